@@ -1,0 +1,68 @@
+/* tl_kernel.h: the services that generated code asks of libtl. Programs use tl.h instead. */
+#ifndef TL_KERNEL_H
+#define TL_KERNEL_H
+
+#include "tl.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { TL_INPUT, TL_REF, TL_RESULT };
+
+typedef struct {
+    const char *name;
+    tl_dtype dtype;
+    int16_t role;
+    int16_t rank; /* 0 for a scalar */
+} tl_parameter;
+
+typedef struct {
+    const char *name;
+    const char *location;           /* FILE:LINE:COL, which starts each message */
+    const tl_parameter *parameters; /* the results come last */
+    int32_t count;
+    int32_t max_threads; /* 0 for no limit of its own */
+} tl_signature;
+
+/* One call in progress. */
+typedef struct tl_frame tl_frame;
+
+/* Checks the arguments against the signature and runs the body, which sees only aligned, row-major
+ * storage that does not overlap anything it writes: other arguments are staged through copies.
+ * Each argument points to a tl_tensor, or to a scalar. A body returns nonzero only after a function
+ * below has failed; tl_call then releases the results that it allocated and returns that error. */
+int tl_call(const tl_signature *signature, int (*body)(tl_frame *), void *const *arguments);
+
+/* The first element of an input or ref tensor, or the address of a scalar. */
+void *tl_frame_data(tl_frame *frame, int64_t parameter);
+int64_t tl_frame_extent(tl_frame *frame, int64_t parameter, int64_t axis);
+
+/* Storage for a result of this shape, the caller's or new. Null only on failure. */
+void *tl_frame_result(tl_frame *frame, int64_t parameter, const int64_t *shape);
+
+/* Plans all temporary memory, once for a call, and returns the shared part. Every part is aligned
+ * to 64 bytes. Null only on failure. */
+void *tl_frame_scratch(tl_frame *frame, int64_t shared_bytes, int64_t bytes_per_worker);
+
+/* How many workers may run tasks; at least 1, and constant during a call. */
+int64_t tl_frame_workers(tl_frame *frame);
+
+/* Runs iterations [begin, end) with this worker's scratch, and returns as a body does. */
+typedef int (*tl_task)(tl_frame *frame, const void *captures, int64_t begin, int64_t end,
+                       void *scratch);
+
+/* Runs iterations [0, count) of a task. `cost` estimates the cycles of one iteration: it sizes the
+ * shares, and keeps small loops on the calling thread. Tasks do not call this. */
+int tl_frame_parallel(tl_frame *frame, tl_task task, const void *captures, int64_t count,
+                      int64_t cost);
+
+/* Fails the call, from a body or a task, and returns `status`. Each {} in the message stands for
+ * the next value; the location is taken as it is. */
+int tl_frame_fail(tl_frame *frame, int64_t status, const char *location, const char *message,
+                  const int64_t *values);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
