@@ -1,0 +1,6 @@
+#pragma once
+
+#include <tl/compute.h>
+
+TL_BINARY(binary_max)
+TL_BINARY(binary_min)

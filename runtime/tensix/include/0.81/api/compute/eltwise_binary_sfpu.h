@@ -1,0 +1,16 @@
+#pragma once
+
+#include <tl/compute.h>
+
+TL_BINARY(add_binary)
+TL_BINARY(sub_binary)
+TL_BINARY(rsub_binary)
+TL_BINARY(mul_binary)
+TL_BINARY(div_binary)
+TL_BINARY(power_binary)
+TL_BINARY(eq_binary)
+TL_BINARY(ne_binary)
+TL_BINARY(lt_binary)
+TL_BINARY(le_binary)
+TL_BINARY(gt_binary)
+TL_BINARY(ge_binary)

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <tl/compute.h>
+
+TL_FLAGGED(gelu, true)
+TL_UNARY(gelu_tanh)

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <tl/compute.h>
+
+TL_UNARY(negative)
