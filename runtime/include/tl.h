@@ -15,6 +15,7 @@ enum { TL_MAX_RANK = 8 };
 /* The codes and the three structures below are DLPack's, so a DLTensor is a tl_tensor. */
 enum { TL_CPU = 1 };
 enum { TL_INT = 0, TL_UINT = 1, TL_FLOAT = 2, TL_BFLOAT = 4, TL_BOOL = 6 };
+enum { TL_FLOAT8_E4M3 = 10, TL_FLOAT8_E5M2 = 12 };
 
 typedef struct {
     int32_t type;
@@ -66,6 +67,28 @@ void tl_element_set(tl_dtype dtype, void *data, int64_t index, double value);
 /* The most threads that a call may use; 0 restores the default, which is every usable core. */
 void tl_set_threads(int count);
 int tl_threads(void);
+
+/* The host's own memory and threads. Each setter copies the structure, takes null to restore the
+ * default, and must not run at the same time as another call into the library. */
+typedef struct {
+    void *(*allocate)(void *context, size_t size, size_t alignment); /* null when out of memory */
+    void (*release)(void *context, void *memory);
+    void *context;
+} tl_allocator;
+
+typedef struct {
+    /* Calls work(job, i) once for each i in [0, count), in any order and on any threads, and
+     * returns when all have. No call waits for another, and count is at most `threads`. */
+    void (*run)(void *context, void (*work)(void *job, int index), void *job, int count);
+    void *context;
+    int threads;
+} tl_thread_pool;
+
+void tl_set_allocator(const tl_allocator *allocator);
+void tl_set_thread_pool(const tl_thread_pool *pool);
+
+/* Releases the scratch memory that threads keep between calls. */
+void tl_release_scratch(void);
 
 /* The scratch memory, in bytes, that this thread's latest kernel call planned for. */
 int64_t tl_last_scratch_bytes(void);

@@ -6,6 +6,9 @@
 
 /* Reads a whole file of at most `limit` bytes, and adds a NUL. The caller frees *data. */
 int tl_os_read(const char *path, size_t limit, char **data, size_t *size);
+/* The same for the rest of an open file, which messages call `path`. */
+int tl_os_read_descriptor(int descriptor, const char *path, size_t limit, char **data,
+                          size_t *size);
 
 /* Files that appear together or not at all. Each is written under a temporary name beside its
  * destination, and commit renames them all. A destination that is a device or a pipe, such as
@@ -21,6 +24,14 @@ int tl_os_outputs_reserve(tl_os_outputs *outputs, const char *path, const char *
 /* Both release `outputs`. */
 int tl_os_outputs_commit(tl_os_outputs *outputs);
 void tl_os_outputs_discard(tl_os_outputs *outputs);
+
+/* Writes one file, whole or not at all, from parts that follow one another. */
+typedef struct {
+    const void *data;
+    size_t size;
+} tl_os_part;
+
+int tl_os_write(const char *path, size_t count, const tl_os_part *parts);
 
 /* A new, private folder under $TMPDIR. The caller frees *path. */
 int tl_os_temporary_folder(char **path);
