@@ -1,0 +1,19 @@
+/* machine.h: what the CPU passes know of the machine that they compile for. */
+#ifndef TLC_CPU_MACHINE_H
+#define TLC_CPU_MACHINE_H
+
+#include "compiler/ir/ir.h"
+
+typedef struct {
+    int64_t vector_bytes;
+    int64_t vector_registers;
+    int64_t l1_bytes, l2_bytes; /* data cache for one core */
+    bool converts_f16;          /* the emitter can cast between f16 and f32 */
+    /* A checked function of the library by name, or null: the math that is written in .tl. */
+    Node *(*library_function)(Context *cx, const char *name);
+} CpuMachine;
+
+/* The machine that tlc runs on, without converts_f16 and library_function. */
+CpuMachine cpu_host_machine(void);
+
+#endif

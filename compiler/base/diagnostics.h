@@ -1,0 +1,60 @@
+/* diagnostics.h: places in source files, and what the compiler has to say about them. */
+#ifndef TLC_DIAGNOSTICS_H
+#define TLC_DIAGNOSTICS_H
+
+#include "compiler/base/text.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    const char *path;
+    const char *text; /* LF line ends and no BOM; null where only the path is known */
+    size_t length;
+} Source;
+
+/* Drops a BOM, and turns CRLF and CR into LF. */
+const Source *source_new(Arena *arena, const char *path, const char *bytes, size_t length);
+
+/* Lines and columns start at 1; columns and lengths count characters. */
+typedef struct {
+    const Source *source; /* null for no place */
+    uint32_t line, column, length;
+} Loc;
+
+/* FILE:LINE:COL, or as much of that as is known. */
+const char *loc_string(Arena *arena, Loc loc);
+/* The line's text without its end, or null. */
+const char *loc_line(Arena *arena, Loc loc);
+
+typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
+
+typedef struct {
+    Severity severity;
+    Loc loc;
+    const char *message;
+} Diagnostic;
+
+typedef struct {
+    Arena *arena;
+    LIST(Diagnostic) list;
+    size_t error_count;
+} Diagnostics;
+
+void diag_error(Diagnostics *diagnostics, Loc loc, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void diag_warning(Diagnostics *diagnostics, Loc loc, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* Belongs to the error or warning before it. */
+void diag_note(Diagnostics *diagnostics, Loc loc, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void diag_add(Diagnostics *diagnostics, Severity severity, Loc loc, const char *format,
+              va_list arguments) __attribute__((format(printf, 4, 0)));
+
+/* Each as "FILE:LINE:COL: error: message", then the line and a caret. */
+void diag_render(const Diagnostics *diagnostics, Text *out);
+
+/* A fault of the compiler's own: prints it and exits with status 70. */
+_Noreturn void internal_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

@@ -1,0 +1,79 @@
+#include "compiler/base/text.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+static char *make_room(Text *text, size_t length) {
+    if (text->length + length >= text->capacity) {
+        text->capacity = 2 * (text->length + length) + 64;
+        char *data = arena_alloc(text->arena, text->capacity);
+        if (text->length)
+            memcpy(data, text->data, text->length);
+        text->data = data;
+    }
+    char *end = text->data + text->length;
+    text->length += length;
+    end[length] = '\0';
+    return end;
+}
+
+void text_append(Text *text, const char *bytes, size_t length) {
+    if (length)
+        memcpy(make_room(text, length), bytes, length);
+}
+
+void text_add(Text *text, const char *string) { text_append(text, string, strlen(string)); }
+
+void text_vformat(Text *text, const char *format, va_list arguments) {
+    va_list measured;
+    va_copy(measured, arguments);
+    size_t length = (size_t)vsnprintf(NULL, 0, format, measured);
+    va_end(measured);
+    vsnprintf(make_room(text, length), length + 1, format, arguments);
+}
+
+void text_format(Text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(text, format, arguments);
+    va_end(arguments);
+}
+
+const char *text_string(const Text *text) { return text->data ? text->data : ""; }
+
+enum { LONGEST_WORD = 40 };
+
+static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+/* Edits that turn one word into the other; swapping neighbours is one, and case is free. */
+static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
+    size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1];
+    for (size_t i = 0; i <= a_length; i++) {
+        for (size_t j = 0; j <= b_length; j++) {
+            if (i == 0 || j == 0) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            size_t differs = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
+            size_t best = smaller(cost[i - 1][j], cost[i][j - 1]) + 1;
+            best = smaller(best, cost[i - 1][j - 1] + differs);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                best = smaller(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = best;
+        }
+    }
+    return cost[a_length][b_length];
+}
+
+void suggestion_consider(Suggestion *suggestion, const char *candidate) {
+    size_t length = strlen(suggestion->word);
+    size_t candidate_length = strlen(candidate);
+    if (length > LONGEST_WORD || candidate_length > LONGEST_WORD)
+        return;
+    size_t distance = edit_distance(suggestion->word, length, candidate, candidate_length);
+    if (distance <= (length + 1) / 3 && (!suggestion->best || distance < suggestion->distance)) {
+        suggestion->best = candidate;
+        suggestion->distance = distance;
+    }
+}

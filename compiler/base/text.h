@@ -1,0 +1,39 @@
+/* text.h: strings under construction, and the files that a compilation yields. */
+#ifndef TLC_TEXT_H
+#define TLC_TEXT_H
+
+#include "compiler/base/arena.h"
+
+#include <stdarg.h>
+
+/* Starts as (Text){.arena = arena}. It may hold any bytes. */
+typedef struct {
+    Arena *arena;
+    char *data;
+    size_t length, capacity;
+} Text;
+
+void text_append(Text *text, const char *bytes, size_t length);
+void text_add(Text *text, const char *string);
+void text_format(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void text_vformat(Text *text, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+/* NUL-terminated and never null. */
+const char *text_string(const Text *text);
+
+typedef struct {
+    const char *path;
+    Text contents;
+} OutputFile;
+typedef LIST(OutputFile) OutputFiles;
+
+/* Keeps the candidate closest to a misspelt word. Starts as (Suggestion){.word = word}. */
+typedef struct {
+    const char *word;
+    const char *best; /* null while none is close enough */
+    size_t distance;
+} Suggestion;
+
+void suggestion_consider(Suggestion *suggestion, const char *candidate);
+
+#endif

@@ -1,0 +1,19 @@
+/* contraction.h: recognises a sum of products, however it was written. */
+#ifndef TLC_CONTRACTION_H
+#define TLC_CONTRACTION_H
+
+#include "compiler/ir/ir.h"
+
+/* The sum over `depth` of left * right, where only `left` may use `row` and only `right` may use
+ * `column`. Both are any expressions. A map's other indices are batch axes. */
+typedef struct {
+    Node *row, *column; /* indices of the map; either is null for a matrix-vector product */
+    Nodes depth;        /* the reduction's indices */
+    Node *left, *right;
+} Contraction;
+
+/* Prefers the last of `indices` for the column, and the last of the rest for the row. Fails if the
+ * sum is no product, or its range depends on `indices`. */
+bool match_contraction(Context *cx, Node *reduction, Nodes indices, Contraction *contraction);
+
+#endif

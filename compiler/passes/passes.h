@@ -1,0 +1,39 @@
+/* passes.h: what a pass is, and those that every target shares. */
+#ifndef TLC_PASSES_H
+#define TLC_PASSES_H
+
+#include "compiler/ir/ir.h"
+
+typedef struct {
+    const char *name; /* null ends a list */
+    /* Gives the new function, or null after reporting an error. `machine` is the back end's own. */
+    Node *(*run)(Context *cx, Node *function, const void *machine);
+    Level level; /* of what it gives */
+} Pass;
+
+/* From the checked level up to tiling, which starts each back end's own list. */
+extern const Pass shared_passes[];
+
+Node *normalize(Context *cx, Node *function, const void *machine);
+Node *simplify(Context *cx, Node *function, const void *machine);
+Node *fuse(Context *cx, Node *function, const void *machine);
+
+/* How a back end wants maps cut into tiles. */
+typedef struct {
+    /* Sets a step for each axis of the map; 1 leaves no span. Statements that compute the steps go
+     * to `before`. */
+    void (*choose_steps)(Context *cx, const void *machine, Node *map, Node **steps, Nodes *before);
+    /* A user's own tiles are kept if, on a tensor's last two axes, they are multiples of this. */
+    int64_t granule;
+} Tiling;
+
+/* Puts every map that is outside a parallel loop into one, for a back end's `tile` pass to call:
+ *
+ *   (let y_start (empty (tensor f32 M N)))
+ *   (parallel (carry y y_start) (over m 0 M 32) (over n 0 N 32)
+ *     (block (yield (update y (origin m n)
+ *       (map (over i 0 (min 32 (sub M m))) (over j 0 (min 32 (sub N n))) ...)))))
+ */
+Node *tile(Context *cx, Node *function, const Tiling *tiling, const void *machine);
+
+#endif
