@@ -4,7 +4,7 @@ LIBTL_LIBS := -lcjson -lm -lpthread -ldl
 LIBTL_CORE := $(sort $(wildcard runtime/*.c))
 LIBTL_OBJECTS := $(call objects,$(LIBTL_CORE) $(sort $(wildcard runtime/os/*.c runtime/files/*.c)))
 LIBTL_HEADERS := $(patsubst runtime/%,$(BUILD)/%,$(wildcard runtime/include/*.h))
-LIBTL_FILES := $(LIBTL) $(LIBTL_HEADERS) $(BUILD)/lib/pkgconfig/tl.pc
+LIBTL_FILES := $(LIBTL) $(LIBTL_HEADERS) $(BUILD)/include/tl_runtime.c $(BUILD)/lib/pkgconfig/tl.pc
 
 all: $(LIBTL_FILES)
 
@@ -17,6 +17,11 @@ $(LIBTL): $$(LIBTL_OBJECTS) $$(call remember,libtl,$$(LIBTL_OBJECTS))
 
 $(BUILD)/include/%.h: runtime/include/%.h
 	install -D -m 644 $< $@
+
+$(BUILD)/include/tl_runtime.c: runtime/amalgamate.awk $(LIBTL_CORE) \
+		$(wildcard runtime/*.h runtime/include/*.h) $(call remember,libtl-core,$(LIBTL_CORE))
+	@mkdir -p $(@D)
+	awk -f $< $(LIBTL_CORE) >$@
 
 $(BUILD)/lib/pkgconfig/tl.pc: runtime/tl.pc
 	install -D -m 644 $< $@

@@ -21,6 +21,8 @@ void tl_set_allocator(const tl_allocator *allocator) {
     host_allocator = complete ? *allocator : (tl_allocator){0};
 }
 
+bool tl_memory_is_hosted(void) { return host_allocator.allocate != NULL; }
+
 /* Packed panels and large tensors outrun the TLB on small pages. The advice covers whole huge
  * pages only; asking malloc for their alignment would make it map fresh memory on every call. */
 static void advise_huge_pages(char *memory, size_t size) {

@@ -2,6 +2,7 @@
 #ifndef TL_MEMORY_H
 #define TL_MEMORY_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { TL_ALIGNMENT = 64 };
@@ -12,6 +13,16 @@ enum { TL_ALIGNMENT = 64 };
 static inline int64_t tl_align_up(int64_t size) {
     return (size + TL_ALIGNMENT - 1) & -TL_ALIGNMENT;
 }
+
+/* -1 if either size is negative, or the product is above TL_MAX_BYTES. */
+static inline int64_t tl_size_product(int64_t a, int64_t b) {
+    if (a < 0 || b < 0) return -1;
+    if ((a | b) > INT32_MAX && b > 0 && a > TL_MAX_BYTES / b) return -1;
+    return a * b <= TL_MAX_BYTES ? a * b : -1;
+}
+
+/* Whether the host has replaced the allocator. */
+bool tl_memory_is_hosted(void);
 
 /* Null, with no message, when there is no room. */
 void *tl_memory_allocate(int64_t size);

@@ -19,11 +19,10 @@ int64_t tl_shape_bytes(tl_dtype dtype, int32_t ndim, const int64_t *shape) {
     for (int32_t axis = 0; axis < ndim; axis++) {
         if (shape[axis] == 0)
             empty = true;
-        else if (shape[axis] < 0 || __builtin_mul_overflow(bytes, shape[axis], &bytes))
-            return -1;
+        else
+            bytes = tl_size_product(bytes, shape[axis]);
     }
-    if (bytes > TL_MAX_BYTES) return -1;
-    return empty ? 0 : bytes;
+    return empty && bytes > 0 ? 0 : bytes;
 }
 
 tl_shape_text tl_shape_format(int32_t ndim, const int64_t *shape) {
@@ -47,10 +46,9 @@ static const char *shape_flaw(tl_dtype dtype, int32_t ndim, const int64_t *shape
 static bool strides_overflow(const tl_tensor *tensor) {
     int64_t limit = TL_MAX_BYTES / TL_MAX_RANK / (tensor->dtype.bits / 8);
     for (int32_t axis = 0; axis < tensor->ndim; axis++) {
-        int64_t reach;
-        if (__builtin_mul_overflow(tensor->strides[axis], tensor->shape[axis] - 1, &reach) ||
-            reach > limit || reach < -limit)
-            return true;
+        if (tensor->shape[axis] == 1) continue;
+        int64_t longest = limit / (tensor->shape[axis] - 1);
+        if (tensor->strides[axis] > longest || tensor->strides[axis] < -longest) return true;
     }
     return false;
 }
@@ -140,8 +138,10 @@ static void copy_tensor(const tl_tensor *tensor, char *dense, bool to_dense) {
 
     for (int64_t row = 0; row < total / (run * count); row++) {
         char *strided = tl_tensor_start(tensor), *packed = dense + row * count * run * size;
-        for (int64_t axis = inner - 1, rest = row; axis >= 0; rest /= tensor->shape[axis--])
+        for (int64_t axis = inner - 1, rest = row; axis >= 0; axis--) {
             strided += rest % tensor->shape[axis] * tensor->strides[axis] * size;
+            rest /= tensor->shape[axis];
+        }
         if (to_dense)
             copy_runs(packed, run * size, strided, step, count, run * size);
         else

@@ -85,7 +85,7 @@ typedef struct {
 } tl_thread_pool;
 
 void tl_set_allocator(const tl_allocator *allocator);
-void tl_set_thread_pool(const tl_thread_pool *pool);
+void tl_set_thread_pool(const tl_thread_pool *threads);
 
 /* Releases the scratch memory that threads keep between calls. */
 void tl_release_scratch(void);
