@@ -18,6 +18,7 @@ typedef struct tl_safetensors tl_safetensors;
 int tl_safetensors_open(const char *path, tl_safetensors **file);
 void tl_safetensors_close(tl_safetensors *file);
 int64_t tl_safetensors_count(const tl_safetensors *file);
+/* Names come in strcmp order. */
 const char *tl_safetensors_name(const tl_safetensors *file, int64_t index);
 /* A read-only tensor that lasts until the file is closed. */
 int tl_safetensors_get(tl_safetensors *file, const char *name, const tl_tensor **tensor);
