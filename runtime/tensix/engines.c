@@ -1,0 +1,202 @@
+/* engines.c: what the compute engines share: their formats, the sections of DST, and the packer. */
+#include <inttypes.h>
+
+#include "runtime/tensix/machine.h"
+
+enum { PACKED_BYTES_PER_CYCLE = 64 };
+
+static const char *const step_names[] = {[TL_ACQUIRE] = "tile_regs_acquire",
+                                         [TL_COMMIT] = "tile_regs_commit",
+                                         [TL_WAIT] = "tile_regs_wait",
+                                         [TL_RELEASE] = "tile_regs_release"};
+
+Route sim_route(const Thread *thread, uint32_t buffer) {
+    const Buffer *described = sim_queue(thread, buffer)->buffer;
+    const ComputeConfig *config = &thread->kernel->config;
+    bool integers = described->format == TL_FORMAT_INT32;
+    if (integers && !config->fp32_dest)
+        sim_fault(thread, "'%s' holds Int32, which needs fp32_dest_acc", described->name);
+    return (Route){described->format, integers || config->unpack_to_dest[buffer]};
+}
+
+static Route route_at(const Thread *thread, tl_port port, uint32_t buffer) {
+    Route route = sim_route(thread, buffer);
+    if (port == TL_PACKER) route.to_dest = false;
+    return route;
+}
+
+void sim_check_started(const Thread *thread) {
+    if (thread->engines.started) return;
+    sim_fault(thread, "%s comes before %s", thread->site.call,
+              thread->machine->program->release->starts_once
+                  ? "compute_kernel_hw_startup"
+                  : "any full init, such as binary_op_init_common, mm_init or init_sfpu");
+}
+
+void sim_startup(Thread *thread, uint32_t src_a, uint32_t src_b, uint32_t output) {
+    Engines *engines = &thread->engines;
+    if (engines->started && thread->machine->program->release->starts_once)
+        sim_fault(thread, "%s starts the engines a second time", thread->site.call);
+    if (engines->next_step != TL_ACQUIRE)
+        sim_fault(thread, "%s resets DST, so it cannot stand in a section", thread->site.call);
+    *engines = (Engines){.started = true,
+                         .sections = engines->sections,
+                         .routes = {[TL_SRC_A] = route_at(thread, TL_SRC_A, src_a),
+                                    [TL_SRC_B] = route_at(thread, TL_SRC_B, src_b),
+                                    [TL_PACKER] = route_at(thread, TL_PACKER, output)}};
+}
+
+void sim_configure(Thread *thread, tl_port port, uint32_t buffer) {
+    sim_check_started(thread);
+    thread->engines.routes[port] = route_at(thread, port, buffer);
+}
+
+void sim_reconfigure(Thread *thread, tl_port port, uint32_t old_buffer, uint32_t new_buffer) {
+    sim_check_started(thread);
+    if (!same_route(route_at(thread, port, old_buffer), route_at(thread, port, new_buffer)))
+        sim_configure(thread, port, new_buffer);
+}
+
+static const char *route_note(Route route) {
+    return route.to_dest && route.format == TL_FORMAT_FLOAT32 ? " with unpack_to_dest" : "";
+}
+
+void sim_check_route(const Thread *thread, tl_port port, uint32_t buffer) {
+    static const struct {
+        const char *name, *cure;
+    } ports[] = {[TL_SRC_A] = {"SrcA", "reconfig_data_format_srca"},
+                 [TL_SRC_B] = {"SrcB", "reconfig_data_format_srcb"},
+                 [TL_PACKER] = {"the packer", "pack_reconfig_data_format"}};
+    Route set = thread->engines.routes[port];
+    Route needed = route_at(thread, port, buffer);
+    if (same_route(set, needed)) return;
+    sim_fault(thread, "%s passes '%s' (%s%s) through %s, which is set for %s%s: call %s first",
+              thread->site.call, sim_queue(thread, buffer)->buffer->name,
+              sim_format_name(needed.format), route_note(needed), ports[port].name,
+              sim_format_name(set.format), route_note(set), ports[port].cure);
+}
+
+static uint32_t halves(const Thread *thread) { return thread->kernel->config.full_sync ? 1 : 2; }
+
+static uint32_t current_half(const Thread *thread) {
+    return (uint32_t)(thread->engines.sections % halves(thread));
+}
+
+Tile *sim_slot(const Thread *thread, uint32_t slot) {
+    return &thread->core->dst[current_half(thread) * (DST_TILES / 2) + slot];
+}
+
+static void check_slot(const Thread *thread, int64_t slot, tl_dst_step next_step) {
+    if (thread->engines.next_step != next_step)
+        sim_fault(thread, "%s belongs between %s and %s", thread->site.call,
+                  step_names[next_step - 1], step_names[next_step]);
+    uint32_t capacity = DST_TILES / halves(thread) / (thread->kernel->config.fp32_dest ? 2 : 1);
+    if (slot >= capacity)
+        sim_fault(thread, "%s uses DST slot %" PRId64 ", but a section has %u with this config",
+                  thread->site.call, slot, capacity);
+}
+
+static void check_written(const Thread *thread, uint32_t slot, tl_dst_step next_step) {
+    check_slot(thread, slot, next_step);
+    if (!(thread->engines.written >> slot & 1))
+        sim_fault(thread, "%s reads DST slot %u, which nothing in this section has written",
+                  thread->site.call, slot);
+}
+
+void sim_check_written(const Thread *thread, uint32_t slot) {
+    check_written(thread, slot, TL_COMMIT);
+}
+
+bool sim_claim_slot(Thread *thread, int64_t slot) {
+    check_slot(thread, slot, TL_COMMIT);
+    bool was_written = thread->engines.written >> slot & 1;
+    thread->engines.written |= 1U << slot;
+    return was_written;
+}
+
+/* Math and pack hand the halves of DST back and forth. */
+static void synchronise(Thread *thread, tl_dst_step step) {
+    Core *core = thread->core;
+    int64_t section = thread->engines.sections;
+    int64_t *time = &core->dst_times[current_half(thread)];
+    if (step == TL_COMMIT || step == TL_RELEASE) {
+        ++*(step == TL_COMMIT ? &core->committed : &core->released);
+        *time = thread->clock;
+        return;
+    }
+    if (step == TL_ACQUIRE)
+        sim_await(thread, (Wait){.counter = &core->released,
+                                 .target = section + 1 - halves(thread),
+                                 .reason = "pack to release DST"});
+    else
+        sim_await(thread, (Wait){.counter = &core->committed,
+                                 .target = section + 1,
+                                 .reason = "math to commit DST"});
+    advance_to(thread, *time);
+}
+
+void sim_dst(Thread *thread, tl_dst_step step) {
+    Engines *engines = &thread->engines;
+    sim_check_started(thread);
+    if (step != engines->next_step)
+        sim_fault(thread, "%s comes where %s is due", thread->site.call,
+                  step_names[engines->next_step]);
+    if (thread->role == (step <= TL_COMMIT ? ROLE_MATH : ROLE_PACK)) synchronise(thread, step);
+    engines->next_step = step == TL_RELEASE ? TL_ACQUIRE : step + 1;
+    if (step == TL_RELEASE) {
+        engines->sections++;
+        engines->written = 0;
+    }
+}
+
+void sim_finish_sections(const Thread *thread) {
+    if (thread->engines.next_step != TL_ACQUIRE)
+        sim_fault(thread, "after this call the kernel returned, with %s still due",
+                  step_names[thread->engines.next_step]);
+}
+
+void sim_pack_accumulate(Thread *thread, uint32_t on) {
+    sim_check_started(thread);
+    thread->engines.pack_accumulates = on != 0;
+}
+
+static void zero_outside(Tile *tile, tl_part part) {
+    for (size_t i = 0; i < TILE_ELEMENTS; i++)
+        if (i != element_of_part(part, i)) tile->at[i] = 0;
+}
+
+static void round_for_packing(Tile *tile) {
+    for (size_t i = 0; i < TILE_ELEMENTS; i++)
+        tile->at[i] =
+            bits_of(tile->at[i]) & EXPONENT_BITS ? round_to_bf16_ties_away(tile->at[i]) : 0;
+}
+
+static void add_page(Tile *tile, const uint8_t *page, tl_format format) {
+    Tile old;
+    sim_load_tile(&old, page, format);
+    for (size_t i = 0; i < TILE_ELEMENTS; i++) {
+        float sum = old.at[i] + tile->at[i];
+        tile->at[i] = format == TL_FORMAT_BF16 ? round_to_bf16(sum) : sum;
+    }
+}
+
+void sim_pack(Thread *thread, uint32_t slot, uint32_t buffer, int64_t page) {
+    const Engines *engines = &thread->engines;
+    Queue *queue = sim_queue(thread, buffer);
+    tl_format format = queue->buffer->format;
+    check_written(thread, slot, TL_RELEASE);
+    sim_check_route(thread, TL_PACKER, buffer);
+    if (engines->pack_accumulates && format == TL_FORMAT_INT32)
+        sim_fault(thread, "the packer cannot accumulate in '%s', which holds Int32",
+                  queue->buffer->name);
+    if (thread->role != ROLE_PACK) return;
+
+    uint8_t *bytes =
+        sim_held_page(thread, queue, &queue->back, page < 0 ? queue->next_packed++ : page);
+    Tile tile = *sim_slot(thread, slot);
+    if (is_reduction(engines->fpu.op)) zero_outside(&tile, engines->fpu.part);
+    if (format == TL_FORMAT_BF16 && thread->kernel->config.fp32_dest) round_for_packing(&tile);
+    if (engines->pack_accumulates) add_page(&tile, bytes, format);
+    sim_store_tile(bytes, &tile, format);
+    thread->clock += queue->page_bytes / PACKED_BYTES_PER_CYCLE;
+}

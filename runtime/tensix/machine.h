@@ -1,0 +1,232 @@
+/* machine.h: the simulated chip during one launch. All of it lives in a child process, so a fault
+ * just reports and exits. */
+#ifndef TL_TENSIX_MACHINE_H
+#define TL_TENSIX_MACHINE_H
+
+#include <ucontext.h>
+
+#include "runtime/tensix/host.h"
+#include "runtime/tensix/matrix.h"
+
+/* Each core's L1 is a window of host addresses below 2 GiB, so that a kernel can cast a 32-bit
+ * address to a pointer. Modulo the window's size, an address means the same on every core. */
+enum { L1_WINDOW = 2 << 20, FIRST_BUFFER_ADDRESS = 0x20000 };
+
+enum { DST_TILES = 16, SOURCE_BANKS = 2, PORTS = TL_PACKER + 1 };
+
+/* A compute kernel runs three times over, and each call acts on the processors that it concerns. */
+typedef enum { ROLE_READER, ROLE_UNPACK, ROLE_MATH, ROLE_PACK, ROLE_WRITER, ROLES } Role;
+
+typedef struct Machine Machine;
+typedef struct Core Core;
+typedef struct tl_thread Thread;
+
+typedef struct {
+    const char *file;
+    int line;
+    const char *call;
+} Site;
+
+/* The back of a circular buffer, or its front. */
+typedef struct {
+    const Thread *owner;
+    int64_t passed; /* pages pushed, or popped */
+    uint32_t held;  /* pages reserved, or awaited */
+} QueueEnd;
+
+typedef struct {
+    const Buffer *buffer;
+    uint32_t address; /* within the window */
+    uint32_t page_bytes;
+    QueueEnd back, front;
+    uint32_t next_packed;
+    int64_t *times; /* when each page was last pushed or popped */
+} Queue;
+
+/* What the unpacker hands to math for one call. A matmul has a block's rows, then its columns. */
+typedef struct {
+    Tile tiles[DST_TILES + 1];
+    int64_t time;
+} Operands;
+
+struct Core {
+    Coordinate at;
+    uint8_t *l1;
+    Queue queues[MAX_BUFFERS];
+    Thread *threads[ROLES]; /* null where there is no kernel */
+
+    Operands sources[SOURCE_BANKS];
+    int64_t unpacked, consumed;
+
+    Tile dst[DST_TILES];
+    int64_t committed, released; /* sections of DST */
+    int64_t dst_times[2];        /* when each half last changed hands */
+};
+
+/* How the unpacker or the packer takes a buffer's bytes. */
+typedef struct {
+    tl_format format;
+    bool to_dest; /* past the source registers */
+} Route;
+
+static inline bool same_route(Route a, Route b) {
+    return a.format == b.format && a.to_dest == b.to_dest;
+}
+
+/* What a compute kernel's calls have set up so far. Each of its three threads keeps track. */
+typedef struct {
+    bool started;
+    Route routes[PORTS];
+    tl_fpu fpu;
+    Site fpu_init;
+    Site sfpu_init;
+    uint32_t sfpu_variant;
+    tl_dst_step next_step;
+    int64_t sections; /* those that have ended */
+    uint32_t written; /* a bit for each slot of this section */
+    bool pack_accumulates;
+} Engines;
+
+typedef struct {
+    Site site;
+    bool is_read;
+    uint32_t local; /* its address in this core's window */
+    uint8_t *remote;
+    uint32_t bytes;
+    uint8_t *payload; /* a write's source, as it was at the call */
+    int64_t arrival;
+} Transfer;
+
+/* Those that have not landed, in order. The first `sent` writes no longer need their sources. */
+typedef struct {
+    Transfer *items;
+    size_t sent, count, capacity;
+} Transfers;
+
+/* A blocked thread resumes when the counter reaches the target. */
+typedef struct {
+    const int64_t *counter;
+    int64_t target;
+    const char *reason;
+    const Queue *queue; /* null for a wait between the compute threads */
+    uint32_t pages;
+} Wait;
+
+typedef struct Image Image;
+
+struct tl_thread {
+    Machine *machine;
+    Core *core;
+    Role role;
+    const Kernel *kernel;
+    size_t place; /* of its core, among the kernel's */
+    Image *image;
+    uint8_t *variables;
+
+    ucontext_t context;
+    uint8_t *stack;
+    Site site; /* its latest call */
+    Wait wait;
+    bool finished;
+    int64_t calls;
+    int64_t clock;
+
+    Transfers reads, writes;
+    int64_t link_free;
+    Engines engines;
+};
+
+/* What the child leaves for its parent. */
+typedef struct {
+    bool done;
+    int status;
+    tl_tensix_stats stats;
+    size_t length;
+    char message[1 << 15];
+} Report;
+
+struct Machine {
+    const Call *call;
+    const Program *program;
+    Report *report;
+    uint8_t *windows;
+    const Launch *launch;
+    Core *cores; /* in the launch's order */
+    Pool pool;   /* lasts for the launch */
+    ucontext_t scheduler;
+    Thread *volatile running;
+    volatile bool progressed; /* since the watchdog last looked */
+};
+
+/* report.c. A fault is the kernel's mistake, and is placed at its latest call. */
+const char *sim_role_name(Role role);
+static inline const char *plural(size_t count) { return count == 1 ? "" : "s"; }
+#define PRINTF_LIKE __attribute__((format(printf, 2, 3)))
+_Noreturn void sim_fault(const Thread *thread, const char *format, ...) PRINTF_LIKE;
+_Noreturn void sim_fail(const Machine *machine, const char *format, ...) PRINTF_LIKE;
+_Noreturn void sim_deadlock(const Machine *machine);
+
+/* launch.c */
+void sim_run_launches(Machine *machine);
+void *sim_alloc(Machine *machine, size_t count, size_t size);
+
+/* thread.c */
+Image *sim_load(Machine *machine, const Kernel *kernel);
+void sim_start(Thread *thread);
+/* Runs a thread until it blocks or ends; false if it could not move at all. */
+bool sim_resume(Thread *thread);
+void sim_await(Thread *thread, Wait wait);
+void sim_dispose(Thread *thread);
+
+static inline void advance_to(Thread *thread, int64_t time) {
+    if (thread->clock < time) thread->clock = time;
+}
+
+/* queues.c */
+Queue *sim_queue(const Thread *thread, uint32_t index);
+/* A page that the thread has reserved or awaited, counted from that end. */
+uint8_t *sim_held_page(const Thread *thread, const Queue *queue, const QueueEnd *end, int64_t page);
+/* The buffer that holds all of these bytes of a window. */
+const Queue *sim_queue_holding(const Thread *thread, const Core *core, uint32_t at, uint32_t bytes);
+void sim_check_held(const Thread *thread, uint32_t at, uint32_t bytes);
+
+/* noc.c */
+void sim_check_settled(const Thread *thread, uint32_t at, uint32_t bytes);
+void sim_finish_transfers(Thread *thread);
+
+/* engines.c */
+Route sim_route(const Thread *thread, uint32_t buffer);
+void sim_check_started(const Thread *thread);
+void sim_check_route(const Thread *thread, tl_port port, uint32_t buffer);
+/* Checks that math may use this slot now, and marks it. Returns whether it held a value. */
+bool sim_claim_slot(Thread *thread, int64_t slot);
+void sim_check_written(const Thread *thread, uint32_t slot);
+Tile *sim_slot(const Thread *thread, uint32_t slot);
+void sim_finish_sections(const Thread *thread);
+
+/* The entries of tl_engine. */
+void sim_reserve(Thread *thread, uint32_t buffer, uint32_t pages);
+void sim_push(Thread *thread, uint32_t buffer, uint32_t pages);
+void sim_wait(Thread *thread, uint32_t buffer, uint32_t pages);
+void sim_pop(Thread *thread, uint32_t buffer, uint32_t pages);
+uint32_t sim_write_address(Thread *thread, uint32_t buffer);
+uint32_t sim_read_address(Thread *thread, uint32_t buffer);
+uint64_t sim_page_address(Thread *thread, uint32_t base, uint32_t page_bytes, uint32_t page);
+uint64_t sim_local_address(Thread *thread, uint32_t address);
+uint64_t sim_core_address(Thread *thread, uint32_t x, uint32_t y, uint32_t address);
+void sim_read(Thread *thread, uint64_t from, uint32_t to, uint32_t bytes, uint32_t noc);
+void sim_write(Thread *thread, uint32_t from, uint64_t to, uint32_t bytes, uint32_t noc);
+void sim_barrier(Thread *thread, tl_barrier barrier, uint32_t noc);
+void sim_startup(Thread *thread, uint32_t src_a, uint32_t src_b, uint32_t output);
+void sim_configure(Thread *thread, tl_port port, uint32_t buffer);
+void sim_reconfigure(Thread *thread, tl_port port, uint32_t old_buffer, uint32_t new_buffer);
+void sim_dst(Thread *thread, tl_dst_step step);
+void sim_pack(Thread *thread, uint32_t slot, uint32_t buffer, int64_t page);
+void sim_pack_accumulate(Thread *thread, uint32_t on);
+void sim_fpu_init(Thread *thread, const tl_fpu *operation);
+void sim_fpu(Thread *thread, const tl_fpu *call, uint32_t first, uint32_t second, uint32_t slot);
+void sim_fpu_uninit(Thread *thread);
+void sim_sfpu_init(Thread *thread, uint32_t variant);
+void sim_sfpu(Thread *thread, const tl_sfpu *call);
+
+#endif

@@ -1,0 +1,131 @@
+/* program.h: a program.json after it has been read and checked. See tlc-program(5). */
+#ifndef TL_TENSIX_PROGRAM_H
+#define TL_TENSIX_PROGRAM_H
+
+#include "runtime/tensix/include/tl/engine.h"
+#include "runtime/tensix/json.h"
+#include "tl_tensix.h"
+
+enum { TILE_SIDE = 32, FACE_SIDE = 16, TILE_ELEMENTS = TILE_SIDE * TILE_SIDE };
+enum { MAX_BUFFERS = 64, MAX_GRID_SIDE = 16 };
+
+typedef struct {
+    uint32_t x, y;
+} Coordinate;
+
+typedef struct {
+    const char *name;
+    Coordinate grid;
+    uint32_t l1_bytes; /* what is left for circular buffers */
+    uint32_t buffer_indices;
+    uint32_t banks;
+    int64_t bank_bytes;
+    uint32_t dram_read_alignment;
+    uint32_t link_bytes_per_cycle;
+    uint32_t dram_bytes_per_cycle;
+    Coordinate (*virtual_coordinate)(Coordinate logical);
+} Chip;
+
+/* A release of Metalium. */
+typedef struct {
+    const char *name;
+    int number;
+    uint32_t buffer_indices;
+    uint32_t runtime_args;
+    bool has_accessors;
+    bool starts_once;
+    bool only_copies_to_dest; /* a transpose or a broadcast cannot read an unpack_to_dest buffer */
+    bool swaps_row_sums;      /* the scaler goes to SrcA; else the sum passes through SrcB */
+} Release;
+
+/* A parameter or a scratch tensor. */
+typedef struct {
+    const char *name;
+    int role; /* TL_REF for scratch */
+    int rank; /* 0 for a scalar */
+    int64_t shape[TL_MAX_RANK];
+    tl_format format;
+    int64_t pages;
+    int64_t bank_bytes; /* what it takes of each bank */
+    uint32_t address;
+} Value;
+
+typedef struct {
+    const char *name; /* null for an index that the launch does not use */
+    tl_format format;
+    uint32_t pages;
+    uint32_t offset; /* from the first buffer */
+} Buffer;
+
+typedef struct {
+    Coordinate *cores;
+    size_t count;
+} CoreList;
+
+typedef struct {
+    uint32_t word;
+    const uint32_t *per_core; /* or this, */
+    const Value *scalar;      /* or this */
+} Argument;
+
+typedef enum { KERNEL_READER, KERNEL_WRITER, KERNEL_COMPUTE, KERNEL_KINDS } KernelKind;
+
+typedef struct {
+    int fidelity; /* the passes of a multiplication, 1 to 4 */
+    bool fp32_dest;
+    bool full_sync;
+    bool unpack_to_dest[MAX_BUFFERS];
+} ComputeConfig;
+
+typedef struct {
+    KernelKind kind;
+    const char *path;
+    size_t number; /* among all of the program's kernels */
+    CoreList cores;
+    const char **defines; /* as the compiler's flags */
+    size_t define_count;
+    uint32_t *compile_args;
+    size_t compile_arg_count;
+    Argument *runtime_args;
+    size_t runtime_arg_count;
+    ComputeConfig config;
+} Kernel;
+
+typedef struct {
+    const char *name;
+    const char *location; /* may be null */
+    CoreList cores;
+    Buffer buffers[MAX_BUFFERS];
+    uint32_t l1_bytes;
+    Kernel *kernels;
+    size_t kernel_count;
+} Launch;
+
+struct tl_tensix_program {
+    Pool pool;
+    const char *path;
+    tl_signature signature;
+    const Chip *chip;
+    const Release *release;
+    Value *values; /* the parameters, then the scratch tensors */
+    size_t value_count;
+    Launch *launches;
+    size_t launch_count;
+    size_t kernel_count;
+};
+typedef struct tl_tensix_program Program;
+
+static inline uint32_t tile_bytes(tl_format format) {
+    return TILE_ELEMENTS * (format == TL_FORMAT_BF16 ? 2 : 4);
+}
+
+static inline int64_t tiles_along(int64_t size) { return (size + TILE_SIDE - 1) / TILE_SIDE; }
+
+const char *sim_format_name(tl_format format);
+
+/* The parts of the reader. */
+tl_format sim_read_format(Json *json, const cJSON *owner);
+const Value *sim_find_value(const Program *program, const char *name);
+void sim_read_launch(Json *json, Program *program, const cJSON *item, Launch *launch);
+
+#endif

@@ -1,0 +1,144 @@
+/* queues.c: circular buffers. Of a compute kernel's threads, unpack has the front and pack the
+ * back. */
+#include <inttypes.h>
+
+#include "runtime/tensix/machine.h"
+
+Queue *sim_queue(const Thread *thread, uint32_t index) {
+    if (index >= MAX_BUFFERS || !thread->core->queues[index].buffer)
+        sim_fault(thread, "%s uses buffer %u, which the launch does not have", thread->site.call,
+                  index);
+    return &thread->core->queues[index];
+}
+
+static uint32_t position(const Queue *queue, const QueueEnd *end) {
+    return (uint32_t)(end->passed % queue->buffer->pages);
+}
+
+static uint32_t address_of(const Queue *queue, const QueueEnd *end) {
+    return queue->address + position(queue, end) * queue->page_bytes;
+}
+
+static const char *held_as(const Queue *queue, const QueueEnd *end) {
+    return end == &queue->back ? "reserved" : "awaited";
+}
+
+static uint32_t held_by(const Thread *thread, const QueueEnd *end) {
+    return end->owner == thread ? end->held : 0;
+}
+
+static bool concerns(const Thread *thread, Role compute_role) {
+    return thread->kernel->kind != KERNEL_COMPUTE || thread->role == compute_role;
+}
+
+static void hold(Thread *thread, Queue *queue, QueueEnd *end, uint32_t pages) {
+    const Buffer *buffer = queue->buffer;
+    bool back = end == &queue->back;
+    if (end->owner && end->owner != thread)
+        sim_fault(thread, "'%s' can have one %s, and that is %s", buffer->name,
+                  back ? "producer" : "consumer", sim_role_name(end->owner->role));
+    end->owner = thread;
+    if (pages > buffer->pages)
+        sim_fault(thread, "%s would wait for ever for %u pages of '%s', which has %u",
+                  thread->site.call, pages, buffer->name, buffer->pages);
+    uint32_t first = position(queue, end);
+    if (first + pages > buffer->pages)
+        sim_fault(thread, "%u pages from page %u would straddle the end of '%s', which has %u",
+                  pages, first, buffer->name, buffer->pages);
+
+    int64_t last = end->passed + pages;
+    sim_await(thread, back
+                          ? (Wait){&queue->front.passed, last - buffer->pages, "free", queue, pages}
+                          : (Wait){&queue->back.passed, last, "full", queue, pages});
+    if (end->held < pages) end->held = pages;
+    if (pages > 0) advance_to(thread, queue->times[first + pages - 1]);
+}
+
+static void hand_over(Thread *thread, Queue *queue, QueueEnd *end, uint32_t pages) {
+    if (pages > held_by(thread, end))
+        sim_fault(thread, "%s gives up %u page%s of '%s', where the kernel has %s %u",
+                  thread->site.call, pages, plural(pages), queue->buffer->name, held_as(queue, end),
+                  held_by(thread, end));
+    sim_check_settled(thread, address_of(queue, end), pages * queue->page_bytes);
+    for (uint32_t i = 0; i < pages; i++) queue->times[position(queue, end) + i] = thread->clock;
+    end->passed += pages;
+    end->held -= pages;
+}
+
+void sim_reserve(Thread *thread, uint32_t buffer, uint32_t pages) {
+    Queue *queue = sim_queue(thread, buffer);
+    if (concerns(thread, ROLE_PACK)) hold(thread, queue, &queue->back, pages);
+}
+
+void sim_push(Thread *thread, uint32_t buffer, uint32_t pages) {
+    Queue *queue = sim_queue(thread, buffer);
+    if (!concerns(thread, ROLE_PACK)) return;
+    hand_over(thread, queue, &queue->back, pages);
+    queue->next_packed = 0;
+}
+
+void sim_wait(Thread *thread, uint32_t buffer, uint32_t pages) {
+    Queue *queue = sim_queue(thread, buffer);
+    if (concerns(thread, ROLE_UNPACK)) hold(thread, queue, &queue->front, pages);
+}
+
+void sim_pop(Thread *thread, uint32_t buffer, uint32_t pages) {
+    Queue *queue = sim_queue(thread, buffer);
+    if (concerns(thread, ROLE_UNPACK)) hand_over(thread, queue, &queue->front, pages);
+}
+
+/* Each processor has its own pointers, so one that never moved an end still sees its start. */
+static uint32_t pointer_to(const Thread *thread, const Queue *queue, const QueueEnd *end) {
+    uint32_t address = end->owner == thread ? address_of(queue, end) : queue->address;
+    return (uint32_t)(uintptr_t)(thread->core->l1 + address);
+}
+
+uint32_t sim_write_address(Thread *thread, uint32_t buffer) {
+    const Queue *queue = sim_queue(thread, buffer);
+    return pointer_to(thread, queue, &queue->back);
+}
+
+uint32_t sim_read_address(Thread *thread, uint32_t buffer) {
+    const Queue *queue = sim_queue(thread, buffer);
+    return pointer_to(thread, queue, &queue->front);
+}
+
+uint8_t *sim_held_page(const Thread *thread, const Queue *queue, const QueueEnd *end,
+                       int64_t page) {
+    if (page >= held_by(thread, end))
+        sim_fault(thread, "%s uses page %" PRId64 " of '%s', where the kernel has %s %u",
+                  thread->site.call, page, queue->buffer->name, held_as(queue, end),
+                  held_by(thread, end));
+    return thread->core->l1 + address_of(queue, end) + page * queue->page_bytes;
+}
+
+static bool lies_within(uint32_t at, uint32_t bytes, uint32_t start, uint32_t size) {
+    return at >= start && (uint64_t)at + bytes <= (uint64_t)start + size;
+}
+
+const Queue *sim_queue_holding(const Thread *thread, const Core *core, uint32_t at,
+                               uint32_t bytes) {
+    for (const Queue *queue = core->queues; queue < core->queues + MAX_BUFFERS; queue++) {
+        uint32_t size = queue->buffer ? queue->buffer->pages * queue->page_bytes : 0;
+        if (!lies_within(at, 1, queue->address, size)) continue;
+        if (lies_within(at, bytes, queue->address, size)) return queue;
+        sim_fault(thread, "%s of %u bytes runs past the end of '%s'", thread->site.call, bytes,
+                  queue->buffer->name);
+    }
+    sim_fault(thread, "%s uses L1 address 0x%x, which is in no buffer", thread->site.call, at);
+}
+
+static bool holds(const Thread *thread, const Queue *queue, const QueueEnd *end, uint32_t at,
+                  uint32_t bytes) {
+    return lies_within(at, bytes, address_of(queue, end), held_by(thread, end) * queue->page_bytes);
+}
+
+void sim_check_held(const Thread *thread, uint32_t at, uint32_t bytes) {
+    const Queue *queue = sim_queue_holding(thread, thread->core, at, bytes);
+    if (!queue->back.owner && !queue->front.owner) return; /* plain scratch memory */
+    if (holds(thread, queue, &queue->back, at, bytes) ||
+        holds(thread, queue, &queue->front, at, bytes))
+        return;
+    sim_fault(thread, "%s touches pages of '%s' that the kernel has neither reserved nor awaited",
+              thread->site.call, queue->buffer->name);
+}

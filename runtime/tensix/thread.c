@@ -1,0 +1,153 @@
+/* thread.c: a RISC-V processor, as a coroutine that runs a compiled kernel. */
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/mman.h>
+
+#include "runtime/tensix/machine.h"
+
+enum { STACK_BYTES = 256 << 10, GUARD_BYTES = 64 << 10 };
+enum { CALL_CYCLES = 4, MAX_CALLS = 100000000 };
+
+/* A loaded kernel. Its threads share the code, and take turns to have their variables in place. */
+struct Image {
+    void (*start)(const tl_engine *, Thread *);
+    uint8_t *variables;
+    size_t size;
+    Thread *owner;
+};
+
+static void enter(Thread *thread, const char *file, int line, const char *call) {
+    thread->site = (Site){file, line, call};
+    thread->clock += CALL_CYCLES;
+    thread->machine->progressed = true;
+    if (++thread->calls > MAX_CALLS)
+        sim_fault(thread, "the kernel has made %d calls: is this an endless loop?", MAX_CALLS);
+}
+
+static uint32_t argument(Thread *thread, int index) {
+    const Kernel *kernel = thread->kernel;
+    if (index < 0 || (size_t)index >= kernel->runtime_arg_count)
+        sim_fault(thread, "runtime argument %d is not set: the kernel has %zu", index,
+                  kernel->runtime_arg_count);
+    const Argument *given = &kernel->runtime_args[index];
+    const Machine *machine = thread->machine;
+    if (given->scalar)
+        return machine->call->bindings[given->scalar - machine->program->values].word;
+    return given->per_core ? given->per_core[thread->place] : given->word;
+}
+
+static uint32_t coordinate(Thread *thread, int axis) {
+    return axis == 0 ? thread->core->at.x : thread->core->at.y;
+}
+
+static const tl_engine engine = {
+    .enter = enter,
+    .argument = argument,
+    .coordinate = coordinate,
+    .reserve = sim_reserve,
+    .push = sim_push,
+    .wait = sim_wait,
+    .pop = sim_pop,
+    .write_address = sim_write_address,
+    .read_address = sim_read_address,
+    .page_address = sim_page_address,
+    .local_address = sim_local_address,
+    .core_address = sim_core_address,
+    .read = sim_read,
+    .write = sim_write,
+    .barrier = sim_barrier,
+    .startup = sim_startup,
+    .configure = sim_configure,
+    .reconfigure = sim_reconfigure,
+    .fpu_init = sim_fpu_init,
+    .fpu = sim_fpu,
+    .fpu_uninit = sim_fpu_uninit,
+    .sfpu_init = sim_sfpu_init,
+    .sfpu = sim_sfpu,
+    .dst = sim_dst,
+    .pack = sim_pack,
+    .pack_accumulate = sim_pack_accumulate,
+};
+
+typedef struct {
+    const char *library;
+    Image *image;
+} Search;
+
+static int find_variables(struct dl_phdr_info *object, size_t size, void *context) {
+    (void)size;
+    const Search *search = context;
+    if (strcmp(object->dlpi_name, search->library) != 0) return 0;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W)) continue;
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        search->image->variables = (uint8_t *)(object->dlpi_addr + segment->p_vaddr);
+        search->image->size = segment->p_memsz;
+    }
+    return 1;
+}
+
+Image *sim_load(Machine *machine, const Kernel *kernel) {
+    Search search = {machine->call->libraries[kernel->number],
+                     sim_alloc(machine, 1, sizeof(Image))};
+    void *library = dlopen(search.library, RTLD_NOW | RTLD_LOCAL);
+    void *start = library ? dlsym(library, "tl_kernel_start") : NULL;
+    if (!start) sim_fail(machine, "cannot load %s: %s", kernel->path, dlerror());
+    memcpy((void *)&search.image->start, (const void *)&start, sizeof start);
+    dl_iterate_phdr(find_variables, &search);
+    if (!search.image->variables)
+        sim_fail(machine, "cannot find the variables of %s", kernel->path);
+    return search.image;
+}
+
+/* makecontext passes only ints, so the thread's address arrives in halves. */
+static void run(unsigned high, unsigned low) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    Thread *thread = (Thread *)(uintptr_t)((uint64_t)high << 32 | low);
+    thread->image->start(&engine, thread);
+    sim_finish_transfers(thread);
+    sim_finish_sections(thread);
+    thread->finished = true;
+}
+
+void sim_start(Thread *thread) {
+    Machine *machine = thread->machine;
+    const Image *image = thread->image;
+    thread->variables = memcpy(sim_alloc(machine, image->size, 1), image->variables, image->size);
+
+    thread->stack =
+        mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (thread->stack == MAP_FAILED || mprotect(thread->stack, GUARD_BYTES, PROT_NONE) != 0)
+        sim_fail(machine, "the simulator is out of memory");
+    getcontext(&thread->context);
+    thread->context.uc_stack =
+        (stack_t){.ss_sp = thread->stack + GUARD_BYTES, .ss_size = STACK_BYTES - GUARD_BYTES};
+    thread->context.uc_link = &machine->scheduler;
+    uint64_t address = (uintptr_t)thread;
+    makecontext(&thread->context, (void (*)(void))run, 2, (unsigned)(address >> 32),
+                (unsigned)address);
+}
+
+void sim_dispose(Thread *thread) { munmap(thread->stack, STACK_BYTES); }
+
+static bool is_met(const Wait *wait) { return !wait->counter || *wait->counter >= wait->target; }
+
+bool sim_resume(Thread *thread) {
+    if (thread->finished || !is_met(&thread->wait)) return false;
+    Image *image = thread->image;
+    if (image->owner != thread) {
+        if (image->owner) memcpy(image->owner->variables, image->variables, image->size);
+        memcpy(image->variables, thread->variables, image->size);
+        image->owner = thread;
+    }
+    thread->machine->running = thread;
+    swapcontext(&thread->machine->scheduler, &thread->context);
+    thread->machine->running = NULL;
+    return true;
+}
+
+void sim_await(Thread *thread, Wait wait) {
+    thread->wait = wait;
+    if (!is_met(&wait)) swapcontext(&thread->context, &thread->machine->scheduler);
+}
