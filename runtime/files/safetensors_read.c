@@ -112,10 +112,13 @@ static int read_entries(tl_safetensors *file) {
     file->entries = calloc((size_t)cJSON_GetArraySize(file->header) + 1, sizeof(Entry));
     if (!file->entries) return tl_os_fail(file->path, "read", ENOMEM);
     int status = TL_OK;
-    for (const cJSON *item = file->header->child; item && status == TL_OK; item = item->next)
+    const cJSON *item;
+    cJSON_ArrayForEach(item, file->header) {
         status = strcmp(item->string, TL_METADATA_KEY) == 0
                      ? check_metadata(file->path, item)
                      : read_entry(file->path, item, &file->entries[file->count++]);
+        if (status != TL_OK) break;
+    }
     return status;
 }
 
