@@ -12,7 +12,7 @@ C_FILES = $(filter %.c %.h %.cpp %.hpp,$(project_files))
 scripts_for = $(shell awk 'FNR == 1 && /^\#!.*[\/ ]$(1)$$/ { print FILENAME } { nextfile }' \
                       $(project_files))
 PYTHON_FILES = $(sort $(filter %.py,$(project_files)) $(call scripts_for,python3))
-TYPED_PYTHON_FILES = $(foreach file,$(PYTHON_FILES),$(if $(filter test_%,$(notdir $(file))),,$(file)))
+TYPED_PYTHON_FILES = $(filter-out test/%,$(PYTHON_FILES))
 SHELL_FILES = $(sort $(filter %.sh,$(project_files)) $(call scripts_for,(ba)?sh))
 
 .PHONY: lint lint-format lint-tidy lint-python lint-shell lint-tools format
@@ -27,8 +27,8 @@ lint-shell:
 lint-python: lint-tools
 	$(if $(PYTHON_FILES),$(VENV)/bin/ruff check --no-cache $(PYTHON_FILES))
 	$(if $(PYTHON_FILES),$(VENV)/bin/ruff format --no-cache --check $(PYTHON_FILES))
-	$(if $(strip $(TYPED_PYTHON_FILES)),$(VENV)/bin/mypy --strict --scripts-are-modules \
-		--cache-dir $(LINT)/mypy $(strip $(TYPED_PYTHON_FILES)))
+	$(if $(TYPED_PYTHON_FILES),$(VENV)/bin/mypy --strict --scripts-are-modules \
+		--cache-dir $(LINT)/mypy $(TYPED_PYTHON_FILES))
 
 # One stamp for each file, so that only what changed is checked again. The list is made only on
 # request, so that a plain build needs no git.

@@ -77,14 +77,16 @@ static bool spin_until_due(int index, uint64_t served) {
     }
 }
 
+/* A worker that wakes too late for one job spins again, and so is ready for the next. */
 static void wait_until_due(int index, uint64_t served) {
-    if (spin_until_due(index, served)) return;
     Seat *seat = &pool.seats[index];
-    pthread_mutex_lock(&seat->lock);
-    seat->asleep = true;
-    while (!is_due(index, served)) pthread_cond_wait(&seat->woken, &seat->lock);
-    seat->asleep = false;
-    pthread_mutex_unlock(&seat->lock);
+    while (!spin_until_due(index, served)) {
+        pthread_mutex_lock(&seat->lock);
+        seat->asleep = true;
+        while (seat->asleep && !is_due(index, served)) pthread_cond_wait(&seat->woken, &seat->lock);
+        seat->asleep = false;
+        pthread_mutex_unlock(&seat->lock);
+    }
 }
 
 /* Follows the change of state. Either this sees `asleep`, or the sleeper sees the change. */
@@ -92,6 +94,7 @@ static void wake_seat(int index) {
     Seat *seat = &pool.seats[index];
     if (!seat->asleep) return;
     pthread_mutex_lock(&seat->lock);
+    seat->asleep = false;
     pthread_mutex_unlock(&seat->lock);
     pthread_cond_signal(&seat->woken);
 }

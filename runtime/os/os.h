@@ -19,7 +19,8 @@ tl_os_outputs *tl_os_outputs_new(void);
 /* Creates a folder and its parents now; discard removes those that it created. */
 int tl_os_outputs_folder(tl_os_outputs *outputs, const char *path);
 int tl_os_outputs_add(tl_os_outputs *outputs, const char *path, const void *data, size_t size);
-/* For a file that other code writes: gives the temporary name, which lasts as `outputs` does. */
+/* For a file that other code writes: gives the temporary name, which lasts as `outputs` does.
+ * The file exists and is empty; ar(1) refuses such a file, so remove it first for that. */
 int tl_os_outputs_reserve(tl_os_outputs *outputs, const char *path, const char **temporary);
 /* Both release `outputs`. */
 int tl_os_outputs_commit(tl_os_outputs *outputs);
