@@ -4,17 +4,25 @@
 #include <math.h>
 #include <string.h>
 
+/* The commonest come first, since every call looks up its arguments' types. */
 static const struct {
     const char *name;
     uint8_t code, bits;
 } element_types[] = {
-    {"bool", TL_BOOL, 8},          {"i8", TL_INT, 8},
-    {"i16", TL_INT, 16},           {"i32", TL_INT, 32},
-    {"i64", TL_INT, 64},           {"u8", TL_UINT, 8},
-    {"u16", TL_UINT, 16},          {"u32", TL_UINT, 32},
-    {"u64", TL_UINT, 64},          {"f8e4m3", TL_FLOAT8_E4M3, 8},
-    {"f8e5m2", TL_FLOAT8_E5M2, 8}, {"f16", TL_FLOAT, 16},
-    {"bf16", TL_BFLOAT, 16},       {"f32", TL_FLOAT, 32},
+    {"f32", TL_FLOAT, 32},
+    {"bf16", TL_BFLOAT, 16},
+    {"f16", TL_FLOAT, 16},
+    {"bool", TL_BOOL, 8},
+    {"i8", TL_INT, 8},
+    {"i16", TL_INT, 16},
+    {"i32", TL_INT, 32},
+    {"i64", TL_INT, 64},
+    {"u8", TL_UINT, 8},
+    {"u16", TL_UINT, 16},
+    {"u32", TL_UINT, 32},
+    {"u64", TL_UINT, 64},
+    {"f8e4m3", TL_FLOAT8_E4M3, 8},
+    {"f8e5m2", TL_FLOAT8_E5M2, 8},
     {"f64", TL_FLOAT, 64},
 };
 enum { ELEMENT_TYPE_COUNT = sizeof element_types / sizeof *element_types };
