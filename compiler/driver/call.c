@@ -1,0 +1,196 @@
+#include "compiler/driver/call.h"
+
+#include "compiler/driver/sizes.h"
+#include "compiler/driver/values.h"
+#include "compiler/ir/function.h"
+#include "runtime/tensor.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool needs_value(const Call *call, int32_t index) {
+    return call->signature.parameters[index].role != TL_RESULT && !call->tensors[index].data;
+}
+
+static bool parameter_element(Driver *d, const Call *call, int32_t index, Element *element) {
+    const tl_parameter *parameter = &call->signature.parameters[index];
+    return element_from_name(tl_dtype_name(parameter->dtype), element) ||
+           FAIL(d, call->places[index], "an argument of type %s is not supported yet",
+                tl_dtype_name(parameter->dtype));
+}
+
+static bool take_tensor(Driver *d, Call *call, int32_t index, const char *path,
+                        const tl_tensor *tensor) {
+    const tl_parameter *parameter = &call->signature.parameters[index];
+    Element element;
+    if (tensor->ndim != parameter->rank)
+        return FAIL(d, call->places[index],
+                    "'%s' has rank %d, but %s gives it the shape %s, of rank %d", parameter->name,
+                    parameter->rank, path, tl_shape_format(tensor->ndim, tensor->shape).text,
+                    tensor->ndim);
+    return parameter_element(d, call, index, &element) &&
+           tensor_convert(d, path, parameter->name, tensor, element, &call->tensors[index]);
+}
+
+static bool take_scalar(Driver *d, Call *call, int32_t index, Element element, Scalar value) {
+    if (!runtime_ok(d, tl_alloc(&call->tensors[index], element_dtype(element), 0, NULL)))
+        return false;
+    scalar_store(element, call->tensors[index].data, 0, value);
+    return true;
+}
+
+static bool take_stored(Driver *d, Call *call, int32_t index, const char *path,
+                        tl_safetensors *file, const char *name) {
+    const tl_tensor *tensor;
+    return runtime_ok(d, tl_safetensors_get(file, name, &tensor)) &&
+           take_tensor(d, call, index, path, tensor);
+}
+
+/* From a safetensors file, its only tensor or the one named like the parameter. */
+static bool take_file(Driver *d, Call *call, int32_t index, const char *path) {
+    if (has_suffix(path, ".safetensors")) {
+        tl_safetensors *file;
+        if (!runtime_ok(d, tl_safetensors_open(path, &file))) return false;
+        const char *name = tl_safetensors_count(file) == 1 ? tl_safetensors_name(file, 0)
+                                                           : call->signature.parameters[index].name;
+        bool taken = take_stored(d, call, index, path, file, name);
+        tl_safetensors_close(file);
+        return taken;
+    }
+    tl_tensor tensor = {0};
+    bool taken =
+        runtime_ok(d, tl_npy_read(path, &tensor)) && take_tensor(d, call, index, path, &tensor);
+    tl_free(&tensor);
+    return taken;
+}
+
+static bool take_text(Driver *d, Call *call, int32_t index, const char *text) {
+    const tl_parameter *parameter = &call->signature.parameters[index];
+    if (has_suffix(text, ".npy") || has_suffix(text, ".safetensors") ||
+        strstr(text, "/dev/") == text)
+        return take_file(d, call, index, text);
+    if (parameter->rank)
+        return FAIL_USAGE(d, "'%s' is a tensor, so it needs a .npy or .safetensors file, not '%s'",
+                          parameter->name, text);
+    Element element;
+    Scalar value;
+    if (!parameter_element(d, call, index, &element)) return false;
+    if (value_parse(d, text, element, &value)) return take_scalar(d, call, index, element, value);
+    return FAIL_USAGE(d, "'%s' has the type %s, and '%s' is not a value of that type",
+                      parameter->name, element_name(element), text);
+}
+
+/* -1 if there is none; the suggestion has then seen them all. */
+static int32_t find_parameter(const Call *call, Suggestion *name) {
+    for (int32_t i = 0; i < call->signature.count; i++) {
+        if (call->signature.parameters[i].role == TL_RESULT) continue;
+        if (!strcmp(call->signature.parameters[i].name, name->word)) return i;
+        suggestion_consider(name, call->signature.parameters[i].name);
+    }
+    return -1;
+}
+
+static bool take_argument(Driver *d, Call *call, const Argument *argument, Nodes sizes) {
+    char *name = arena_copy(d->arena, argument->name, strlen(argument->name));
+    for (char *dash = name; (dash = strchr(dash, '-'));) *dash = '_';
+    Suggestion suggestion = {.word = name};
+    int32_t index = find_parameter(call, &suggestion);
+    if (index >= 0 && !argument->value) return FAIL_USAGE(d, "--%s needs a value", argument->name);
+    if (index >= 0 && !needs_value(call, index)) return FAIL_USAGE(d, "'%s' is given twice", name);
+    if (index >= 0) return take_text(d, call, index, argument->value);
+
+    for (size_t i = 0; i < sizes.count && argument->value; i++)
+        if (!strcmp(sizes.items[i]->text, name))
+            return FAIL_USAGE(d, "'%s' is a size, not a parameter; fix it with -D %s=%s", name,
+                              name, argument->value);
+    if (!argument->dashed)
+        return FAIL_USAGE(d, "'%s' has no parameter '%s'%s", call->signature.name, name,
+                          did_you_mean(d->cx, &suggestion, ""));
+    options_suggest(&suggestion);
+    return FAIL_USAGE(d, "'--%s' is not an option, nor a parameter of '%s'%s", argument->name,
+                      call->signature.name, did_you_mean(d->cx, &suggestion, "--"));
+}
+
+static bool take_all_stored(Driver *d, Call *call, const char *path) {
+    tl_safetensors *file;
+    if (has_suffix(path, ".npy"))
+        return FAIL_USAGE(d, "--in needs a .safetensors file; give a .npy as NAME=%s", path);
+    if (!runtime_ok(d, tl_safetensors_open(path, &file))) return false;
+    bool taken = true;
+    for (int32_t i = 0; taken && i < call->signature.count; i++) {
+        const char *name = call->signature.parameters[i].name;
+        for (int64_t j = 0; taken && needs_value(call, i) && j < tl_safetensors_count(file); j++)
+            if (!strcmp(tl_safetensors_name(file, j), name))
+                taken = take_stored(d, call, i, path, file, name);
+    }
+    tl_safetensors_close(file);
+    return taken;
+}
+
+static void call_start(Driver *d, Call *call, tl_signature signature, Loc loc) {
+    call->signature = signature;
+    call->tensors = arena_array(d->arena, (size_t)signature.count, sizeof *call->tensors);
+    call->places = arena_array(d->arena, (size_t)signature.count, sizeof *call->places);
+    for (int32_t i = 0; i < signature.count; i++) call->places[i] = loc;
+}
+
+static bool take_given(Driver *d, Call *call, Nodes sizes) {
+    for (size_t i = 0; i < d->options.arguments.count; i++)
+        if (!take_argument(d, call, &d->options.arguments.items[i], sizes)) return false;
+    return !d->options.in || take_all_stored(d, call, d->options.in);
+}
+
+static bool has_all_scalars(Driver *d, const Call *call) {
+    bool all = true;
+    for (int32_t i = 0; i < call->signature.count; i++) {
+        const tl_parameter *parameter = &call->signature.parameters[i];
+        if (needs_value(call, i) && !parameter->rank)
+            all = FAIL(d, call->places[i], "the scalar '%s' has no value; give it as %s=VALUE",
+                       parameter->name, parameter->name);
+    }
+    return all;
+}
+
+/* `function` is null for an emitted program, whose shapes are fixed. */
+static bool fill_missing(Driver *d, Call *call, Node *function) {
+    Text filled = {.arena = d->arena};
+    if (!has_all_scalars(d, call)) return false;
+    for (int32_t i = 0; i < call->signature.count; i++) {
+        const tl_parameter *parameter = &call->signature.parameters[i];
+        int64_t derived[TL_MAX_RANK];
+        if (!needs_value(call, i)) continue;
+        if (function && !sizes_of_parameter(d, function, call, (size_t)i, derived)) return false;
+        const int64_t *shape = function ? derived : tl_tensix_shape(call->emitted, i);
+        if (tl_alloc(&call->tensors[i], parameter->dtype, parameter->rank, shape) != TL_OK)
+            return FAIL(d, call->places[i], "there is no memory for '%s' with the shape %s",
+                        parameter->name, tl_shape_format(parameter->rank, shape).text);
+        tensor_fill_random(&call->tensors[i], d->options.seed, parameter->name);
+        text_format(&filled, "%s%s", filled.length ? ", " : "", parameter->name);
+    }
+    if (filled.length && d->options.command == COMMAND_RUN)
+        diag_note(&d->cx->diagnostics, (Loc){0},
+                  "filled %s with random numbers (--seed %" PRIu64 ")", filled.data,
+                  d->options.seed);
+    return true;
+}
+
+bool call_prepare(Driver *d, Call *call, Node *function) {
+    FunctionParts parts = function_parts(d->cx, function);
+    call_start(d, call, function_signature(d->cx, function), function->loc);
+    for (size_t i = 0; i < parts.parameters.count; i++) {
+        Loc loc = parts.parameters.items[i]->loc;
+        if (loc.line) call->places[i] = loc;
+    }
+    return take_given(d, call, parts.sizes) && fill_missing(d, call, function);
+}
+
+bool call_prepare_emitted(Driver *d, Call *call) {
+    call_start(d, call, *tl_tensix_signature(call->emitted),
+               file_loc(d, d->options.files.items[0]));
+    return take_given(d, call, (Nodes){0}) && fill_missing(d, call, NULL);
+}
+
+void call_release(Call *call) {
+    for (int32_t i = 0; i < call->signature.count; i++) tl_free(&call->tensors[i]);
+    if (call->emitted) tl_tensix_close(call->emitted);
+}

@@ -1,0 +1,25 @@
+/* call.h: the arguments of one call, from the command line, from files, or made up. */
+#ifndef TLC_CALL_H
+#define TLC_CALL_H
+
+#include "compiler/driver/driver.h"
+#include "tl_files.h"
+#include "tl_tensix.h"
+
+/* Starts as {0}. */
+typedef struct {
+    tl_signature signature;
+    /* One for each of the signature's parameters, with rank 0 for a scalar. `data` is null while a
+     * tensor has no value. */
+    tl_tensor *tensors;
+    Loc *places;                /* where each parameter is declared */
+    tl_tensix_program *emitted; /* what the simulator runs */
+    tl_tensix_stats stats;      /* the other targets fill scratch_bytes alone */
+} Call;
+
+/* Each gives every parameter a value of its type and rank. */
+bool call_prepare(Driver *d, Call *call, Node *function);
+bool call_prepare_emitted(Driver *d, Call *call);
+void call_release(Call *call);
+
+#endif

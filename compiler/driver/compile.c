@@ -1,0 +1,161 @@
+/* compile.c: tlc FILE... -o PATH */
+#include "backends/tensix/tensix.h"
+#include "compiler/driver/outputs.h"
+#include "compiler/driver/pipeline.h"
+#include "compiler/driver/toolchain.h"
+
+#include <string.h>
+
+typedef enum { PACKAGE_NONE, PACKAGE_ARCHIVE, PACKAGE_SHARED } Package;
+
+/* What the suffix of -o selects on -t cpu. */
+typedef struct {
+    const char *suffix;
+    LlvmFormat format;
+    Package package;
+} NativeOutput;
+
+static const NativeOutput *native_output(const char *path) {
+    static const NativeOutput kinds[] = {
+        {".o", LLVM_OBJECT, PACKAGE_NONE},    {".a", LLVM_OBJECT, PACKAGE_ARCHIVE},
+        {".so", LLVM_OBJECT, PACKAGE_SHARED}, {".s", LLVM_ASSEMBLY, PACKAGE_NONE},
+        {".ll", LLVM_IR, PACKAGE_NONE},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (has_suffix(path, kinds[i].suffix)) return &kinds[i];
+    return NULL;
+}
+
+static bool output_suits_target(Driver *d) {
+    const char *path = d->options.output;
+    if (d->options.emit || (!path && d->options.dump_folder)) return true;
+    if (d->options.target == TARGET_REF)
+        return FAIL_USAGE(d, "-t ref is the interpreter, and writes nothing; use 'tlc run'");
+    if (!path)
+        return FAIL_USAGE(d, "nothing to write: give -o PATH, or use 'tlc run' or 'tlc check'");
+    if (d->options.target == TARGET_TENSIX)
+        return !(native_output(path) || has_suffix(path, ".c") || has_suffix(path, ".cpp")) ||
+               FAIL_USAGE(d, "-t tensix writes a folder, and '%s' is named like a file", path);
+    if (d->options.target == TARGET_C)
+        return has_suffix(path, ".c") || FAIL_USAGE(d, "-t c writes a .c file, not '%s'", path);
+    if (native_output(path)) return true;
+    if (has_suffix(path, ".c")) return FAIL_USAGE(d, "to write '%s' as C, add -t c", path);
+    if (has_suffix(path, ".sx")) return FAIL_USAGE(d, "to write '%s' as IR, add --emit sx", path);
+    return FAIL_USAGE(d,
+                      "'%s' does not end in .o, .a, .so, .s or .ll, and writing an executable is "
+                      "not supported yet",
+                      path);
+}
+
+static Node *merge_modules(Driver *d, const Program *programs) {
+    Nodes functions = {0};
+    for (size_t i = 0; i < d->options.files.count; i++) {
+        size_t earlier = functions.count;
+        nodes_append(d->cx, &functions, programs[i].root->args, programs[i].root->count);
+        for (size_t added = earlier; added < functions.count; added++) {
+            const Node *function = functions.items[added];
+            for (size_t j = 0; j < earlier; j++) {
+                if (strcmp(functions.items[j]->text, function->text) != 0) continue;
+                diag_error(&d->cx->diagnostics, function->loc,
+                           "two files have an entry point called '%s'", function->text);
+                diag_note(&d->cx->diagnostics, functions.items[j]->loc, "the first is here");
+                return NULL;
+            }
+        }
+    }
+    return ir_list(d->cx, OP_MODULE, functions);
+}
+
+static bool write_native(Driver *d, Node *module, const Exports *exports, Text *out) {
+    const char *path = d->options.output;
+    const NativeOutput *kind = native_output(path);
+    LlvmTarget target = llvm_target(d);
+    if (!llvm_emit(d->cx, module, exports, &target, kind->format, out)) return false;
+    switch (kind->package) {
+    case PACKAGE_NONE: break;
+    case PACKAGE_ARCHIVE: return link_archive(d, path_with_suffix(d, path_name(path), ".o"), out);
+    case PACKAGE_SHARED: return link_shared_library(d, out);
+    }
+    return true;
+}
+
+static bool write_for_cpu(Driver *d, Node *module) {
+    const char *path = d->options.output;
+    Exports exports = {d->options.prefix ? d->options.prefix : "", d->options.threads, false};
+    Text code = {.arena = d->arena}, header = {.arena = d->arena};
+    if (!module || !c_check_exports(d->cx, module, &exports)) return false;
+    if (d->options.target == TARGET_C)
+        c_emit_source(d->cx, module, &exports, &code);
+    else if (!write_native(d, module, &exports, &code))
+        return false;
+    outputs_add(d, path, code);
+    if (d->options.target == TARGET_CPU && native_output(path)->format != LLVM_OBJECT) return true;
+    c_emit_header(d->cx, module, &exports, &header);
+    return outputs_add_derived(d, path_with_suffix(d, path, ".h"), header);
+}
+
+static bool write_for_tensix(Driver *d, Node *function) {
+    OutputFiles files = {0};
+    return tensix_emit(d->cx, function, d->machine, &files) &&
+           outputs_add_program(d, d->options.output, files);
+}
+
+static void write_ir(Driver *d, const Program *program) {
+    Text text = {.arena = d->arena};
+    sx_print(d->cx, program, &text);
+    if (d->options.output && strcmp(d->options.output, "-") != 0)
+        outputs_add(d, d->options.output, text);
+    else
+        d->outputs.printed = text;
+}
+
+static bool add_make_word(Driver *d, Text *out, const char *path, const char *after) {
+    if (strpbrk(path, "\n;=|"))
+        return FAIL_USAGE(d, "-MD: make cannot name the file '%s' in a rule", path);
+    size_t backslashes = 0;
+    for (const char *c = path; *c; c++) {
+        if (*c == '$') text_add(out, "$");
+        if (strchr(" \t#:", *c))
+            for (size_t i = 0; i <= backslashes; i++) text_add(out, "\\");
+        backslashes = *c == '\\' ? backslashes + 1 : 0;
+        text_append(out, c, 1);
+    }
+    text_add(out, after);
+    return true;
+}
+
+static bool write_dependencies(Driver *d) {
+    const Options *options = &d->options;
+    const char *product = options->target == TARGET_TENSIX && !options->emit
+                              ? path_join(d, options->output, "program.json")
+                              : options->output;
+    Text rules = {.arena = d->arena};
+    bool spelled = add_make_word(d, &rules, product, ": ");
+    for (size_t i = 0; spelled && i < options->files.count; i++)
+        spelled = add_make_word(d, &rules, options->files.items[i],
+                                i + 1 < options->files.count ? " " : "\n");
+    for (size_t i = 1; spelled && options->phony_dependencies && i < options->files.count; i++)
+        spelled = add_make_word(d, &rules, options->files.items[i], ":\n");
+    outputs_add(
+        d, options->dependency_file ? options->dependency_file : path_with_suffix(d, product, ".d"),
+        rules);
+    return spelled;
+}
+
+static bool write_product(Driver *d, const Program *programs) {
+    if (d->options.emit) {
+        write_ir(d, programs);
+        return true;
+    }
+    if (!d->options.output) return true;
+    if (d->options.target == TARGET_TENSIX) return write_for_tensix(d, programs->root->args[0]);
+    return write_for_cpu(d, merge_modules(d, programs));
+}
+
+bool command_compile(Driver *d) {
+    Program *programs = output_suits_target(d) ? pipeline_load(d) : NULL;
+    if (!programs) return false;
+    for (size_t i = 0; i < d->options.files.count; i++)
+        if (!pipeline_lower(d, &programs[i])) return false;
+    return write_product(d, programs) && (!d->options.dependencies || write_dependencies(d));
+}

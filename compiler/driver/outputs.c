@@ -1,0 +1,183 @@
+#include "compiler/driver/outputs.h"
+
+#include <cjson/cJSON.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { BANNER_BYTES = 1024, MAX_PROGRAM_BYTES = 16 << 20 };
+
+const char *path_join(Driver *d, const char *folder, const char *name) {
+    return arena_format(d->arena, "%s%s%s", folder, has_suffix(folder, "/") ? "" : "/", name);
+}
+
+const char *path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_with_suffix(Driver *d, const char *path, const char *suffix) {
+    const char *dot = strrchr(path_name(path), '.');
+    size_t kept = dot ? (size_t)(dot - path) : strlen(path);
+    return arena_format(d->arena, "%.*s%s", (int)kept, path, suffix);
+}
+
+static const char *path_folder(Driver *d, const char *path) {
+    return arena_copy(d->arena, path, (size_t)(path_name(path) - path));
+}
+
+static bool is_same_file(const char *path, const char *other) {
+    struct stat a, b;
+    return path && other && stat(path, &a) == 0 && S_ISREG(a.st_mode) && stat(other, &b) == 0 &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static bool is_input(const Options *options, const char *path) {
+    for (size_t i = 0; i < options->files.count; i++)
+        if (is_same_file(path, options->files.items[i])) return true;
+    for (size_t i = 0; i < options->arguments.count; i++)
+        if (is_same_file(path, options->arguments.items[i].value)) return true;
+    return is_same_file(path, options->in);
+}
+
+static bool spares_inputs(Driver *d, const char *path) {
+    return !is_input(&d->options, path) ||
+           FAIL_USAGE(d, "the output '%s' is also an input, and would be lost", path);
+}
+
+static bool holds_data(const char *path) {
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISREG(about.st_mode) && about.st_size > 0;
+}
+
+/* Every source file that tlc writes says so in its opening comment. */
+static bool has_banner(const char *path) {
+    char start[BANNER_BYTES] = "";
+    FILE *file = holds_data(path) ? fopen(path, "rb") : NULL;
+    if (!file) return false;
+    start[fread(start, 1, sizeof start - 1, file)] = '\0';
+    fclose(file);
+    return strstr(start, "tlc") != NULL;
+}
+
+static bool may_replace(Driver *d, const char *path) {
+    return !holds_data(path) || has_banner(path) ||
+           FAIL(d, file_loc(d, path),
+                "tlc did not write this file, and will not replace it; remove it, or change -o");
+}
+
+void outputs_add(Driver *d, const char *path, Text contents) {
+    LIST_PUSH(d->arena, &d->outputs.files, (OutputFile){path, contents});
+}
+
+bool outputs_add_derived(Driver *d, const char *path, Text contents) {
+    outputs_add(d, path, contents);
+    return may_replace(d, path);
+}
+
+void outputs_place(Driver *d, Outputs *outputs, const char *folder, OutputFiles files) {
+    LIST_PUSH(d->arena, &outputs->folders, folder);
+    for (size_t i = 0; i < files.count; i++) {
+        const char *path = path_join(d, folder, files.items[i].path);
+        if (strchr(files.items[i].path, '/'))
+            LIST_PUSH(d->arena, &outputs->folders, path_folder(d, path));
+        LIST_PUSH(d->arena, &outputs->files, (OutputFile){path, files.items[i].contents});
+    }
+}
+
+/* The kernels that tlc wrote for the folder's earlier program. Hand-written ones stay. */
+static void find_stale_kernels(Driver *d, const char *folder) {
+    const char *description = path_join(d, folder, "program.json");
+    char *text;
+    size_t size;
+    if (!holds_data(description) ||
+        tl_os_read(description, MAX_PROGRAM_BYTES, &text, &size) != TL_OK)
+        return;
+    cJSON *program = cJSON_ParseWithLength(text, size);
+    const cJSON *launch, *kernel;
+    cJSON_ArrayForEach(launch, cJSON_GetObjectItem(program, "launches")) {
+        cJSON_ArrayForEach(kernel, cJSON_GetObjectItem(launch, "kernels")) {
+            const char *name = cJSON_GetStringValue(cJSON_GetObjectItem(kernel, "file"));
+            if (!name || *name == '/' || strstr(name, "..")) continue;
+            const char *path = path_join(d, folder, name);
+            if (has_banner(path)) LIST_PUSH(d->arena, &d->outputs.stale, path);
+        }
+    }
+    cJSON_Delete(program);
+    free(text);
+}
+
+bool outputs_add_program(Driver *d, const char *folder, OutputFiles files) {
+    for (size_t i = 0; i < files.count; i++) {
+        const char *path = path_join(d, folder, files.items[i].path);
+        if (!has_suffix(path, ".json") && !may_replace(d, path)) return false;
+    }
+    find_stale_kernels(d, folder);
+    outputs_place(d, &d->outputs, folder, files);
+    return true;
+}
+
+static tl_os_outputs *staging(Outputs *outputs) {
+    if (!outputs->staged) outputs->staged = tl_os_outputs_new();
+    return outputs->staged;
+}
+
+const char *outputs_reserve(Driver *d, const char *path) {
+    const char *temporary;
+    if (!spares_inputs(d, path)) return NULL;
+    int status = tl_os_outputs_reserve(staging(&d->outputs), path, &temporary);
+    return runtime_ok(d, status) ? temporary : NULL;
+}
+
+static bool stage(Driver *d, Outputs *outputs) {
+    for (size_t i = 0; i < outputs->folders.count; i++)
+        if (!runtime_ok(d, tl_os_outputs_folder(staging(outputs), outputs->folders.items[i])))
+            return false;
+    for (size_t i = 0; i < outputs->files.count; i++) {
+        const OutputFile *file = &outputs->files.items[i];
+        if (!spares_inputs(d, file->path) ||
+            !runtime_ok(d, tl_os_outputs_add(staging(outputs), file->path, file->contents.data,
+                                             file->contents.length)))
+            return false;
+    }
+    return true;
+}
+
+static bool print(Driver *d, const Text *text) {
+    if (!text->length) return true;
+    return (fwrite(text->data, 1, text->length, stdout) == text->length && fflush(stdout) == 0) ||
+           FAIL(d, (Loc){0}, "cannot write to standard output: %s", strerror(errno));
+}
+
+bool outputs_write(Driver *d, Outputs *outputs) {
+    /* Printing comes first: a closed pipe ends the process, which must not strand staged files. */
+    bool ready = print(d, &outputs->printed) && stage(d, outputs);
+    tl_os_outputs *staged = outputs->staged;
+    outputs->staged = NULL;
+    if (ready) return runtime_ok(d, tl_os_outputs_commit(staged));
+    tl_os_outputs_discard(staged);
+    return false;
+}
+
+static bool was_written(const Outputs *outputs, const char *path) {
+    for (size_t i = 0; i < outputs->files.count; i++)
+        if (is_same_file(path, outputs->files.items[i].path)) return true;
+    return false;
+}
+
+bool outputs_commit(Driver *d) {
+    if (!outputs_write(d, &d->outputs)) return false;
+    for (size_t i = 0; i < d->outputs.stale.count; i++) {
+        const char *path = d->outputs.stale.items[i];
+        if (was_written(&d->outputs, path)) continue;
+        if (unlink(path) == 0)
+            rmdir(path_folder(d, path)); /* a launch's own folder, once it is empty */
+        else if (errno != ENOENT)
+            diag_warning(&d->cx->diagnostics, file_loc(d, path),
+                         "cannot remove this kernel of the earlier program: %s", strerror(errno));
+    }
+    return true;
+}

@@ -1,0 +1,26 @@
+/* outputs.h: collects what a command writes, so that all of it appears or none. */
+#ifndef TLC_OUTPUTS_H
+#define TLC_OUTPUTS_H
+
+#include "compiler/driver/driver.h"
+
+void outputs_add(Driver *d, const char *path, Text contents);
+/* For a file whose name tlc derived, and so may be one of the user's own. */
+bool outputs_add_derived(Driver *d, const char *path, Text contents);
+/* Replaces the Tensix program in a folder. */
+bool outputs_add_program(Driver *d, const char *folder, OutputFiles files);
+/* For a file that other code writes: the name to write it under, or null. */
+const char *outputs_reserve(Driver *d, const char *path);
+bool outputs_commit(Driver *d);
+
+const char *path_join(Driver *d, const char *folder, const char *name);
+/* The last component. */
+const char *path_name(const char *path);
+/* `suffix` replaces that of the last component, if it has one. */
+const char *path_with_suffix(Driver *d, const char *path, const char *suffix);
+/* The folders that `files` need, and the files under `folder`. */
+void outputs_place(Driver *d, Outputs *outputs, const char *folder, OutputFiles files);
+/* Writes the folders and the files of any Outputs at once. */
+bool outputs_write(Driver *d, Outputs *outputs);
+
+#endif

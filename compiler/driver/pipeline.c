@@ -1,0 +1,200 @@
+#include "compiler/driver/pipeline.h"
+
+#include "backends/cpu/cpu.h"
+#include "backends/tensix/tensix.h"
+#include "compiler/driver/outputs.h"
+#include "compiler/driver/select.h"
+#include "compiler/ir/verify.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_SOURCE_BYTES = 64 << 20 };
+enum { STAGE_PARSE, STAGE_CHECK };
+
+/* A pass in its place in the pipeline. */
+typedef struct {
+    Pass pass;
+    const char *back_end; /* as Program.target */
+} Stage;
+typedef LIST(Stage) Stages;
+
+static const char *back_end_of(Target target) { return target == TARGET_TENSIX ? "tensix" : "cpu"; }
+
+static void add_stages(Driver *d, Stages *stages, const Pass *passes, const char *back_end) {
+    for (; passes->name; passes++) LIST_PUSH(d->arena, stages, (Stage){*passes, back_end});
+}
+
+static Stages stages_of(Driver *d) {
+    static const Pass front_end[] = {
+        {"parse", NULL, LEVEL_PARSED}, {"check", NULL, LEVEL_CHECKED}, {0}};
+    Target target = d->options.target;
+    Stages stages = {0};
+    add_stages(d, &stages, front_end, "any");
+    if (target == TARGET_REF) return stages;
+    add_stages(d, &stages, shared_passes, "any");
+    add_stages(d, &stages, target == TARGET_TENSIX ? tensix_passes : cpu_passes,
+               back_end_of(target));
+    return stages;
+}
+
+void pipeline_list_passes(Driver *d, Text *out) {
+    Stages stages = stages_of(d);
+    for (size_t i = 0; i < stages.count; i++) text_format(out, "%s\n", stages.items[i].pass.name);
+}
+
+/* The index of the stage to stop after. */
+static bool find_last_stage(Driver *d, Stages stages, size_t *last) {
+    *last = stages.count - 1;
+    if (!d->options.after) return true;
+    Suggestion suggestion = {.word = d->options.after};
+    for (*last = 0; *last < stages.count; ++*last) {
+        if (!strcmp(stages.items[*last].pass.name, d->options.after)) return true;
+        suggestion_consider(&suggestion, stages.items[*last].pass.name);
+    }
+    return FAIL_USAGE(d, "-t %s has no pass '%s'%s", target_name(d->options.target),
+                      d->options.after,
+                      suggestion.best ? did_you_mean(d->cx, &suggestion, "")
+                                      : "; --list-passes prints those that it has");
+}
+
+/* The index of the stage that left the program as it is; stages.count if there is none. */
+static size_t find_stage(Stages stages, const Program *program) {
+    for (size_t i = 0; i < stages.count; i++) {
+        const Stage *stage = &stages.items[i];
+        if (!strcmp(stage->pass.name, program->after) && stage->pass.level == program->level &&
+            !strcmp(stage->back_end, program->target))
+            return i;
+    }
+    return stages.count;
+}
+
+static bool describe_machine(Driver *d) {
+    const Options *options = &d->options;
+    LlvmTarget target = llvm_target(d);
+    d->machine = &d->cpu_machine;
+    switch (options->target) {
+    case TARGET_CPU:
+        if (!llvm_describe_machine(d->cx, &target, &d->cpu_machine)) d->machine = NULL;
+        break;
+    case TARGET_C: d->cpu_machine = cpu_host_machine(); break;
+    case TARGET_TENSIX:
+        d->machine = tensix_machine(d->cx, options->chip, options->cores, options->metalium);
+        break;
+    case TARGET_REF: break;
+    }
+    d->cpu_machine.library_function = lang_library_function;
+    d->misused = !d->machine;
+    return !d->misused;
+}
+
+/* Records that a stage has run. */
+static void arrive(Driver *d, Program *program, Stages stages, size_t index) {
+    const Stage *stage = &stages.items[index];
+    *program = (Program){program->root, stage->pass.level, stage->pass.name, stage->back_end};
+    const char *problem =
+        index == STAGE_PARSE ? NULL : ir_verify(d->cx, program->root, program->level);
+    if (problem) {
+        flush_diagnostics(d);
+        internal_error("the pass '%s' left invalid IR: %s", program->after, problem);
+    }
+    if (!d->options.dump_folder) return;
+    OutputFile dump = {arena_format(d->arena, "%02zu-%s.sx", index, program->after),
+                       {.arena = d->arena}};
+    sx_print(d->cx, program, &dump.contents);
+    outputs_place(d, &d->outputs, d->options.dump_folder, (OutputFiles){&dump, 1, 1});
+}
+
+static bool can_resume(Driver *d, const char *path, const Program *program, Stages stages,
+                       size_t last) {
+    Loc loc = file_loc(d, path);
+    Target target = d->options.target;
+    if (target == TARGET_REF) {
+        if (program->level <= LEVEL_MACHINE &&
+            (!d->options.after || program->level == LEVEL_PARSED))
+            return true;
+        if (program->level > LEVEL_MACHINE)
+            return FAIL(d, loc, "the interpreter cannot run IR at the %s level; use -t tensix",
+                        level_name(program->level));
+    } else if (strcmp(program->target, "any") != 0 &&
+               strcmp(program->target, back_end_of(target)) != 0) {
+        return FAIL(d, loc, "this IR was lowered for -t %s, and cannot go on to -t %s",
+                    program->target, target_name(target));
+    }
+    size_t reached = find_stage(stages, program);
+    if (reached == stages.count && program->level == LEVEL_MACHINE) return true; /* TEMPORARY */
+    if (reached == stages.count && target != TARGET_REF)
+        return FAIL(d, loc, "-t %s has no pass '%s' that leaves the %s level for the target '%s'",
+                    target_name(target), program->after, level_name(program->level),
+                    program->target);
+    return reached <= last ||
+           FAIL(d, loc, "this IR is already past the pass '%s': it is after '%s'", d->options.after,
+                program->after);
+}
+
+static bool read_program(Driver *d, const char *path, Stages stages, size_t last,
+                         Program *program) {
+    char *bytes;
+    size_t size;
+    if (!runtime_ok(d, tl_os_read(path, MAX_SOURCE_BYTES, &bytes, &size))) return false;
+    const Source *source = source_new(d->arena, path, bytes, size);
+    free(bytes);
+    if (has_suffix(path, ".sx"))
+        return sx_read(d->cx, source, program) && can_resume(d, path, program, stages, last);
+    program->root = lang_parse(d->cx, source);
+    if (program->root) arrive(d, program, stages, STAGE_PARSE);
+    return program->root != NULL;
+}
+
+/* `names` gathers what -D could have fixed. */
+static bool check_program(Driver *d, const char *path, Stages stages, Program *program,
+                          Strings *names) {
+    if (program->level != LEVEL_PARSED)
+        return select_entries(d, path, &program->root, names) && select_sizes(d, &program->root);
+    CheckOptions options = {d->options.defines.items, d->options.defines.count, d->options.entry};
+    select_note_declarations(d, program->root, names);
+    program->root = lang_check(d->cx, program->root, &options);
+    if (!program->root || !select_entries(d, path, &program->root, names)) return false;
+    arrive(d, program, stages, STAGE_CHECK);
+    return true;
+}
+
+Program *pipeline_load(Driver *d) {
+    Stages stages = stages_of(d);
+    size_t last;
+    if (!find_last_stage(d, stages, &last) || !describe_machine(d)) return NULL;
+    Program *programs = arena_array(d->arena, d->options.files.count, sizeof *programs);
+    Strings names = {0};
+    bool loaded = true;
+    for (size_t i = 0; i < d->options.files.count; i++) {
+        const char *path = d->options.files.items[i];
+        loaded &= read_program(d, path, stages, last, &programs[i]) &&
+                  (last == STAGE_PARSE || check_program(d, path, stages, &programs[i], &names));
+    }
+    return loaded && (last == STAGE_PARSE || select_used_all_defines(d, names)) ? programs : NULL;
+}
+
+static bool run_pass(Driver *d, const Pass *pass, Program *program) {
+    Nodes functions = {0};
+    size_t errors = d->cx->diagnostics.error_count;
+    for (size_t i = 0; i < program->root->count; i++) {
+        d->cx->here = program->root->args[i]->loc;
+        Node *function = pass->run(d->cx, program->root->args[i], d->machine);
+        if (d->cx->diagnostics.error_count > errors) return false;
+        if (!function) internal_error("the pass '%s' failed, and gave no reason", pass->name);
+        nodes_push(d->cx, &functions, function);
+    }
+    program->root = ir_list(d->cx, OP_MODULE, functions);
+    return true;
+}
+
+bool pipeline_lower(Driver *d, Program *program) {
+    Stages stages = stages_of(d);
+    size_t last;
+    if (!find_last_stage(d, stages, &last)) return false;
+    for (size_t i = find_stage(stages, program) + 1; i <= last; i++) {
+        if (!run_pass(d, &stages.items[i].pass, program)) return false;
+        arrive(d, program, stages, i);
+    }
+    return true;
+}

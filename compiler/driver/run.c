@@ -1,0 +1,98 @@
+/* run.c: tlc run FILE [NAME=VALUE]... */
+#include "compiler/driver/execute.h"
+#include "compiler/driver/outputs.h"
+#include "compiler/driver/pipeline.h"
+#include "compiler/driver/print.h"
+#include "compiler/driver/values.h"
+
+#include <inttypes.h>
+
+/* The results, and each ref parameter. */
+typedef struct {
+    Strings names;
+    LIST(tl_tensor) tensors;
+} Results;
+
+static Results results_of(Driver *d, const Call *call) {
+    Results results = {0};
+    for (int32_t i = 0; i < call->signature.count; i++) {
+        if (call->signature.parameters[i].role == TL_INPUT) continue;
+        LIST_PUSH(d->arena, &results.names, call->signature.parameters[i].name);
+        LIST_PUSH(d->arena, &results.tensors, call->tensors[i]);
+    }
+    return results;
+}
+
+static bool out_can_hold(Driver *d, const Call *call) {
+    size_t count = results_of(d, call).names.count;
+    return !d->options.out || !has_suffix(d->options.out, ".npy") || count == 1 ||
+           FAIL_USAGE(d, "a .npy file holds one tensor, but '%s' gives %zu; use a .safetensors",
+                      call->signature.name, count);
+}
+
+static bool write_npy(Driver *d, const char *path, const tl_tensor *tensor) {
+    if (tensor->dtype.code != TL_BFLOAT) return runtime_ok(d, tl_npy_write(path, tensor));
+    /* NumPy has no bf16, and f32 holds it exactly. */
+    tl_tensor wide = {0};
+    bool written = tensor_convert(d, d->options.out, "result", tensor, TYPE_F32, &wide) &&
+                   runtime_ok(d, tl_npy_write(path, &wide));
+    tl_free(&wide);
+    return written;
+}
+
+static bool write_results(Driver *d, Results results) {
+    if (!d->options.out) {
+        for (size_t i = 0; i < results.names.count; i++)
+            print_value(&d->outputs.printed, results.names.items[i], &results.tensors.items[i]);
+        return true;
+    }
+    const char *path = outputs_reserve(d, d->options.out);
+    if (!path) return false;
+    if (has_suffix(d->options.out, ".npy")) return write_npy(d, path, results.tensors.items);
+    return runtime_ok(d, tl_safetensors_write(path, (int64_t)results.names.count,
+                                              results.names.items, results.tensors.items));
+}
+
+static void write_stats(Driver *d, const tl_tensix_stats *stats) {
+    Text json = {.arena = d->arena};
+    text_format(&json, "{\n  \"scratch_bytes\": %" PRId64, stats->scratch_bytes);
+    if (d->options.target == TARGET_TENSIX)
+        text_format(&json,
+                    ",\n  \"launches\": %" PRId64 ",\n  \"cores\": %" PRId64
+                    ",\n  \"dram_read_bytes\": %" PRId64 ",\n  \"dram_write_bytes\": %" PRId64
+                    ",\n  \"cycles\": %" PRId64,
+                    stats->launches, stats->cores, stats->dram_read_bytes, stats->dram_write_bytes,
+                    stats->cycles);
+    text_add(&json, "\n}\n");
+    outputs_add(d, d->options.stats, json);
+}
+
+static bool run_source(Driver *d, Call *call) {
+    Program *program = pipeline_load(d);
+    return program && call_prepare(d, call, program->root->args[0]) && out_can_hold(d, call) &&
+           execute(d, program, call);
+}
+
+static bool run_emitted(Driver *d, const char *path, Call *call) {
+    const Options *o = &d->options;
+    if (o->target != TARGET_TENSIX)
+        return FAIL_USAGE(d, "'%s' runs on the Tensix simulator, not on -t %s", path,
+                          target_name(o->target));
+    if (o->defines.count || o->entry || o->dump_folder || o->chip || o->cores || o->metalium)
+        return FAIL_USAGE(d,
+                          "'%s' is compiled already, so -D, -e, --dump-ir, --chip, --cores and "
+                          "--metalium do not apply",
+                          path);
+    return runtime_ok(d, tl_tensix_open(path, &call->emitted)) && call_prepare_emitted(d, call) &&
+           out_can_hold(d, call) && simulate(d, call);
+}
+
+bool command_run(Driver *d) {
+    const char *path = d->options.files.items[0];
+    Call call = {0};
+    bool ran = has_suffix(path, ".json") ? run_emitted(d, path, &call) : run_source(d, &call);
+    ran = ran && write_results(d, results_of(d, &call));
+    if (ran && d->options.stats) write_stats(d, &call.stats);
+    call_release(&call);
+    return ran;
+}

@@ -1,0 +1,12 @@
+/* sizes.h: what a call's arguments say about its function's sizes. */
+#ifndef TLC_SIZES_H
+#define TLC_SIZES_H
+
+#include "compiler/driver/call.h"
+
+/* The shape that a tensor parameter must have, from the arguments that have a value. */
+bool sizes_of_parameter(Driver *d, Node *function, const Call *call, size_t index, int64_t *shape);
+/* Checks every argument's shape, and gives the function with all of its sizes fixed. */
+Node *sizes_fix(Driver *d, Node *function, const Call *call);
+
+#endif

@@ -1,0 +1,111 @@
+#include "compiler/driver/toolchain.h"
+
+#include "compiler/driver/outputs.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BLANKS " \t\n"
+
+const char *installed_path(Driver *d, const char *relative) {
+    char prefix[PATH_MAX];
+    if (!realpath("/proc/self/exe", prefix)) {
+        (void)FAIL(d, (Loc){0}, "cannot find where tlc is installed: %s", strerror(errno));
+        return NULL;
+    }
+    for (int components = 0; components < 2; components++) { /* bin/tlc */
+        char *slash = strrchr(prefix, '/');
+        if (slash) *slash = '\0';
+    }
+    const char *path = path_join(d, prefix, relative);
+    if (access(path, R_OK) == 0) return path;
+    (void)FAIL(d, file_loc(d, path), "cannot read this part of tlc's installation: %s",
+               strerror(errno));
+    return NULL;
+}
+
+const char *write_temporaries(Driver *d, OutputFiles files) {
+    if (!d->temporary_folder && !runtime_ok(d, tl_os_temporary_folder(&d->temporary_folder)))
+        return NULL;
+    Outputs outputs = {0};
+    outputs_place(d, &outputs, d->temporary_folder, files);
+    return outputs_write(d, &outputs) ? d->temporary_folder : NULL;
+}
+
+static const char *write_temporary(Driver *d, const char *name, Text contents) {
+    const char *folder = write_temporaries(d, (OutputFiles){&(OutputFile){name, contents}, 1, 1});
+    return folder ? path_join(d, folder, name) : NULL;
+}
+
+const char *tool_name(const char *variable, const char *fallback) {
+    const char *value = getenv(variable);
+    return value && value[strspn(value, BLANKS)] ? value : fallback;
+}
+
+/* As in make, a tool may be several words, such as "ccache gcc". `arguments` ends with null. */
+static bool run_tool(Driver *d, const char *tool, const char *const *arguments) {
+    Strings words = {0};
+    if (strchr(tool, '/') && access(tool, X_OK) == 0) {
+        LIST_PUSH(d->arena, &words, tool);
+    } else {
+        char *rest, *copy = arena_copy(d->arena, tool, strlen(tool));
+        for (char *word = strtok_r(copy, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest))
+            LIST_PUSH(d->arena, &words, word);
+    }
+    do LIST_PUSH(d->arena, &words, *arguments);
+    while (*arguments++);
+    const char *const *command = words.items;
+    return runtime_ok(d, tl_os_run(1, &command));
+}
+
+static bool read_back(Driver *d, const char *path, Text *contents) {
+    char *bytes;
+    size_t size;
+    if (!runtime_ok(d, tl_os_read(path, SIZE_MAX, &bytes, &size))) return false;
+    *contents = (Text){.arena = d->arena};
+    text_append(contents, bytes, size);
+    free(bytes);
+    return true;
+}
+
+bool link_archive(Driver *d, const char *member_name, Text *contents) {
+    const char *object = write_temporary(d, member_name, *contents);
+    if (!object) return false;
+    const char *archive = path_with_suffix(d, object, ".a");
+    return run_tool(d, tool_name("AR", "ar"), (const char *[]){"qcsD", archive, object, NULL}) &&
+           read_back(d, archive, contents);
+}
+
+/* The library carries its own libtl, whose symbols stay visible and open to interposition: a
+ * program that links several such libraries, or libtl too, must have one last error and one thread
+ * pool. It is never unloaded, because the pool's threads run its code. */
+bool link_shared_library(Driver *d, Text *contents) {
+    const char *runtime = installed_path(d, "lib/libtl.a");
+    const char *object = runtime ? write_temporary(d, "kernels.o", *contents) : NULL;
+    if (!object) return false;
+    const char *library = path_with_suffix(d, object, ".so");
+    const char *arguments[] = {
+        "-shared",
+        "-o",
+        library,
+        object,
+        "-Wl,-u,tl_last_error,-u,tl_free,-u,tl_set_threads,-u,tl_element_get,-z,nodelete",
+        runtime,
+        "-lm",
+        "-lpthread",
+        NULL};
+    return run_tool(d, tool_name("CC", "cc"), arguments) && read_back(d, library, contents);
+}
+
+const char *compile_c_plugin(Driver *d, Text source) {
+    const char *headers = installed_path(d, "include");
+    const char *path = headers ? write_temporary(d, "kernels.c", source) : NULL;
+    if (!path) return NULL;
+    const char *library = path_with_suffix(d, path, ".so");
+    const char *arguments[] = {"-O2", "-march=native", "-fPIC", "-shared", "-pipe", "-I", headers,
+                               "-o",  library,         path,    "-lm",     NULL};
+    return run_tool(d, tool_name("CC", "cc"), arguments) ? library : NULL;
+}

@@ -1,0 +1,109 @@
+#include "compiler/driver/values.h"
+
+#include "runtime/tensor.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* Each gives false for a value that is out of the range of `to`. */
+
+static bool convert_float(Element to, double x, Scalar *value) {
+    *value = scalar_cast(to, TYPE_F64, (Scalar){.f = x});
+    return isfinite(value->f) || !isfinite(x);
+}
+
+static bool convert_integer(Element to, Element from, Scalar x, Scalar *value) {
+    *value = scalar_cast(to, from, x);
+    if (element_is_float(to)) return isfinite(value->f);
+    return value->i == x.i && (x.i >= 0 || element_is_signed(to) == element_is_signed(from));
+}
+
+/* A literal may group its digits, as in 1_000. */
+static const char *without_separators(Driver *d, const char *text) {
+    Text plain = {.arena = d->arena};
+    for (const char *c = text; *c; c++)
+        if (*c != '_' || c == text || !isxdigit((unsigned char)c[-1]) || !c[1])
+            text_append(&plain, c, 1);
+    return text_string(&plain);
+}
+
+bool value_parse(Driver *d, const char *text, Element element, Scalar *value) {
+    if (element == TYPE_BOOL && (!strcasecmp(text, "true") || !strcasecmp(text, "false"))) {
+        value->i = !strcasecmp(text, "true");
+        return true;
+    }
+    text = without_separators(d, text);
+    const char *digits = text + (*text == '-' || *text == '+');
+    char *end;
+    errno = 0;
+    if (element_is_float(element)) {
+        double x = strtod(text, &end);
+        return end != text && !*end && !(errno && isinf(x)) && convert_float(element, x, value);
+    }
+    int base = strncasecmp(digits, "0x", 2) ? 10 : 16;
+    Scalar x = {.i =
+                    *text == '-' ? strtoll(text, &end, base) : (int64_t)strtoull(text, &end, base)};
+    return isdigit((unsigned char)*digits) && !*end && !errno &&
+           convert_integer(element, *text == '-' ? TYPE_I64 : TYPE_U64, x, value);
+}
+
+static const char *subscript(Driver *d, const tl_tensor *tensor, int64_t offset) {
+    int64_t indices[TL_MAX_RANK] = {0};
+    for (int32_t axis = tensor->ndim; axis-- > 0; offset /= tensor->shape[axis])
+        indices[axis] = offset % tensor->shape[axis];
+    return tensor->ndim ? arena_format(d->arena, "%s", tl_shape_format(tensor->ndim, indices).text)
+                        : "";
+}
+
+bool tensor_convert(Driver *d, const char *path, const char *name, const tl_tensor *from,
+                    Element element, tl_tensor *to) {
+    const char *stored = tl_dtype_name(from->dtype), *wanted = element_name(element);
+    Element source;
+    bool is_integer = element_from_name(stored, &source) && !element_is_float(source);
+    if (!is_integer && !element_is_float(element))
+        return FAIL(d, file_loc(d, path),
+                    "'%s' holds %s here, but the parameter takes %s, and floats are not converted "
+                    "to that",
+                    name, stored, wanted);
+    if (!runtime_ok(d, tl_alloc(to, element_dtype(element), from->ndim, from->shape))) return false;
+    if (!strcmp(stored, wanted)) {
+        tl_tensor_gather(from, to->data);
+        return true;
+    }
+    const void *data = tl_tensor_start(from);
+    for (int64_t i = 0, count = tl_element_count(from); i < count; i++) {
+        Scalar value;
+        if (is_integer ? !convert_integer(element, source, scalar_load(source, data, i), &value)
+                       : !convert_float(element, tl_element_get(from->dtype, data, i), &value))
+            return FAIL(d, file_loc(d, path),
+                        "%s%s is %.17g, which does not fit the parameter's %s", name,
+                        subscript(d, from, i), tl_element_get(from->dtype, data, i), wanted);
+        scalar_store(element, to->data, i, value);
+    }
+    return true;
+}
+
+/* SplitMix64. */
+static uint64_t next_random(uint64_t *state) {
+    uint64_t z = *state += 0x9e3779b97f4a7c15;
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+    z = (z ^ z >> 27) * 0x94d049bb133111eb;
+    return z ^ z >> 31;
+}
+
+void tensor_fill_random(tl_tensor *tensor, uint64_t seed, const char *name) {
+    uint64_t state = seed;
+    for (const char *c = name; *c; c++) state = next_random(&state) ^ (unsigned char)*c;
+    uint8_t code = tensor->dtype.code;
+    uint64_t integers = code == TL_BOOL ? 2 : code == TL_INT || code == TL_UINT ? 10 : 0;
+    for (int64_t i = 0, count = tl_element_count(tensor); i < count; i++) {
+        uint64_t bits = next_random(&state) >> 11;
+        tl_element_set(tensor->dtype, tensor->data, i,
+                       integers ? (double)(bits % integers) : (double)bits * 0x1p-52 - 1);
+    }
+}
