@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -71,6 +72,7 @@ static void watch(Machine *machine) {
 
 static _Noreturn void simulate(const Call *call, Report *report) {
     Machine machine = {.call = call, .program = call->program, .report = report};
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* nobody would read its report */
     watch(&machine);
     sim_run_launches(&machine);
     report->done = true;

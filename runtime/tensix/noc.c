@@ -8,7 +8,7 @@
 /* A NoC address is a node above a 36-bit offset. */
 enum { NODE_SHIFT = 36, FIRST_BANK_NODE = 0x1000, FIRST_CORE_NODE = 0x2000 };
 enum { ALIGNMENT = 16, DRAM_LATENCY = 400, L1_LATENCY = 50, REQUEST_CYCLES = 16 };
-enum { MAX_IN_FLIGHT = 1 << 20 };
+enum { MAX_IN_FLIGHT = 1 << 18 };
 
 static uint64_t noc_address(uint64_t node, uint64_t offset) { return node << NODE_SHIFT | offset; }
 

@@ -119,7 +119,8 @@ static bool lies_within(uint32_t at, uint32_t bytes, uint32_t start, uint32_t si
 const Queue *sim_queue_holding(const Thread *thread, const Core *core, uint32_t at,
                                uint32_t bytes) {
     for (const Queue *queue = core->queues; queue < core->queues + MAX_BUFFERS; queue++) {
-        uint32_t size = queue->buffer ? queue->buffer->pages * queue->page_bytes : 0;
+        if (!queue->buffer) continue;
+        uint32_t size = queue->buffer->pages * queue->page_bytes;
         if (!lies_within(at, 1, queue->address, size)) continue;
         if (lies_within(at, bytes, queue->address, size)) return queue;
         sim_fault(thread, "%s of %u bytes runs past the end of '%s'", thread->site.call, bytes,

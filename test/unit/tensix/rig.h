@@ -73,7 +73,9 @@ static inline int run_program(const char *folder, void *const *arguments, tl_ten
 }
 
 static inline void assert_ok(int status) {
-    if (status != TL_OK) fail_msg("%s", tl_last_error());
+    if (status == TL_OK) return;
+    fail_msg("%s", tl_last_error());
+    abort(); /* cmocka does not declare that a failure never returns */
 }
 
 static inline void assert_error(int status, const char *expected) {

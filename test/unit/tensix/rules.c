@@ -287,7 +287,9 @@ static void runaway_kernels(void **state) {
          "reader.cpp:1: error: after this call, the kernel ran for 2 seconds without another"},
         {"for (;;) get_write_ptr(out);",
          "reader.cpp:1: error: the kernel has made 100000000 calls"},
-        {"__builtin__exit(0);", "program.json: error: the simulation ended early"},
+        {"for (;;) " READ_A, "reader.cpp:1: error: 262144 transfers have no barrier yet"},
+        {"extern void leave(int) asm('_exit'); leave(0);",
+         "program.json: error: the simulation ended early"},
     };
     check_readers(state, breaches, COUNT(breaches));
 }
