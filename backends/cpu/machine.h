@@ -15,5 +15,7 @@ typedef struct {
 
 /* The machine that tlc runs on, without converts_f16 and library_function. */
 CpuMachine cpu_host_machine(void);
+/* What to assume of a machine until more is known. */
+CpuMachine cpu_baseline_machine(void);
 
 #endif

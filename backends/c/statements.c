@@ -1,0 +1,220 @@
+/* statements.c: control flow, and what a body asks of its frame. */
+#include "backends/c/emitter.h"
+#include "backends/c/spelling.h"
+
+#include <string.h>
+
+static void close_brace(Emitter *e, const char *code) {
+    begin_statement(e, (Loc){0});
+    e->routine.depth--;
+    emit_line(e, "%s", code);
+}
+
+static void emit_scope(Emitter *e, Node *block, const char *closing) {
+    size_t scope = names_open_scope(&e->names);
+    e->routine.depth++;
+    emit_statement(e, block);
+    close_brace(e, closing);
+    names_close_scope(&e->names, scope);
+}
+
+static const char *spell_index_array(Emitter *e, Node *const *indices, size_t count) {
+    if (!count) return "NULL";
+    Text array = {.arena = &e->cx->arena};
+    for (size_t i = 0; i < count; i++)
+        text_format(&array, "%s%s", i ? ", " : "", spell(e, indices[i]).text);
+    return FORMAT(e, "(const int64_t[]){%s}", text_string(&array));
+}
+
+static void emit_check(Emitter *e, Node *check) {
+    announce_value(e, check->args[0]);
+    emit_line(e, "if (!%s) {", bracketed(e, spell(e, check->args[0]), BINDS_UNARY));
+    size_t scope = names_open_scope(&e->names);
+    e->routine.depth++;
+    for (size_t i = 1; i < check->count; i++) announce_value(e, check->args[i]);
+    const char *values = spell_index_array(e, check->args + 1, check->count - 1);
+    Arena *arena = &e->cx->arena;
+    emit_line(e, "return tl_frame_fail(%s, TL_ERROR_CHECK, %s, %s, %s);", need(e, e->routine.frame),
+              c_string_literal(arena, loc_string(arena, check->loc)),
+              c_string_literal(arena, check->text), values);
+    close_brace(e, "}");
+    names_close_scope(&e->names, scope);
+}
+
+static Symbol *emit_storage(Emitter *e, const char *wish, const char *type, const char *request) {
+    Symbol *symbol = new_symbol(e, wish, FORMAT(e, "%s *", type));
+    emit_definition(e, symbol, request, 0);
+    emit_line(e, "if (!%s) return TL_ERROR_MEMORY;", need(e, symbol));
+    return symbol;
+}
+
+static Symbol *emit_result(Emitter *e, Node *variable, Node *result) {
+    Node *type = result->args[0];
+    for (size_t axis = 0; axis < rank_of(type); axis++) announce_value(e, size_of(type, axis));
+    const char *shape = spell_index_array(e, type->args + 1, rank_of(type));
+    const char *request = FORMAT(e, "tl_frame_result(%s, %d, %s)", need(e, e->routine.frame),
+                                 (int)e->first_result + (int)result->value.i, shape);
+    return emit_storage(e, variable->text, stored_type(element_of(type)), request);
+}
+
+static void emit_reserve(Emitter *e, Node *reserve) {
+    announce_value(e, reserve->args[0]);
+    announce_value(e, reserve->args[1]);
+    const char *shared = spell(e, reserve->args[0]).text;
+    const char *per_worker = spell(e, reserve->args[1]).text;
+    const char *request =
+        FORMAT(e, "tl_frame_scratch(%s, %s, %s)", need(e, e->routine.frame), shared, per_worker);
+    e->routine.scratch = emit_storage(e, "shared", "void", request);
+}
+
+/* A buffer may take over the memory of a dead one of another type. */
+static const char *scratch_type(Emitter *e, Element element) {
+    const char *name = FORMAT(e, "tl_scratch_%s", element_name(element));
+    if (need_helper(e, name)) return name;
+    const char *type = stored_type(element);
+    const char *code = FORMAT(e,
+                              "#ifdef __GNUC__\ntypedef %s %s "
+                              "__attribute__((may_alias));\n#else\ntypedef %s %s;\n#endif\n",
+                              type, name, type, name);
+    define_helper(e, name, e->noted.count, (Helper){.is_scalar = true, .native = code});
+    return name;
+}
+
+static Symbol *emit_scratch(Emitter *e, Node *variable, Node *scratch) {
+    if (!e->routine.scratch)
+        internal_error("'%s' is scratch that nothing reserved", variable->text);
+    Node *offset = scratch->args[1];
+    const char *address = need(e, e->routine.scratch);
+    if (!is_integer_constant(offset, 0)) {
+        announce_index(e, offset);
+        address = FORMAT(e, "(void *)((char *)%s + %s)", address,
+                         bracketed(e, spell(e, offset), BINDS_PRODUCT));
+    }
+    Symbol *symbol =
+        new_symbol(e, variable->text, FORMAT(e, "%s *", scratch_type(e, element_of(scratch))));
+    emit_definition(e, symbol, address, 0);
+    return symbol;
+}
+
+static Symbol *emit_let(Emitter *e, Node *variable, Node *value) {
+    if (value->op == OP_RESULT) return emit_result(e, variable, value);
+    if (value->op == OP_SCRATCH) return emit_scratch(e, variable, value);
+    announce_value(e, value);
+    return spell_into(e, variable->text, value);
+}
+
+static void emit_if(Emitter *e, Node *branch) {
+    announce_value(e, branch->args[0]);
+    emit_line(e, "if (%s) {", spell(e, branch->args[0]).text);
+    emit_scope(e, branch->args[1], branch->args[2]->count ? "} else {" : "}");
+    if (branch->args[2]->count) emit_scope(e, branch->args[2], "}");
+}
+
+/* Whether what was noted since `mark` includes a variable that the yield has assigned by then. */
+static bool reads_assigned(Emitter *e, size_t mark, const Node *loop, const Node *yield,
+                           size_t position) {
+    for (size_t i = 0; i < position; i++) {
+        const Node *variable = loop->args[i]->args[0];
+        for (size_t j = mark; j < e->noted.count && yield->args[i] != variable; j++)
+            if (e->noted.items[j] == symbol_of(e, variable)) return true;
+    }
+    return false;
+}
+
+/* The assignment is parallel, so a value that an earlier one would spoil is computed first. */
+static void emit_yield(Emitter *e, const Node *loop, const Node *yield) {
+    begin_statement(e, yield->loc);
+    for (size_t i = 0; i < yield->count; i++) announce_value(e, yield->args[i]);
+    const char **values = (const char **)arena_array(&e->cx->arena, yield->count, sizeof(char *));
+    for (size_t i = 0; i < yield->count; i++) {
+        const Node *variable = loop->args[i]->args[0];
+        if (yield->args[i] == variable) continue;
+        size_t mark = e->noted.count;
+        values[i] = spell_whole(e, yield->args[i]).text;
+        if (!reads_assigned(e, mark, loop, yield, i)) continue;
+        Symbol *next = new_symbol(e, FORMAT(e, "next_%s", variable->text), spell_type(e, variable));
+        emit_definition(e, next, values[i], mark);
+        values[i] = need(e, next);
+    }
+    for (size_t i = 0; i < yield->count; i++)
+        if (values[i])
+            emit_line(e, "%s = %s;", symbol_of(e, loop->args[i]->args[0])->name, values[i]);
+}
+
+void emit_loop_body(Emitter *e, Node *loop) {
+    Node *body = ir_last(loop);
+    e->routine.depth++;
+    emit_statement(e, body);
+    if (loop->args[0]->op == OP_CARRY) emit_yield(e, loop, ir_last(body));
+    close_brace(e, "}");
+}
+
+/* A bound is read once: unless it is a constant or a variable that stays as it is, it is copied. */
+static const char *spell_bound(Emitter *e, const Node *loop, Node *bound, const char *wish) {
+    bool stays = bound->op == OP_CONSTANT || bound->op == OP_VAR;
+    for (size_t i = 0; i + 2 < loop->count; i++) stays &= bound != loop->args[i]->args[0];
+    return stays ? spell(e, bound).text : need(e, spell_into(e, wish, bound));
+}
+
+static void emit_for(Emitter *e, Node *loop) {
+    size_t carry_count = loop->count - 2;
+    Node *index = loop->args[carry_count]->args[0];
+    for (size_t i = 0; i < carry_count; i++) announce_value(e, loop->args[i]->args[1]);
+    for (size_t i = 0; i < index->count; i++) announce_value(e, index->args[i]);
+    for (size_t i = 0; i < carry_count; i++) {
+        Node *variable = loop->args[i]->args[0];
+        const char *initial = spell_whole(e, loop->args[i]->args[1]).text;
+        Symbol *symbol = new_symbol(e, variable->text, spell_type(e, variable));
+        emit_line(e, "%s%s = %s;", symbol->type, symbol->name, initial);
+        emit_discard(e, symbol);
+        bind_symbol(e, variable, symbol);
+    }
+    const char *first = spell(e, range_first(index)).text;
+    const char *end = spell_bound(e, loop, range_end(index), FORMAT(e, "%s_end", index->text));
+    const char *step = spell_bound(e, loop, range_step(index), FORMAT(e, "%s_step", index->text));
+
+    size_t scope = names_open_scope(&e->names);
+    Symbol *symbol = new_symbol(e, index->text, "int64_t ");
+    bind_symbol(e, index, symbol);
+    const char *i = symbol->name;
+    emit_line(e, "for (int64_t %s = %s; %s < %s; %s%s) {", i, first, i, end, i,
+              !strcmp(step, "1") ? "++" : FORMAT(e, " += %s", step));
+    emit_loop_body(e, loop);
+    names_close_scope(&e->names, scope);
+}
+
+/* The address may lie outside the array, so it is computed as an integer. */
+static void emit_prefetch(Emitter *e, Node *prefetch) {
+    if (!need_helper(e, "TL_PREFETCH")) {
+        const char *code = "#ifdef __GNUC__\n#define TL_PREFETCH(p, i) \\\n"
+                           "    __builtin_prefetch((const void *)((uintptr_t)(p) + (uintptr_t)(i) "
+                           "* sizeof *(p)))\n"
+                           "#else\n#define TL_PREFETCH(p, i) ((void)(p), (void)(i))\n#endif\n";
+        define_helper(e, "TL_PREFETCH", e->noted.count,
+                      (Helper){.is_scalar = true, .native = code});
+    }
+    announce_index(e, prefetch->args[1]);
+    const char *offset = spell(e, prefetch->args[1]).text;
+    emit_line(e, "TL_PREFETCH(%s, %s);", spell(e, prefetch->args[0]).text, offset);
+}
+
+void emit_statement(Emitter *e, Node *statement) {
+    begin_statement(e, statement->loc);
+    switch (statement->op) {
+    case OP_BLOCK:
+        for (size_t i = 0; i < statement->count; i++) emit_statement(e, statement->args[i]);
+        break;
+    case OP_LET:
+        bind_symbol(e, statement->args[0], emit_let(e, statement->args[0], statement->args[1]));
+        break;
+    case OP_CHECK: emit_check(e, statement); break;
+    case OP_FOR: emit_for(e, statement); break;
+    case OP_YIELD: break; /* its loop reads it */
+    case OP_IF: emit_if(e, statement); break;
+    case OP_STORE: emit_line(e, "%s;", spell_store(e, statement)); break;
+    case OP_PREFETCH: emit_prefetch(e, statement); break;
+    case OP_TASKS: emit_tasks(e, statement); break;
+    case OP_RESERVE: emit_reserve(e, statement); break;
+    default: internal_error("the C emitter cannot spell '%s'", op_info(statement->op)->spelling);
+    }
+}

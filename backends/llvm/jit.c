@@ -1,0 +1,73 @@
+/* jit.c: links an object file into this process. */
+#include "backends/llvm/target.h"
+#include "tl_kernel.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/LLJIT.h>
+#include <stdlib.h>
+
+struct LlvmJit {
+    LLVMOrcLLJITRef orc;
+    PackedEntry *entry;
+};
+
+/* tlc does not export its libtl, so ORC is told where that is. It finds libm by itself. */
+static LLVMErrorRef define_runtime(LLVMOrcLLJITRef orc) {
+#define SERVICE(function) {#function, (uintptr_t)(function)}
+    const struct {
+        const char *name;
+        uintptr_t address;
+    } services[] = {
+        SERVICE(tl_call),           SERVICE(tl_frame_data),    SERVICE(tl_frame_extent),
+        SERVICE(tl_frame_result),   SERVICE(tl_frame_scratch), SERVICE(tl_frame_workers),
+        SERVICE(tl_frame_parallel), SERVICE(tl_frame_fail),
+    };
+#undef SERVICE
+    LLVMJITSymbolFlags flags = {.GenericFlags = LLVMJITSymbolGenericFlagsExported |
+                                                LLVMJITSymbolGenericFlagsCallable};
+    LLVMOrcCSymbolMapPair symbols[COUNT_OF(services)];
+    for (size_t i = 0; i < COUNT_OF(services); i++)
+        symbols[i] = (LLVMOrcCSymbolMapPair){LLVMOrcLLJITMangleAndIntern(orc, services[i].name),
+                                             {services[i].address, flags}};
+    return LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(orc),
+                                 LLVMOrcAbsoluteSymbols(symbols, COUNT_OF(symbols)));
+}
+
+static LLVMErrorRef load(LlvmJit *jit, const Text *object) {
+    LLVMErrorRef error = LLVMOrcCreateLLJIT(&jit->orc, NULL);
+    if (!error) error = define_runtime(jit->orc);
+    if (error) return error;
+
+    LLVMMemoryBufferRef buffer =
+        LLVMCreateMemoryBufferWithMemoryRangeCopy(object->data, object->length, "kernel");
+    LLVMOrcExecutorAddress address = 0;
+    error = LLVMOrcLLJITAddObjectFile(jit->orc, LLVMOrcLLJITGetMainJITDylib(jit->orc), buffer);
+    if (!error) error = LLVMOrcLLJITLookup(jit->orc, &address, PACKED_ENTRY);
+    jit->entry = (PackedEntry *)address; /* NOLINT(performance-no-int-to-ptr) */
+    return error;
+}
+
+LlvmJit *llvm_jit_new(Context *cx, Node *module, const Exports *exports, const LlvmTarget *target) {
+    Target resolved;
+    if (!target_resolve(cx, target, &resolved) || !target_confine_to_host(cx, &resolved))
+        return NULL;
+    Exports packed = *exports;
+    packed.packed = true;
+    Text object = {.arena = &cx->arena};
+    compile_module(cx, module, &packed, &resolved, LLVM_OBJECT, &object);
+
+    LlvmJit *jit = calloc(1, sizeof *jit);
+    LLVMErrorRef error = jit ? load(jit, &object) : LLVMCreateStringError("out of memory");
+    if (!error) return jit;
+    diag_error(&cx->diagnostics, (Loc){0}, "cannot load the compiled code: %s",
+               take_error(cx, error));
+    llvm_jit_free(jit);
+    return NULL;
+}
+
+PackedEntry *llvm_jit_entry(const LlvmJit *jit) { return jit->entry; }
+
+void llvm_jit_free(LlvmJit *jit) {
+    if (jit && jit->orc) LLVMConsumeError(LLVMOrcDisposeLLJIT(jit->orc));
+    free(jit);
+}

@@ -1,0 +1,213 @@
+/* statements.c: control flow, and what a body asks of its frame. */
+#include "backends/llvm/generator.h"
+
+static void forget_expressions(Generator *g) { g->routine.computed = (NodeMap){0}; }
+
+static Value *gen_values(Generator *g, Node *const *nodes, size_t count) {
+    Value *values = (Value *)arena_array(&g->cx->arena, count, sizeof(Value));
+    for (size_t i = 0; i < count; i++) values[i] = gen_value(g, nodes[i]);
+    return values;
+}
+
+static Value gen_index_array(Generator *g, Node *const *indices, size_t count) {
+    if (!count) return LLVMConstNull(g->pointer);
+    return build_record(g, gen_values(g, indices, count), count);
+}
+
+/* Goes on in a block for the failure, which must return, and gives the block for success. */
+static Block begin_failure(Generator *g, Value succeeded) {
+    Block success = new_block(g, "ok");
+    Block failure = LLVMAppendBasicBlockInContext(g->llvm, g->routine.function, "failed");
+    LLVMBuildCondBr(g->builder, succeeded, success, failure);
+    LLVMPositionBuilderAtEnd(g->builder, failure);
+    return success;
+}
+
+static void return_unless(Generator *g, Value succeeded, Value status) {
+    Block success = begin_failure(g, succeeded);
+    LLVMBuildRet(g->builder, status);
+    LLVMPositionBuilderAtEnd(g->builder, success);
+}
+
+static Value required(Generator *g, Value storage) {
+    return_unless(g, LLVMBuildIsNotNull(g->builder, storage, ""), const_i32(g, TL_ERROR_MEMORY));
+    return storage;
+}
+
+static void gen_check(Generator *g, Node *check) {
+    Block success = begin_failure(g, gen_value(g, check->args[0]));
+    Value values = gen_index_array(g, check->args + 1, check->count - 1);
+    Value location = const_string(g, loc_string(&g->cx->arena, check->loc));
+    Value message = const_string(g, check->text);
+    Value status = call_external(
+        g, "tl_frame_fail", g->i32,
+        VALUES(g->routine.frame, const_i64(g, TL_ERROR_CHECK), location, message, values));
+    add_attribute(g, LLVMGetCalledValue(status), "cold", 0);
+    LLVMBuildRet(g->builder, status);
+    LLVMPositionBuilderAtEnd(g->builder, success);
+}
+
+static Value gen_result(Generator *g, Node *variable, Node *result) {
+    Node *type = result->args[0];
+    Value shape = gen_index_array(g, type->args + 1, rank_of(type));
+    Value position = const_i64(g, (int64_t)g->first_result + result->value.i);
+    set_alias_family(g, variable, arena_format(&g->cx->arena, "result %d", (int)result->value.i));
+    return required(g, call_external(g, "tl_frame_result", g->pointer,
+                                     VALUES(g->routine.frame, position, shape)));
+}
+
+static Value gen_scratch(Generator *g, Node *variable, Node *scratch) {
+    if (!g->routine.scratch)
+        internal_error("'%s' is scratch that nothing reserved", variable->text);
+    Value offset = gen_value(g, scratch->args[1]);
+    set_alias_family(g, variable, "scratch");
+    return LLVMBuildGEP2(g->builder, g->i8, g->routine.scratch, &offset, 1, "");
+}
+
+static void gen_let(Generator *g, Node *variable, Node *value) {
+    switch (value->op) {
+    case OP_RESULT: bind_variable(g, variable, gen_result(g, variable, value)); break;
+    case OP_SCRATCH: bind_variable(g, variable, gen_scratch(g, variable, value)); break;
+    default: bind_variable(g, variable, gen_value(g, value)); break;
+    }
+}
+
+static void gen_reserve(Generator *g, Node *reserve) {
+    Value *bytes = gen_values(g, reserve->args, 2);
+    g->routine.scratch = required(g, call_external(g, "tl_frame_scratch", g->pointer,
+                                                   VALUES(g->routine.frame, bytes[0], bytes[1])));
+}
+
+static void gen_if(Generator *g, Node *branch) {
+    Value condition = gen_value(g, branch->args[0]);
+    Block after = new_block(g, "endif");
+    Block otherwise = new_block(g, "else");
+    Block arms[] = {new_block(g, "then"), otherwise};
+    LLVMBuildCondBr(g->builder, condition, arms[0], arms[1]);
+    for (size_t i = 0; i < COUNT_OF(arms); i++) {
+        LLVMPositionBuilderAtEnd(g->builder, arms[i]);
+        gen_statement(g, branch->args[i + 1]);
+        LLVMBuildBr(g->builder, after);
+    }
+    LLVMPositionBuilderAtEnd(g->builder, after);
+}
+
+typedef struct {
+    Node *index, *body;
+    Value first, end, step;
+    Node *const *carries; /* their variables are bound to the initial values */
+    size_t carry_count;
+} Loop;
+
+static Value build_phi(Generator *g, Value value, Block from) {
+    Value phi = LLVMBuildPhi(g->builder, LLVMTypeOf(value), "");
+    LLVMAddIncoming(phi, &value, &from, 1);
+    return phi;
+}
+
+/* Tests once before the loop and then at its foot, the form that LLVM would rotate it into. */
+static void gen_loop(Generator *g, Loop loop) {
+    LLVMBuilderRef b = g->builder;
+    Block before = LLVMGetInsertBlock(b);
+    Block after = new_block(g, "done");
+    Block top = new_block(g, "loop");
+    LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntSLT, loop.first, loop.end, ""), top, after);
+
+    Value *current = (Value *)arena_array(&g->cx->arena, loop.carry_count, sizeof(Value));
+    Value *last = (Value *)arena_array(&g->cx->arena, loop.carry_count, sizeof(Value));
+    for (size_t i = 0; i < loop.carry_count; i++) {
+        Node *variable = loop.carries[i]->args[0];
+        Value initial = gen_value(g, variable);
+        LLVMPositionBuilderAtEnd(b, after);
+        last[i] = build_phi(g, initial, before);
+        LLVMPositionBuilderAtEnd(b, top);
+        current[i] = build_phi(g, initial, before);
+        bind_variable(g, variable, current[i]);
+    }
+    LLVMPositionBuilderAtEnd(b, top);
+    Value index = build_phi(g, loop.first, before);
+    bind_variable(g, loop.index, index);
+
+    gen_statement(g, loop.body);
+    forget_expressions(g);
+    Value *next =
+        loop.carry_count ? gen_values(g, ir_last(loop.body)->args, loop.carry_count) : NULL;
+    Value next_index = LLVMBuildNSWAdd(b, index, loop.step, "");
+    Block foot = LLVMGetInsertBlock(b);
+    LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntSLT, next_index, loop.end, ""), top, after);
+    LLVMAddIncoming(index, &next_index, &foot, 1);
+    for (size_t i = 0; i < loop.carry_count; i++) {
+        LLVMAddIncoming(current[i], &next[i], &foot, 1);
+        LLVMAddIncoming(last[i], &next[i], &foot, 1);
+        bind_variable(g, loop.carries[i]->args[0], last[i]);
+    }
+    LLVMPositionBuilderAtEnd(b, after);
+}
+
+static void gen_for(Generator *g, Node *node) {
+    size_t carry_count = node->count - 2;
+    for (size_t i = 0; i < carry_count; i++)
+        bind_variable(g, node->args[i]->args[0], gen_value(g, node->args[i]->args[1]));
+    Node *index = node->args[carry_count]->args[0];
+    Value *range = gen_values(g, index->args, 3);
+    gen_loop(g,
+             (Loop){index, ir_last(node), range[0], range[1], range[2], node->args, carry_count});
+}
+
+/* A tl_task that finds the `captured` variables in a structure of this type. */
+static Value gen_task(Generator *g, Node *index, Node *body, Nodes captured, Type record) {
+    enum { FRAME, CAPTURES, BEGIN, END, SCRATCH };
+    Interrupted outer = begin_routine(g, arena_format(&g->cx->arena, "%s.task", g->name), g->i32,
+                                      TYPES(g->pointer, g->pointer, g->i64, g->i64, g->pointer));
+    Value task = g->routine.function;
+    g->routine.frame = LLVMGetParam(task, FRAME);
+    g->routine.scratch = LLVMGetParam(task, SCRATCH);
+    for (size_t i = 0; i < captured.count; i++) {
+        Value field = LLVMBuildStructGEP2(g->builder, record, LLVMGetParam(task, CAPTURES), i, "");
+        Type type = LLVMStructGetTypeAtIndex(record, i);
+        bind_variable(g, captured.items[i], LLVMBuildLoad2(g->builder, type, field, ""));
+    }
+    gen_loop(g, (Loop){.index = index,
+                       .body = body,
+                       .first = LLVMGetParam(task, BEGIN),
+                       .end = LLVMGetParam(task, END),
+                       .step = const_i64(g, 1)});
+    LLVMBuildRet(g->builder, const_i32(g, TL_OK));
+    return end_routine(g, outer);
+}
+
+static void gen_tasks(Generator *g, Node *tasks) {
+    Node *index = tasks->args[1]->args[0];
+    Node *body = ir_last(tasks);
+    Nodes used = ir_free_variables(g->cx, body);
+    Nodes captured = {0};
+    for (size_t i = 0; i < used.count; i++)
+        if (used.items[i] != index) nodes_push(g->cx, &captured, used.items[i]);
+
+    Value cost = gen_value(g, tasks->args[0]);
+    Value count = gen_value(g, range_end(index));
+    Value record = build_record(g, gen_values(g, captured.items, captured.count), captured.count);
+    Value task = gen_task(g, index, body, captured, LLVMGetAllocatedType(record));
+    Value status = call_external(g, "tl_frame_parallel", g->i32,
+                                 VALUES(g->routine.frame, task, record, count, cost));
+    return_unless(g, LLVMBuildIsNull(g->builder, status, ""), status);
+}
+
+void gen_statement(Generator *g, Node *statement) {
+    forget_expressions(g);
+    switch (statement->op) {
+    case OP_BLOCK:
+        for (size_t i = 0; i < statement->count; i++) gen_statement(g, statement->args[i]);
+        break;
+    case OP_LET: gen_let(g, statement->args[0], statement->args[1]); break;
+    case OP_CHECK: gen_check(g, statement); break;
+    case OP_FOR: gen_for(g, statement); break;
+    case OP_YIELD: break; /* its loop reads it */
+    case OP_IF: gen_if(g, statement); break;
+    case OP_STORE: gen_store(g, statement); break;
+    case OP_PREFETCH: gen_prefetch(g, statement); break;
+    case OP_TASKS: gen_tasks(g, statement); break;
+    case OP_RESERVE: gen_reserve(g, statement); break;
+    default: internal_error("the LLVM emitter cannot spell '%s'", op_info(statement->op)->spelling);
+    }
+}
