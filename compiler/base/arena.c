@@ -20,19 +20,16 @@ static _Noreturn void out_of_memory(void) {
 
 static char *add_chunk(Arena *arena, size_t size) {
     ArenaChunk *chunk = calloc(1, sizeof *chunk + size);
-    if (!chunk)
-        out_of_memory();
+    if (!chunk) out_of_memory();
     chunk->previous = arena->chunks;
     arena->chunks = chunk;
     return chunk->bytes;
 }
 
 void *arena_alloc(Arena *arena, size_t size) {
-    if (size > SIZE_MAX / 2)
-        out_of_memory();
+    if (size > SIZE_MAX / 2) out_of_memory();
     size = size ? (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
-    if (size > CHUNK_BYTES / 4)
-        return add_chunk(arena, size);
+    if (size > CHUNK_BYTES / 4) return add_chunk(arena, size);
     if (size > arena->left) {
         arena->next = add_chunk(arena, CHUNK_BYTES);
         arena->left = CHUNK_BYTES;
@@ -45,25 +42,21 @@ void *arena_alloc(Arena *arena, size_t size) {
 
 void *arena_array(Arena *arena, size_t count, size_t size) {
     size_t bytes = 0;
-    if (__builtin_mul_overflow(count, size, &bytes))
-        out_of_memory();
+    if (__builtin_mul_overflow(count, size, &bytes)) out_of_memory();
     return arena_alloc(arena, bytes);
 }
 
 void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t size) {
-    if (count < *capacity)
-        return items;
+    if (count < *capacity) return items;
     *capacity = count < 4 ? 8 : 2 * count;
     void *grown = arena_array(arena, *capacity, size);
-    if (count)
-        memcpy(grown, items, count * size);
+    if (count) memcpy(grown, items, count * size);
     return grown;
 }
 
 char *arena_copy(Arena *arena, const char *text, size_t length) {
     char *copy = arena_alloc(arena, length + 1);
-    if (length)
-        memcpy(copy, text, length);
+    if (length) memcpy(copy, text, length);
     return copy;
 }
 

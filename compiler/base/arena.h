@@ -23,19 +23,19 @@ void arena_free(Arena *arena);
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* An empty list is {0}. */
-#define LIST(type)                                                                                 \
-    struct {                                                                                       \
-        type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
-        size_t count, capacity;                                                                    \
+#define LIST(type)                                            \
+    struct {                                                  \
+        type *items; /* NOLINT(bugprone-macro-parentheses) */ \
+        size_t count, capacity;                               \
     }
 
 /* The item is evaluated before the list grows, so it may itself push to the list. */
 #define LIST_PUSH(arena, list, ...)                                                                \
     do {                                                                                           \
         __typeof__(*(list)->items) pushed_ = (__VA_ARGS__);                                        \
-        (list)->items = (__typeof__((list)->items))arena_grow(                                     \
-            arena, (void *)(list)->items, (list)->count, &(list)->capacity,                        \
-            sizeof(__typeof__(pushed_)));                                                          \
+        (list)->items =                                                                            \
+            (__typeof__((list)->items))arena_grow(arena, (void *)(list)->items, (list)->count,     \
+                                                  &(list)->capacity, sizeof(__typeof__(pushed_))); \
         (list)->items[(list)->count++] = pushed_;                                                  \
     } while (0)
 

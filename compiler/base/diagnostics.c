@@ -19,24 +19,20 @@ const Source *source_new(Arena *arena, const char *path, const char *bytes, size
 }
 
 const char *loc_string(Arena *arena, Loc loc) {
-    if (!loc.source)
-        return "tlc";
-    if (!loc.line)
-        return loc.source->path;
+    if (!loc.source) return "tlc";
+    if (!loc.line) return loc.source->path;
     return arena_format(arena, "%s:%u:%u", loc.source->path, loc.line, loc.column);
 }
 
 const char *loc_line(Arena *arena, Loc loc) {
-    if (!loc.source || !loc.source->text || !loc.line)
-        return NULL;
+    if (!loc.source || !loc.source->text || !loc.line) return NULL;
     const char *start = loc.source->text;
     const char *limit = start + loc.source->length;
     for (uint32_t line = 1;; line++) {
         const char *end = memchr(start, '\n', (size_t)(limit - start));
         if (line == loc.line)
             return arena_copy(arena, start, (size_t)((end ? end : limit) - start));
-        if (!end)
-            return NULL;
+        if (!end) return NULL;
         start = end + 1;
     }
 }
@@ -82,12 +78,10 @@ static void render_excerpt(Text *out, const char *line, Loc loc) {
     for (const char *c = line; *c; c++) {
         bool starts_character = (*c & 0xc0) != 0x80;
         column += starts_character;
-        if (column < first || column >= first + EXCERPT_COLUMNS)
-            continue;
+        if (column < first || column >= first + EXCERPT_COLUMNS) continue;
         bool is_control = ((unsigned char)*c < ' ' && *c != '\t') || *c == 0x7f;
         text_append(out, is_control ? "?" : c, 1);
-        if (!starts_character)
-            continue;
+        if (!starts_character) continue;
         if (column < loc.column)
             text_add(&marks, *c == '\t' ? "\t" : " ");
         else if (column == loc.column || column < loc.column + loc.length)
@@ -103,8 +97,7 @@ void diag_render(const Diagnostics *diagnostics, Text *out) {
         text_format(out, "%s: %s: %s\n", loc_string(out->arena, diagnostic->loc),
                     labels[diagnostic->severity], diagnostic->message);
         const char *line = loc_line(out->arena, diagnostic->loc);
-        if (line)
-            render_excerpt(out, line, diagnostic->loc);
+        if (line) render_excerpt(out, line, diagnostic->loc);
     }
 }
 

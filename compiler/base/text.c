@@ -8,8 +8,7 @@ static char *make_room(Text *text, size_t length) {
     if (text->length + length >= text->capacity) {
         text->capacity = 2 * (text->length + length) + 64;
         char *data = arena_alloc(text->arena, text->capacity);
-        if (text->length)
-            memcpy(data, text->data, text->length);
+        if (text->length) memcpy(data, text->data, text->length);
         text->data = data;
     }
     char *end = text->data + text->length;
@@ -19,8 +18,7 @@ static char *make_room(Text *text, size_t length) {
 }
 
 void text_append(Text *text, const char *bytes, size_t length) {
-    if (length)
-        memcpy(make_room(text, length), bytes, length);
+    if (length) memcpy(make_room(text, length), bytes, length);
 }
 
 void text_add(Text *text, const char *string) { text_append(text, string, strlen(string)); }
@@ -69,8 +67,7 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 void suggestion_consider(Suggestion *suggestion, const char *candidate) {
     size_t length = strlen(suggestion->word);
     size_t candidate_length = strlen(candidate);
-    if (length > LONGEST_WORD || candidate_length > LONGEST_WORD)
-        return;
+    if (length > LONGEST_WORD || candidate_length > LONGEST_WORD) return;
     size_t distance = edit_distance(suggestion->word, length, candidate, candidate_length);
     if (distance <= (length + 1) / 3 && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = candidate;

@@ -14,14 +14,15 @@ typedef struct Node Node;
 
 struct Node {
     Op op;
-    uint32_t id;    /* dense, in order of making, so above those of its operands */
-    uint32_t depth; /* of the tree below */
-    uint32_t weight; /* its size as a tree, saturating */
+    uint32_t id;        /* dense, in order of making, so above those of its operands */
+    uint32_t depth;     /* of the tree below */
+    uint32_t weight;    /* its size as a tree, saturating */
     uint64_t variables; /* a bit for each variable below, by id modulo 64 */
     Loc loc;
-    Node *type;       /* null unless this is a typed value */
-    Scalar value;     /* a constant, or in .i an integer or operator attribute */
-    const char *text; /* a text attribute, or a variable's name */
+    Node *type;                    /* null unless this is a typed value */
+    Scalar value;                  /* a constant, or in .i an integer or operator attribute */
+    const char *text;              /* a text attribute, or a variable's name */
+    struct Polynomial *polynomial; /* the algebra's note of what an index equals */
     size_t count;
     Node *args[];
 };
@@ -83,7 +84,7 @@ Node *type_vector(Context *cx, Element element, int64_t lanes);
 Node *type_with_element(Context *cx, Node *type, Element element);
 /* These three take a type or a value. */
 Element element_of(const Node *node);
-size_t rank_of(const Node *node);    /* 0 unless a tensor */
+size_t rank_of(const Node *node);   /* 0 unless a tensor */
 int64_t lanes_of(const Node *node); /* 0 unless a vector */
 Node *size_of(const Node *tensor, size_t axis);
 bool is_tensor(const Node *value);
@@ -96,7 +97,7 @@ Node *ir_number(Context *cx, Element element, double value); /* converted as by 
 bool is_integer_constant(const Node *node, int64_t value);
 
 /* Variables. A loop index has the operands (first, end, step), and an i64 bound by `let` has its
- * value, so that the algebra knows their bounds; a size is an i64 with the one operand 0. */
+ * value, so that the algebra knows their bounds. A size is an i64 that is not negative. */
 Node *ir_variable(Context *cx, const char *name, Node *type);
 Node *ir_size_variable(Context *cx, const char *name);
 Node *ir_loop_variable(Context *cx, const char *name, Node *first, Node *end, Node *step);
@@ -107,6 +108,8 @@ bool is_loop_variable(const Node *node);
 static inline Node *range_first(const Node *variable) { return variable->args[0]; }
 static inline Node *range_end(const Node *variable) { return variable->args[1]; }
 static inline Node *range_step(const Node *variable) { return variable->args[2]; }
+/* A new variable like this one, with another type and operands. */
+Node *ir_variable_like(Context *cx, const Node *variable, Node *type, Node *const *args);
 /* The variable that a definition or a `let` binds, else null. */
 Node *ir_defined(const Node *node);
 
@@ -120,7 +123,8 @@ Node *ir_block(Context *cx, Nodes statements);
 Node *ir_for(Context *cx, Node *index, Nodes body); /* carries nothing */
 /* Appends a `let`, and gives its variable. */
 Node *ir_let(Context *cx, Nodes *statements, const char *name, Node *value);
-Node *ir_check(Context *cx, Node *condition, const char *message, Node *const *values, size_t count);
+Node *ir_check(Context *cx, Node *condition, const char *message, Node *const *values,
+               size_t count);
 
 /* The indices of a map, a reduction or a loop. */
 Nodes ir_indices(Context *cx, const Node *binder);

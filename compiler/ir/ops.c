@@ -20,7 +20,7 @@ enum {
 };
 
 static const OpInfo table[] = {
-#define OP(id, spelling, kind, attribute, operands, levels, rule)                                  \
+#define OP(id, spelling, kind, attribute, operands, levels, rule) \
     {spelling, KIND_##kind, ATTRIBUTE_##attribute, operands, levels},
 #include "compiler/ir/ops.def"
 #undef OP

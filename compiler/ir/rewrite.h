@@ -12,7 +12,7 @@ typedef struct {
 
 void *map_get(const NodeMap *map, const Node *key); /* null if absent */
 void map_put(Context *cx, NodeMap *map, const Node *key, void *value);
-int64_t map_count(const NodeMap *map, const Node *key); /* 0 if absent */
+int64_t map_count(const NodeMap *map, const Node *key);                      /* 0 if absent */
 int64_t map_add(Context *cx, NodeMap *map, const Node *key, int64_t amount); /* the new count */
 
 /* Calls `visit` once for each distinct node, parents first, and goes below those for which it
@@ -34,7 +34,8 @@ struct Rewriter {
     Node *(*before)(Rewriter *r, Node *node); /* a replacement to take as it is, or null */
     Node *(*after)(Rewriter *r, Node *node);  /* sees the node with its operands rewritten */
     void *state;
-    NodeMap done; /* may be seeded with replacements */
+    NodeMap done;        /* may be seeded with replacements */
+    uint64_t only_below; /* if not 0, skips nodes with none of these bits in `variables` */
 };
 
 /* A statement that becomes a block is spliced into the block around it. */

@@ -1,0 +1,204 @@
+#include "compiler/ir/rewrite.h"
+
+typedef struct NodeMapEntry {
+    const Node *key;
+    union {
+        void *pointer;
+        int64_t count;
+    } value;
+} Entry;
+
+static Entry *find(const NodeMap *map, const Node *key) {
+    size_t slot = ((size_t)key->id * 2654435761U >> 8) & (map->capacity - 1);
+    while (map->entries[slot].key && map->entries[slot].key != key)
+        slot = (slot + 1) & (map->capacity - 1);
+    return &map->entries[slot];
+}
+
+static Entry *insert(Context *cx, NodeMap *map, const Node *key) {
+    if (2 * map->count >= map->capacity) {
+        NodeMap old = *map;
+        map->capacity = old.capacity ? 4 * old.capacity : 16;
+        map->entries = arena_array(&cx->arena, map->capacity, sizeof(Entry));
+        for (size_t i = 0; i < old.capacity; i++)
+            if (old.entries[i].key) *find(map, old.entries[i].key) = old.entries[i];
+    }
+    Entry *entry = find(map, key);
+    map->count += !entry->key;
+    entry->key = key;
+    return entry;
+}
+
+void *map_get(const NodeMap *map, const Node *key) {
+    return map->capacity ? find(map, key)->value.pointer : NULL;
+}
+
+void map_put(Context *cx, NodeMap *map, const Node *key, void *value) {
+    insert(cx, map, key)->value.pointer = value;
+}
+
+int64_t map_count(const NodeMap *map, const Node *key) {
+    return map->capacity ? find(map, key)->value.count : 0;
+}
+
+int64_t map_add(Context *cx, NodeMap *map, const Node *key, int64_t amount) {
+    return insert(cx, map, key)->value.count += amount;
+}
+
+typedef struct {
+    Context *cx;
+    bool (*visit)(void *state, Node *node);
+    void *state;
+    uint64_t only_below; /* as in a Rewriter */
+    NodeMap seen;
+} Walk;
+
+static void walk(Walk *w, Node *node) {
+    if (w->only_below && !(node->variables & w->only_below)) return;
+    if (map_add(w->cx, &w->seen, node, 1) > 1 || !w->visit(w->state, node) || node->op == OP_VAR)
+        return;
+    Node *variable = ir_defined(node);
+    if (variable) {
+        walk(w, variable->type);
+        for (size_t i = 0; node->op != OP_LET && i < variable->count; i++)
+            walk(w, variable->args[i]);
+    }
+    for (size_t i = 0; i < node->count; i++) walk(w, node->args[i]);
+}
+
+void ir_walk(Context *cx, Node *root, bool (*visit)(void *state, Node *node), void *state) {
+    walk(&(Walk){.cx = cx, .visit = visit, .state = state}, root);
+}
+
+typedef struct {
+    const Node *wanted;
+    bool found;
+} Search;
+
+static bool look_for_node(void *state, Node *node) {
+    Search *search = state;
+    search->found |= node == search->wanted;
+    return !search->found;
+}
+
+bool ir_mentions(Context *cx, Node *root, const Node *variable) {
+    if (root == variable || root->op == OP_VAR) return root == variable;
+    Search search = {.wanted = variable};
+    walk(
+        &(Walk){
+            .cx = cx, .visit = look_for_node, .state = &search, .only_below = variable->variables},
+        root);
+    return search.found;
+}
+
+typedef struct {
+    Context *cx;
+    Op op;
+    Nodes found;
+    NodeMap defined;
+} Collection;
+
+static bool collect(void *state, Node *node) {
+    Collection *collection = state;
+    if (ir_defined(node)) map_put(collection->cx, &collection->defined, ir_defined(node), node);
+    if (node->op == collection->op) nodes_push(collection->cx, &collection->found, node);
+    return node->op != collection->op;
+}
+
+Nodes ir_collect(Context *cx, Node *root, Op op) {
+    Collection collection = {.cx = cx, .op = op};
+    ir_walk(cx, root, collect, &collection);
+    return collection.found;
+}
+
+bool ir_contains(Context *cx, Node *root, Op op) { return ir_collect(cx, root, op).count > 0; }
+
+Nodes ir_free_variables(Context *cx, Node *root) {
+    Collection collection = {.cx = cx, .op = OP_VAR};
+    ir_walk(cx, root, collect, &collection);
+    Nodes free_variables = {0};
+    for (size_t i = 0; i < collection.found.count; i++)
+        if (!map_get(&collection.defined, collection.found.items[i]))
+            nodes_push(cx, &free_variables, collection.found.items[i]);
+    return free_variables;
+}
+
+/* `value` is the new value of a let or a carry. */
+static Node *redefine(Rewriter *r, const Node *definition, Node *value) {
+    Node *old = definition->args[0];
+    Node *known = map_get(&r->done, old);
+    if (known && known != old && known->op == OP_VAR) return known;
+    Node *variable = old;
+    if (definition->op == OP_LET && value) {
+        bool same = is_index(old) ? value == definition->args[1] : value->type == old->type;
+        variable = same ? old : ir_let_variable(r->cx, old->text, value);
+    } else {
+        Node *type = value ? value->type : rewrite(r, old->type);
+        Node *range[3] = {0};
+        bool same = type == old->type;
+        for (size_t i = 0; i < old->count; i++) {
+            range[i] = rewrite(r, old->args[i]);
+            same &= range[i] == old->args[i];
+        }
+        variable = same ? old : ir_variable_like(r->cx, old, type, range);
+    }
+    if (variable != old) {
+        map_put(r->cx, &r->done, old, variable);
+        r->only_below |= r->only_below ? old->variables : 0;
+    }
+    return variable;
+}
+
+Node *rewrite_operands(Rewriter *r, Node *node) {
+    if (node->op == OP_VAR || node->count == 0) return node;
+    Node *few[8];
+    Node **args = node->count <= COUNT_OF(few)
+                      ? few
+                      : (Node **)arena_array(&r->cx->arena, node->count, sizeof(Node *));
+    size_t next = 0;
+    if (ir_defined(node)) {
+        bool has_value = node->op == OP_LET || node->op == OP_CARRY;
+        args[1] = has_value ? rewrite(r, node->args[1]) : NULL;
+        args[0] = redefine(r, node, args[1]);
+        next = has_value ? 2 : 1;
+    }
+    for (; next < node->count; next++) args[next] = rewrite(r, node->args[next]);
+    return ir_remake(r->cx, node, args, node->count);
+}
+
+Node *rewrite(Rewriter *r, Node *node) {
+    if (r->only_below && !(node->variables & r->only_below)) return node;
+    Node *result = map_get(&r->done, node);
+    if (result) return result;
+    Loc outer = r->cx->here;
+    if (node->loc.source) r->cx->here = node->loc;
+    result = r->before ? r->before(r, node) : NULL;
+    if (!result) {
+        result = rewrite_operands(r, node);
+        if (r->after) result = r->after(r, result);
+    }
+    r->cx->here = outer;
+    map_put(r->cx, &r->done, node, result);
+    return result;
+}
+
+Node *ir_substitute(Context *cx, Node *root, Node *const *from, Node *const *to, size_t count) {
+    Rewriter r = {.cx = cx};
+    bool all_have_variables = true;
+    for (size_t i = 0; i < count; i++) {
+        map_put(cx, &r.done, from[i], to[i]);
+        r.only_below |= from[i]->variables;
+        all_have_variables &= from[i]->variables != 0;
+    }
+    if (!all_have_variables) r.only_below = 0;
+    return count ? rewrite(&r, root) : root;
+}
+
+Node *ir_replace(Context *cx, Node *root, Node *from, Node *to) {
+    return ir_substitute(cx, root, &from, &to, 1);
+}
+
+Node *ir_map_element(Context *cx, Node *map, Node *const *indices) {
+    Nodes own = ir_indices(cx, map);
+    return ir_substitute(cx, ir_last(map), own.items, indices, own.count);
+}

@@ -1,0 +1,204 @@
+#include "compiler/ir/scalar.h"
+
+#include "compiler/base/diagnostics.h"
+
+#include <math.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    uint8_t code, bits;
+} elements[TYPE_COUNT] = {
+    {"bool", TL_BOOL, 8},  {"i8", TL_INT, 8},     {"i16", TL_INT, 16},     {"i32", TL_INT, 32},
+    {"i64", TL_INT, 64},   {"u8", TL_UINT, 8},    {"u16", TL_UINT, 16},    {"u32", TL_UINT, 32},
+    {"u64", TL_UINT, 64},  {"f16", TL_FLOAT, 16}, {"bf16", TL_BFLOAT, 16}, {"f32", TL_FLOAT, 32},
+    {"f64", TL_FLOAT, 64},
+};
+
+const char *element_name(Element element) { return elements[element].name; }
+
+bool element_from_name(const char *name, Element *element) {
+    for (int i = 0; i < TYPE_COUNT; i++) {
+        if (!strcmp(elements[i].name, name)) {
+            *element = (Element)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+tl_dtype element_dtype(Element element) {
+    return (tl_dtype){elements[element].code, elements[element].bits, 1};
+}
+
+int element_bytes(Element element) { return elements[element].bits / 8; }
+bool element_is_float(Element element) { return element >= TYPE_F16; }
+bool element_is_signed(Element element) { return elements[element].code == TL_INT; }
+bool element_is_integer(Element element) { return element != TYPE_BOOL && element < TYPE_F16; }
+bool element_is_narrow(Element element) { return elements[element].bits < 32; }
+
+static Scalar wrap(Element element, uint64_t bits) {
+    if (element == TYPE_BOOL) return (Scalar){.i = (int64_t)(bits & 1)};
+    int unused = 64 - elements[element].bits;
+    bits <<= unused;
+    return (Scalar){.i = element_is_signed(element) ? (int64_t)bits >> unused
+                                                    : (int64_t)(bits >> unused)};
+}
+
+static Scalar round_to(Element element, double value) {
+    if (element == TYPE_F64) return (Scalar){.f = value};
+    if (element == TYPE_F32) return (Scalar){.f = (float)value};
+    /* A narrow float is a stored f32, so an f64 is rounded twice, as PyTorch rounds it. */
+    uint16_t bits = 0;
+    tl_element_set(element_dtype(element), &bits, 0, (float)value);
+    return (Scalar){.f = tl_element_get(element_dtype(element), &bits, 0)};
+}
+
+static Scalar extreme(Element element, bool highest) {
+    if (element_is_float(element)) return (Scalar){.f = highest ? INFINITY : -INFINITY};
+    if (!element_is_signed(element)) return wrap(element, highest ? UINT64_MAX : 0);
+    return wrap(element, ((uint64_t)1 << (elements[element].bits - 1)) - highest);
+}
+
+static Scalar saturate(Element to, double value) {
+    bool is_signed = element_is_signed(to);
+    double limit = ldexp(1, elements[to].bits - is_signed);
+    if (isnan(value)) return (Scalar){.i = 0};
+    if (value >= limit || value <= (is_signed ? -limit : 0)) return extreme(to, value > 0);
+    return (Scalar){.i = is_signed ? (int64_t)value : (int64_t)(uint64_t)value};
+}
+
+Scalar scalar_cast(Element to, Element from, Scalar x) {
+    if (to == TYPE_BOOL) return (Scalar){.i = element_is_float(from) ? x.f != 0 : x.i != 0};
+    if (element_is_float(from)) return element_is_float(to) ? round_to(to, x.f) : saturate(to, x.f);
+    if (!element_is_float(to)) return wrap(to, (uint64_t)x.i);
+    if (to == TYPE_F64)
+        return (Scalar){.f = from == TYPE_U64 ? (double)(uint64_t)x.i : (double)x.i};
+    return round_to(to, from == TYPE_U64 ? (float)(uint64_t)x.i : (float)x.i);
+}
+
+Scalar scalar_bitcast(Element to, Element from, Scalar x) {
+    _Alignas(8) char bytes[8] = {0};
+    scalar_store(from, bytes, 0, x);
+    return scalar_load(to, bytes, 0);
+}
+
+Scalar scalar_identity(Op op, Element element) {
+    if (op == OP_MIN || op == OP_MAX) return extreme(element, op == OP_MIN);
+    return scalar_cast(element, TYPE_I64, (Scalar){.i = op == OP_MUL});
+}
+
+/* The integer forms assume a little-endian machine, as every target is. */
+Scalar scalar_load(Element element, const void *data, int64_t index) {
+    if (element == TYPE_F32) return (Scalar){.f = ((const float *)data)[index]};
+    if (element_is_float(element))
+        return (Scalar){.f = tl_element_get(element_dtype(element), data, index)};
+    uint64_t bits = 0;
+    int bytes = element_bytes(element);
+    memcpy(&bits, (const char *)data + index * bytes, (size_t)bytes);
+    return wrap(element, element == TYPE_BOOL ? bits != 0 : bits);
+}
+
+void scalar_store(Element element, void *data, int64_t index, Scalar x) {
+    int bytes = element_bytes(element);
+    if (element_is_float(element))
+        tl_element_set(element_dtype(element), data, index, x.f);
+    else
+        memcpy((char *)data + index * bytes, &x.i, (size_t)bytes);
+}
+
+static double floored_remainder(double a, double b) {
+    double remainder = fmod(a, b);
+    if (remainder == 0) return copysign(0, b);
+    return (remainder < 0) != (b < 0) ? remainder + b : remainder;
+}
+
+static double (*const float_functions[OP_COUNT])(double) = {
+    [OP_ABS] = fabs,    [OP_FLOOR] = floor, [OP_CEIL] = ceil, [OP_ROUND] = nearbyint,
+    [OP_TRUNC] = trunc, [OP_SQRT] = sqrt,   [OP_EXP] = exp,   [OP_EXP2] = exp2,
+    [OP_EXPM1] = expm1, [OP_LOG] = log,     [OP_LOG2] = log2, [OP_LOG1P] = log1p,
+    [OP_SIN] = sin,     [OP_COS] = cos,     [OP_TAN] = tan,   [OP_ASIN] = asin,
+    [OP_ACOS] = acos,   [OP_ATAN] = atan,   [OP_TANH] = tanh, [OP_ASINH] = asinh,
+    [OP_ACOSH] = acosh, [OP_ATANH] = atanh, [OP_ERF] = erf,
+};
+
+/* Computing in f64 and rounding once more gives the correctly rounded f32 for + - * / and sqrt. */
+static double apply_float(Op op, const Scalar *x) {
+    switch (op) {
+    case OP_ADD: return x[0].f + x[1].f;
+    case OP_SUB: return x[0].f - x[1].f;
+    case OP_MUL: return x[0].f * x[1].f;
+    case OP_DIV: return x[0].f / x[1].f;
+    case OP_MOD: return floored_remainder(x[0].f, x[1].f);
+    case OP_POW: return pow(x[0].f, x[1].f);
+    case OP_ATAN2: return atan2(x[0].f, x[1].f);
+    case OP_MIN: return x[0].f < x[1].f || isnan(x[0].f) ? x[0].f : x[1].f;
+    case OP_MAX: return x[0].f > x[1].f || isnan(x[0].f) ? x[0].f : x[1].f;
+    case OP_NEG: return -x[0].f;
+    case OP_FMA: return fma(x[0].f, x[1].f, x[2].f);
+    default:
+        if (!float_functions[op])
+            internal_error("%s is no operator on floats", op_info(op)->spelling);
+        return float_functions[op](x[0].f);
+    }
+}
+
+static bool is_less(Element element, Scalar a, Scalar b) {
+    if (element_is_float(element)) return a.f < b.f;
+    return element == TYPE_U64 ? (uint64_t)a.i < (uint64_t)b.i : a.i < b.i;
+}
+
+static uint64_t floored_quotient(Element element, int64_t a, int64_t b) {
+    if (b == 0) return 0;
+    if (element == TYPE_U64) return (uint64_t)a / (uint64_t)b;
+    if (b == -1) return 0 - (uint64_t)a;
+    return (uint64_t)(a / b - (a % b != 0 && (a < 0) != (b < 0)));
+}
+
+static uint64_t shift(Op op, Element element, int64_t value, uint64_t count) {
+    bool is_out = count >= elements[element].bits;
+    if (op == OP_SHR && element_is_signed(element))
+        return (uint64_t)(value >> (is_out ? 63 : count));
+    if (is_out) return 0;
+    return op == OP_SHL ? (uint64_t)value << count : (uint64_t)value >> count;
+}
+
+static uint64_t apply_integer(Op op, Element element, const Scalar *x) {
+    uint64_t a = (uint64_t)x[0].i;
+    switch (op) {
+    case OP_NEG: return 0 - a;
+    case OP_NOT: return ~a;
+    case OP_ABS: return element_is_signed(element) && x[0].i < 0 ? 0 - a : a;
+    default: break;
+    }
+    uint64_t b = (uint64_t)x[1].i;
+    switch (op) {
+    case OP_ADD: return a + b;
+    case OP_SUB: return a - b;
+    case OP_MUL: return a * b;
+    case OP_DIV: return floored_quotient(element, x[0].i, x[1].i);
+    case OP_MOD: return b ? a - b * floored_quotient(element, x[0].i, x[1].i) : 0;
+    case OP_MIN: return is_less(element, x[0], x[1]) ? a : b;
+    case OP_MAX: return is_less(element, x[0], x[1]) ? b : a;
+    case OP_AND: return a & b;
+    case OP_OR: return a | b;
+    case OP_XOR: return a ^ b;
+    case OP_SHL:
+    case OP_SHR: return shift(op, element, x[0].i, b);
+    default: internal_error("%s is no operator on integers", op_info(op)->spelling);
+    }
+}
+
+static bool compare(Op op, Element element, Scalar a, Scalar b) {
+    bool equal = element_is_float(element) ? a.f == b.f : a.i == b.i;
+    if (op == OP_EQ || op == OP_NE) return equal == (op == OP_EQ);
+    bool strictly = op == OP_LT || op == OP_LE ? is_less(element, a, b) : is_less(element, b, a);
+    return strictly || (equal && (op == OP_LE || op == OP_GE));
+}
+
+Scalar scalar_apply(Op op, Element element, const Scalar *operands) {
+    if (op >= OP_EQ && op <= OP_GE)
+        return (Scalar){.i = compare(op, element, operands[0], operands[1])};
+    if (element_is_float(element)) return round_to(element, apply_float(op, operands));
+    return wrap(element, apply_integer(op, element, operands));
+}
