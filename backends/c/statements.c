@@ -110,35 +110,31 @@ static void emit_if(Emitter *e, Node *branch) {
     if (branch->args[2]->count) emit_scope(e, branch->args[2], "}");
 }
 
-/* Whether what was noted since `mark` includes a variable that the yield has assigned by then. */
-static bool reads_assigned(Emitter *e, size_t mark, const Node *loop, const Node *yield,
-                           size_t position) {
-    for (size_t i = 0; i < position; i++) {
-        const Node *variable = loop->args[i]->args[0];
-        for (size_t j = mark; j < e->noted.count && yield->args[i] != variable; j++)
-            if (e->noted.items[j] == symbol_of(e, variable)) return true;
-    }
+static bool is_read_after(Emitter *e, const Node *yield, size_t position, const Node *variable) {
+    for (size_t i = position + 1; i < yield->count; i++)
+        if (ir_mentions(e->cx, yield->args[i], variable)) return true;
     return false;
 }
 
-/* The assignment is parallel, so a value that an earlier one would spoil is computed first. */
+/* The assignment is parallel, so a variable that a later value reads is assigned last. The others
+ * are assigned at once: GCC allocates registers in the order given, and would spill. */
 static void emit_yield(Emitter *e, const Node *loop, const Node *yield) {
     begin_statement(e, yield->loc);
     for (size_t i = 0; i < yield->count; i++) announce_value(e, yield->args[i]);
-    const char **values = (const char **)arena_array(&e->cx->arena, yield->count, sizeof(char *));
+    Symbol **deferred = (Symbol **)arena_array(&e->cx->arena, yield->count, sizeof(Symbol *));
     for (size_t i = 0; i < yield->count; i++) {
         const Node *variable = loop->args[i]->args[0];
-        if (yield->args[i] == variable) continue;
-        size_t mark = e->noted.count;
-        values[i] = spell_whole(e, yield->args[i]).text;
-        if (!reads_assigned(e, mark, loop, yield, i)) continue;
-        Symbol *next = new_symbol(e, FORMAT(e, "next_%s", variable->text), spell_type(e, variable));
-        emit_definition(e, next, values[i], mark);
-        values[i] = need(e, next);
+        Node *value = yield->args[i];
+        if (value == variable) continue;
+        if (is_read_after(e, yield, i, variable))
+            deferred[i] = spell_into(e, FORMAT(e, "next_%s", variable->text), value);
+        else
+            emit_line(e, "%s = %s;", symbol_of(e, variable)->name, spell_whole(e, value).text);
     }
-    for (size_t i = 0; i < yield->count; i++)
-        if (values[i])
-            emit_line(e, "%s = %s;", symbol_of(e, loop->args[i]->args[0])->name, values[i]);
+    for (size_t i = 0; i < yield->count; i++) {
+        const Symbol *variable = symbol_of(e, loop->args[i]->args[0]);
+        if (deferred[i]) emit_line(e, "%s = %s;", variable->name, need(e, deferred[i]));
+    }
 }
 
 void emit_loop_body(Emitter *e, Node *loop) {
