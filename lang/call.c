@@ -1,0 +1,248 @@
+/* call.c: a call is checked by inlining: the callee's body is evaluated on the arguments. */
+#include "lang/checker.h"
+
+#include <string.h>
+
+typedef struct {
+    Node *parameter;
+    Value value;
+    Loc loc;
+    Place place; /* for ref */
+    Binding *binding;
+    bool is_given;
+} Argument;
+
+static size_t position_of_name(Checker *c, const Node *call, const char *name,
+                               const char *const *names, size_t count) {
+    Suggestion suggestion = {.word = name};
+    for (size_t i = 0; i < count; i++) {
+        if (!strcmp(names[i], name)) return i;
+        suggestion_consider(&suggestion, names[i]);
+    }
+    reject(c, "'%s' has no parameter '%s'%s", call->text, name, suggestion_advice(c, &suggestion));
+}
+
+Node **match_arguments(Checker *c, Node *call, const char *const *names, size_t count) {
+    Node **matched = arena_array(&c->cx->arena, count, sizeof *matched);
+    bool has_named = false;
+    for (size_t i = 0; i < call->count; i++) {
+        Node *argument = call->args[i];
+        Loc outer = enter_syntax(c, argument);
+        size_t position = i;
+        if (argument->op == OP_NAMED) {
+            position = position_of_name(c, call, argument->text, names, count);
+            argument = argument->args[0];
+            has_named = true;
+        } else if (has_named) {
+            reject(c, "arguments by position come before those by name");
+        } else if (i >= count) {
+            reject(c, "too many arguments: '%s' takes %zu", call->text, count);
+        }
+        if (matched[position]) reject(c, "'%s' is given twice", names[position]);
+        matched[position] = argument;
+        leave_syntax(c, outer);
+    }
+    return matched;
+}
+
+static void evaluate_argument(Checker *c, Argument *all, size_t count, size_t i, Node *syntax) {
+    Argument *argument = &all[i];
+    Loc outer = enter_syntax(c, syntax);
+    argument->loc = c->place;
+    argument->is_given = true;
+    if (argument->parameter->op == OP_BY_VALUE) {
+        argument->value = value_of(c, syntax);
+    } else {
+        argument->place = evaluate_place(c, syntax, "pass as ref");
+        argument->value = data_value(read_place(c, argument->place));
+        if (!is_tensor(argument->value.node)) unsupported(c, "a ref parameter that is no tensor");
+        for (size_t k = 0; k < count; k++)
+            if (k != i && all[k].place.binding == argument->place.binding)
+                unsupported(c, "passing one variable to two ref parameters");
+    }
+    leave_syntax(c, outer);
+}
+
+/* In the order in which they are written. */
+static Argument *evaluate_arguments(Checker *c, Node *call, const Node *parameters) {
+    size_t count = parameters->count;
+    const char **names = arena_array(&c->cx->arena, count, sizeof *names);
+    Argument *arguments = arena_array(&c->cx->arena, count, sizeof *arguments);
+    for (size_t i = 0; i < count; i++) {
+        names[i] = parameters->args[i]->text;
+        arguments[i] = (Argument){.parameter = parameters->args[i], .loc = c->place};
+    }
+    Node **matched = match_arguments(c, call, names, count);
+    for (size_t i = 0; i < count; i++)
+        if (!matched[i] && parameters->args[i]->count < 2)
+            reject(c, "'%s' needs an argument for '%s'", call->text, names[i]);
+    for (size_t k = 0; k < call->count; k++) {
+        Node *given = call->args[k];
+        size_t i = given->op == OP_NAMED ? position_of_name(c, call, given->text, names, count) : k;
+        evaluate_argument(c, arguments, count, i, matched[i]);
+    }
+    return arguments;
+}
+
+static void bind_parameter(Checker *c, Argument *argument) {
+    const Declaration *function = c->frame->declaration;
+    Node *parameter = argument->parameter;
+    Node *type = parameter->args[0];
+    bool is_ref = parameter->op == OP_BY_REF;
+    bool is_library = function->module->is_library;
+    locate(c, argument->loc);
+    Value value = argument->is_given ? argument->value : value_of(c, parameter->args[1]);
+    if (type->op != OP_OMITTED) {
+        bind_sizes(c, type, value);
+        const char *what = FORMAT(c, "'%s' of '%s'", parameter->text, function->name);
+        value = data_value(conform(c, value, type, is_ref ? FIT_EXACTLY : FIT_PASS, what));
+    } else if (value.kind == VALUE_NOTHING || (value.kind == VALUE_LITERAL && !is_library)) {
+        /* The library keeps a literal open, so that its functions promote like operators. */
+        value = data_value(to_data(c, value));
+    }
+    if (value.kind == VALUE_DATA)
+        value.node = to_named(c, value.node,
+                              is_library ? FORMAT(c, "%s_%s", function->name, parameter->text)
+                                         : parameter->text);
+    argument->value = value;
+    argument->binding = declare_name(c, parameter->text, is_ref ? ROLE_REF : ROLE_PARAMETER, value);
+}
+
+/* A tensor's type may use any scalar that was passed, and any size that an argument binds. */
+static void bind_parameters(Checker *c, Argument *arguments, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        Node *type = expand_type(c, arguments[i].parameter->args[0]);
+        if (type->op != OP_TENSOR_TYPE && arguments[i].is_given) bind_parameter(c, &arguments[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        locate(c, arguments[i].loc);
+        if (!arguments[i].binding && arguments[i].is_given)
+            bind_sizes(c, arguments[i].parameter->args[0], arguments[i].value);
+    }
+    /* Defaults that are sizes must be known before the tensors that use them. */
+    for (size_t i = 0; i < count; i++) {
+        bool is_used = false;
+        for (size_t k = 0; k < count; k++)
+            is_used |=
+                syntax_mentions(arguments[k].parameter->args[0], arguments[i].parameter->text);
+        if (is_used && !arguments[i].binding) bind_parameter(c, &arguments[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!arguments[i].binding) bind_parameter(c, &arguments[i]);
+}
+
+static Value conform_results(Checker *c, Value value, const Node *types) {
+    const char *name = c->frame->declaration->name;
+    size_t count = value.kind == VALUE_TUPLE ? value.items.count : value.kind != VALUE_NOTHING;
+    if (count != types->count)
+        reject(c, "'%s' has %zu result%s, but this returns %zu", name, types->count,
+               plural(types->count), count);
+    if (value.kind != VALUE_TUPLE)
+        return data_value(conform(c, value, types->args[0], FIT_PASS, "the result"));
+    Value results = {.kind = VALUE_TUPLE};
+    for (size_t i = 0; i < count; i++) {
+        Node *result =
+            conform(c, value.items.items[i], types->args[i], FIT_PASS, FORMAT(c, "result %zu", i));
+        LIST_PUSH(&c->cx->arena, &results.items, data_value(result));
+    }
+    return results;
+}
+
+void check_return(Checker *c, Node *syntax) {
+    Frame *frame = c->frame;
+    if (frame->nesting || !declares_function(frame->declaration))
+        unsupported(c, "'return' inside a loop or an if-expression");
+    Value value = syntax->count ? value_of(c, syntax->args[0]) : (Value){0};
+    const Node *types = frame->declaration->syntax->args[FUNCTION_RESULTS];
+    if (types->count) {
+        Binding *scope = c->scope;
+        Binding *fallback = c->fallback;
+        c->fallback = scope;
+        c->scope = frame->signature;
+        value = conform_results(c, value, types);
+        c->scope = scope;
+        c->fallback = fallback;
+    }
+    frame->result = value;
+    frame->returned_at = c->place;
+    frame->has_returned = true;
+}
+
+Value check_function_body(Checker *c) {
+    Frame *frame = c->frame;
+    Node *function = frame->declaration->syntax;
+    frame->signature = c->scope;
+    check_hints(c, function->args[FUNCTION_HINTS]);
+    check_body(c, function->args[FUNCTION_BODY], false);
+    locate(c, frame->has_returned ? frame->returned_at : function->args[FUNCTION_BODY]->loc);
+    if (!frame->has_returned && function->args[FUNCTION_RESULTS]->count)
+        reject(c, "'%s' ends without a 'return' of its result", function->text);
+    return frame->result;
+}
+
+static bool value_is_open(Checker *c, Value value) {
+    bool has_items = value.kind == VALUE_LIST || value.kind == VALUE_TUPLE;
+    if (has_items || value.kind == VALUE_TYPE) return true; /* not worth looking into */
+    return value.kind == VALUE_DATA && depends_on_indices(c, value.node);
+}
+
+/* A call on whole tensors that no open index reaches is made once, ahead of the statement. */
+static bool can_hoist(Checker *c, const Argument *arguments, size_t count) {
+    bool has_tensor = false;
+    if (!c->open || (c->guard && depends_on_indices(c, c->guard))) return false;
+    for (size_t i = 0; i < count; i++) {
+        Value value = arguments[i].value;
+        if (value_is_open(c, value)) return false;
+        has_tensor |= value.kind == VALUE_DATA && is_tensor(value.node);
+    }
+    return has_tensor;
+}
+
+static Value inline_call(Checker *c, Declaration *function, Node *call) {
+    const Node *parameters = function->syntax->args[FUNCTION_PARAMETERS];
+    Argument *arguments = evaluate_arguments(c, call, parameters);
+    OpenIndex *open = c->open;
+    bool is_hoisted = can_hoist(c, arguments, parameters->count);
+    for (size_t i = 0; is_hoisted && i < parameters->count; i++)
+        if (arguments[i].value.kind == VALUE_DATA) settle_before(c, arguments[i].value.node);
+    Requirements pending = c->pending;
+    if (is_hoisted) {
+        c->open = NULL;
+        c->pending = (Requirements){0};
+    }
+    Frame frame;
+    enter_frame(c, &frame, function);
+    bind_parameters(c, arguments, parameters->count);
+    Value result = check_function_body(c);
+    leave_frame(c);
+    if (is_hoisted) {
+        c->open = open;
+        c->pending = pending;
+    }
+    for (size_t i = 0; i < parameters->count; i++) {
+        const Argument *argument = &arguments[i];
+        if (!argument->place.binding || argument->binding->value.node == argument->value.node)
+            continue;
+        argument->place.binding->is_accumulated |= argument->binding->is_accumulated;
+        write_place(c, argument->place, argument->binding->value);
+    }
+    if (result.kind == VALUE_LITERAL && !function->module->is_library)
+        return data_value(to_data(c, result));
+    return result;
+}
+
+Value evaluate_call(Checker *c, Node *syntax) {
+    const char *name = syntax->text;
+    Declaration *declaration = find_declaration(c, name);
+    Op declared = declaration ? declaration->syntax->op : OP_OMITTED;
+    if (declared == OP_FN) return inline_call(c, declaration, syntax);
+    if (declared == OP_KERNEL) unsupported(c, "kernels");
+    if (declared == OP_EXTERN) unsupported(c, "extern functions");
+    if (declared == OP_STRUCT) unsupported(c, "structs");
+    Value result;
+    if (evaluate_builtin(c, syntax, &result)) return result;
+    if (!names_value(c, name)) reject_unknown(c, name, true);
+    if (evaluate_name(c, name).kind == VALUE_TYPE)
+        reject(c, "'%s' is a type; convert with 'x as %s'", name, name);
+    reject(c, "'%s' is not a function", name);
+}

@@ -1,0 +1,168 @@
+/* entry.c: an entry point's parameters become variables, and its body one typed function. */
+#include "compiler/ir/function.h"
+#include "lang/checker.h"
+
+enum { MAX_ENTRY_PARAMETERS = 1000 };
+
+/* An axis whose written size can be worked out only once every parameter is known. */
+typedef struct {
+    Node *size, *syntax;
+    const char *what;
+} LateSize;
+
+typedef struct {
+    const Node *syntax; /* the parameters */
+    Nodes sizes, parameters;
+    Nodes fixed_at_one;
+    LIST(LateSize) late;
+    LIST(Binding *) refs;
+} Signature;
+
+bool is_entry_point(const Declaration *declaration) {
+    const Node *syntax = declaration->syntax;
+    if (syntax->op != OP_FN && syntax->op != OP_KERNEL) return false;
+    const Node *parameters = syntax->args[FUNCTION_PARAMETERS];
+    for (size_t i = 0; i < parameters->count; i++)
+        if (parameters->args[i]->args[0]->op == OP_OMITTED) return false;
+    return true;
+}
+
+static bool mentions_parameter(const Signature *s, const Node *syntax, size_t first) {
+    for (size_t i = first; i < s->syntax->count; i++)
+        if (syntax_mentions(syntax, s->syntax->args[i]->text)) return true;
+    return false;
+}
+
+static Node *new_size(Checker *c, Signature *s, const char *name) {
+    Node *size = ir_size_variable(c->cx, name);
+    nodes_push(c->cx, &s->sizes, IR(c->cx, OP_SIZE, size));
+    return size;
+}
+
+/* A bare unknown name is a size. One inside an expression needs -D, or an axis of its own. */
+static void declare_sizes(Checker *c, Signature *s, Node *syntax, bool is_bare) {
+    for (size_t i = 0; i < syntax->count && !is_bare; i++)
+        declare_sizes(c, s, syntax->args[i], false);
+    if (syntax->op != OP_NAME || names_value(c, syntax->text) || mentions_parameter(s, syntax, 0))
+        return;
+    locate(c, syntax->loc);
+    const Define *define = take_define(c, syntax->text);
+    if (!define && !is_bare) return;
+    Node *size = define ? ir_index(c->cx, define_as_size(c, define)) : NULL;
+    /* Only a written 1 broadcasts, so a size that -D makes 1 is fixed after checking. */
+    if (!size || (is_bare && size->value.i == 1)) {
+        size = new_size(c, s, syntax->text);
+        if (define) nodes_push(c->cx, &s->fixed_at_one, size);
+    }
+    declare_name(c, syntax->text, ROLE_SIZE, data_value(size));
+}
+
+static void declare_all_sizes(Checker *c, Signature *s, bool is_bare) {
+    for (size_t i = 0; i < s->syntax->count; i++) {
+        locate(c, s->syntax->args[i]->loc);
+        const Node *type = expand_type(c, s->syntax->args[i]->args[0]);
+        for (size_t axis = 0; type->op == OP_TENSOR_TYPE && axis < type->args[1]->count; axis++)
+            declare_sizes(c, s, type->args[1]->args[axis], is_bare);
+    }
+}
+
+static Node *axis_size(Checker *c, Signature *s, size_t parameter, size_t axis, Node *syntax) {
+    const char *name = s->syntax->args[parameter]->text;
+    bool is_any = syntax_is_name(syntax, "_");
+    if (!is_any && !mentions_parameter(s, syntax, parameter)) {
+        Nodes *statements = c->statements;
+        Nodes needed = {0};
+        c->statements = &needed;
+        Node *size = index_value_of(c, syntax, "a size");
+        c->statements = statements;
+        if (size->op == OP_CONSTANT && size->value.i < 0) {
+            locate(c, syntax->loc);
+            reject(c, "the size %s is negative", ir_describe(c->cx, size));
+        }
+        if (!needed.count && !ir_contains(c->cx, size, OP_AT)) return size;
+    }
+    Node *size = new_size(c, s, FORMAT(c, "%s_%zu", name, axis));
+    const char *what = FORMAT(c, "axis %zu of '%s' is not as its type says", axis, name);
+    if (!is_any) LIST_PUSH(&c->cx->arena, &s->late, (LateSize){size, syntax, what});
+    return size;
+}
+
+static Node *parameter_type(Checker *c, Signature *s, size_t parameter) {
+    Node *written = s->syntax->args[parameter]->args[0];
+    Node *syntax = expand_type(c, written);
+    if (syntax->op != OP_TENSOR_TYPE) return type_scalar(c->cx, evaluate_element(c, written));
+    Element element = evaluate_element(c, syntax->args[0]);
+    Shape shape = {0};
+    for (size_t axis = 0; axis < syntax->args[1]->count; axis++)
+        shape_add(c, &shape, axis_size(c, s, parameter, axis, syntax->args[1]->args[axis]));
+    if (!shape.rank) reject(c, "a tensor has at least one axis");
+    return shape_type(c, element, shape);
+}
+
+static void declare_parameters(Checker *c, Signature *s) {
+    declare_all_sizes(c, s, true);
+    declare_all_sizes(c, s, false);
+    for (size_t i = 0; i < s->syntax->count; i++) {
+        Node *syntax = s->syntax->args[i];
+        bool is_ref = syntax->op == OP_BY_REF;
+        locate(c, syntax->loc);
+        Node *variable = ir_variable(c->cx, syntax->text, parameter_type(c, s, i));
+        if (is_ref && !is_tensor(variable)) unsupported(c, "a ref parameter that is no tensor");
+        nodes_push(c->cx, &s->parameters, IR(c->cx, is_ref ? OP_REF : OP_PARAM, variable));
+        Binding *binding =
+            declare_name(c, syntax->text, is_ref ? ROLE_REF : ROLE_PARAMETER, data_value(variable));
+        if (is_ref) LIST_PUSH(&c->cx->arena, &s->refs, binding);
+    }
+    for (size_t i = 0; i < s->late.count; i++) {
+        LateSize late = s->late.items[i];
+        locate(c, late.syntax->loc);
+        require_same_size(c, late.size, index_value_of(c, late.syntax, "a size"), late.what);
+    }
+}
+
+/* Appends the return statement, and gives the outputs. */
+static Nodes finish_body(Checker *c, const Signature *s, Value result) {
+    Context *cx = c->cx;
+    Values results = {.items = &result, .count = result.kind != VALUE_NOTHING};
+    if (result.kind == VALUE_TUPLE) results = result.items;
+    Nodes outputs = {0};
+    Nodes values = {0};
+    for (size_t i = 0; i < results.count; i++) {
+        Node *value = to_data(c, results.items[i]);
+        Head head = {.op = OP_OUTPUT, .integer = (int64_t)rank_of(value)};
+        nodes_push(cx, &outputs, ir_make(cx, head, IR_ARGS(type_scalar(cx, element_of(value)))));
+        nodes_push(cx, &values, value);
+    }
+    for (size_t i = 0; i < s->refs.count; i++)
+        nodes_push(cx, &values, s->refs.items[i]->value.node);
+    if (values.count) nodes_push(cx, c->statements, ir_list(cx, OP_RETURN, values));
+    return outputs;
+}
+
+Node *check_entry(Checker *c, Declaration *function) {
+    Context *cx = c->cx;
+    Frame frame;
+    Nodes statements = {0};
+    c->statements = &statements;
+    c->steps = 0;
+    enter_frame(c, &frame, function);
+    locate(c, function->syntax->loc);
+    if (function->syntax->op == OP_KERNEL) unsupported(c, "kernels");
+    Signature signature = {.syntax = function->syntax->args[FUNCTION_PARAMETERS]};
+    if (signature.syntax->count > MAX_ENTRY_PARAMETERS)
+        reject(c, "an entry point has at most %d parameters", MAX_ENTRY_PARAMETERS);
+    declare_parameters(c, &signature);
+    Nodes outputs = finish_body(c, &signature, check_function_body(c));
+    locate(c, function->syntax->loc);
+    Nodes parts = signature.sizes;
+    nodes_append(cx, &parts, signature.parameters.items, signature.parameters.count);
+    nodes_append(cx, &parts, outputs.items, outputs.count);
+    nodes_push(cx, &parts, ir_block(cx, statements));
+    Head head = {.op = OP_FUNCTION, .text = function->name};
+    Node *checked = ir_make(cx, head, parts.items, parts.count);
+    for (size_t i = 0; i < signature.fixed_at_one.count; i++)
+        checked = function_fix_size(cx, checked, signature.fixed_at_one.items[i], 1);
+    leave_frame(c);
+    c->statements = NULL;
+    return checked;
+}

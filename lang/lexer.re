@@ -1,0 +1,172 @@
+/* lexer.re: text to tokens. Every line end is a token here; token_filter.c drops the idle ones. */
+#include "lang/grammar.h"
+#include "lang/parser.h"
+
+#include <string.h>
+
+typedef struct {
+    Context *cx;
+    const unsigned char *start, *cursor, *limit;
+    const char *problem;
+} Lexer;
+
+enum { BLANK = -1, INVALID = -2 };
+
+static int invalid(Lexer *lexer, const char *problem) {
+    lexer->problem = problem;
+    return INVALID;
+}
+
+static int stray(Lexer *lexer, const char *format) {
+    const char *text = arena_copy(&lexer->cx->arena, (const char *)lexer->start,
+                                  (size_t)(lexer->cursor - lexer->start));
+    return invalid(lexer, arena_format(&lexer->cx->arena, format, text));
+}
+
+static int scan(Lexer *lexer) {
+    const unsigned char *marker;
+    /*!re2c
+    re2c:api:style = free-form;
+    re2c:define:YYCTYPE = "unsigned char";
+    re2c:define:YYCURSOR = lexer->cursor;
+    re2c:define:YYLIMIT = lexer->limit;
+    re2c:define:YYMARKER = marker;
+    re2c:yyfill:enable = 0;
+    re2c:eof = 0;
+
+    digits = [0-9]+ ("_" [0-9]+)*;
+    hex = "0" [xX] [0-9a-fA-F]+ ("_" [0-9a-fA-F]+)*;
+    number = hex | (digits ("." digits?)? | "." digits) ([eE] [+-]? digits)?;
+    word = [A-Za-z_] [A-Za-z0-9_]*;
+    tail = [\x80-\xbf];
+    wide = [\xc2-\xdf] tail | "\xe0" [\xa0-\xbf] tail | [\xe1-\xec\xee\xef] tail{2}
+         | "\xed" [\x80-\x9f] tail | "\xf0" [\x90-\xbf] tail{2} | [\xf1-\xf3] tail{3}
+         | "\xf4" [\x80-\x8f] tail{2};
+    quoted = ["] ([\t\x20-\x7e] \ ["\\] | wide | "\\" [ntr"\\])*;
+
+    $ { return 0; }
+    ([ \t\f] | "\xc2\xa0")+ | "#" [^\n]* { return BLANK; }
+    "\n" { return T_NEWLINE; }
+    ";" { return T_END; }
+
+    "as" { return T_AS; }
+    "break" { return T_BREAK; }
+    "const" { return T_CONST; }
+    "continue" { return T_CONTINUE; }
+    "else" { return T_ELSE; }
+    "extern" { return T_EXTERN; }
+    "false" { return T_FALSE; }
+    "fn" { return T_FN; }
+    "for" { return T_FOR; }
+    "if" { return T_IF; }
+    "import" { return T_IMPORT; }
+    "in" { return T_IN; }
+    "kernel" { return T_KERNEL; }
+    "ref" { return T_REF; }
+    "return" { return T_RETURN; }
+    "struct" { return T_STRUCT; }
+    "true" { return T_TRUE; }
+    "type" { return T_TYPE; }
+    "var" { return T_VAR; }
+    "while" { return T_WHILE; }
+    "with" { return T_WITH; }
+    word { return T_NAME; }
+
+    digits / ".." { return T_NUMBER; }
+    number { return T_NUMBER; }
+    number word { return stray(lexer, "'%s' is not a number"); }
+
+    quoted ["] { return T_STRING; }
+    quoted "\\" { return invalid(lexer, "a string's escapes are \\n, \\t, \\r, \\\" and \\\\"); }
+    quoted [^\n] { return invalid(lexer, "this string holds a byte that is not UTF-8 text"); }
+    quoted { return invalid(lexer, "this string is not closed on its line"); }
+
+    "(" { return T_LPAREN; }
+    ")" { return T_RPAREN; }
+    "[" { return T_LBRACKET; }
+    "]" { return T_RBRACKET; }
+    "{" { return T_LBRACE; }
+    "}" { return T_RBRACE; }
+    "," { return T_COMMA; }
+    ":" { return T_COLON; }
+    "." { return T_DOT; }
+    ".." { return T_DOTS; }
+    "->" { return T_ARROW; }
+    "=" { return T_ASSIGN; }
+    "+=" { return T_PLUS_ASSIGN; }
+    "-=" { return T_MINUS_ASSIGN; }
+    "*=" { return T_STAR_ASSIGN; }
+    "/=" { return T_SLASH_ASSIGN; }
+    "||" { return T_BARS; }
+    "&&" { return T_AMPERSANDS; }
+    "==" { return T_EQ; }
+    "!=" { return T_NE; }
+    "<" { return T_LT; }
+    "<=" { return T_LE; }
+    ">" { return T_GT; }
+    ">=" { return T_GE; }
+    "|" { return T_BAR; }
+    "^" { return T_CARET; }
+    "&" { return T_AMPERSAND; }
+    "<<" { return T_SHL; }
+    ">>" { return T_SHR; }
+    "+" { return T_PLUS; }
+    "-" { return T_MINUS; }
+    "*" { return T_STAR; }
+    "/" { return T_SLASH; }
+    "%" { return T_PERCENT; }
+    "@" { return T_AT; }
+    "**" { return T_STARS; }
+    "!" { return T_BANG; }
+    "~" { return T_TILDE; }
+
+    "//" { return invalid(lexer, "unexpected '//'; a comment starts with '#', and '/' on "
+                                 "integers already rounds down"); }
+    "\xff\xfe" | "\xfe\xff" { return invalid(lexer, "this file is UTF-16; save it as UTF-8"); }
+    wide | [\x21-\x7e] { return stray(lexer, "unexpected character '%s'"); }
+    * { return invalid(lexer, arena_format(&lexer->cx->arena,
+                       "unexpected byte 0x%02x; a source file is UTF-8 text", *lexer->start)); }
+    */
+}
+
+static const char *unquote(Arena *arena, const char *quoted, size_t length) {
+    char *text = arena_alloc(arena, length);
+    size_t kept = 0;
+    for (size_t i = 1; i + 1 < length; i++) {
+        char c = quoted[i];
+        if (c == '\\') {
+            c = quoted[++i];
+            c = c == 'n' ? '\n' : c == 't' ? '\t' : c == 'r' ? '\r' : c;
+        }
+        text[kept++] = c;
+    }
+    return text;
+}
+
+bool lex(Context *cx, Excerpt excerpt, Tokens *tokens) {
+    /* The scanner wants a NUL at its limit. */
+    size_t size = excerpt.end - excerpt.begin;
+    const char *text = arena_copy(&cx->arena, excerpt.source->text + excerpt.begin, size);
+    Lexer lexer = {.cx = cx, .cursor = (const unsigned char *)text};
+    lexer.limit = lexer.cursor + size;
+    for (Loc loc = {excerpt.source, excerpt.line, 1, 0};;) {
+        lexer.start = lexer.cursor;
+        int kind = scan(&lexer);
+        size_t length = (size_t)(lexer.cursor - lexer.start);
+        loc.length = 0;
+        for (size_t i = 0; i < length; i++) loc.length += (lexer.start[i] & 0xc0) != 0x80;
+        if (kind == INVALID) {
+            diag_error(&cx->diagnostics, loc, "%s", lexer.problem);
+            return false;
+        }
+        if (kind != BLANK) {
+            const char *start = (const char *)lexer.start;
+            const char *spelling = kind == T_STRING ? unquote(&cx->arena, start, length)
+                                                    : arena_copy(&cx->arena, start, length);
+            LIST_PUSH(&cx->arena, tokens, (Token){kind, loc, spelling});
+        }
+        if (kind == 0) return true;
+        loc.column = kind == T_NEWLINE ? 1 : loc.column + loc.length;
+        loc.line += kind == T_NEWLINE;
+    }
+}

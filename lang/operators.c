@@ -1,0 +1,155 @@
+/* operators.c: the operators on values, with promotion and broadcasting made explicit. */
+#include "lang/checker.h"
+
+static const char *symbol_of(Op op) {
+    static const char *const symbols[OP_COUNT] = {
+        [OP_ADD] = "+",  [OP_SUB] = "-",  [OP_MUL] = "*", [OP_DIV] = "/",        [OP_MOD] = "%",
+        [OP_POW] = "**", [OP_AND] = "&",  [OP_OR] = "|",  [OP_XOR] = "^",        [OP_NOT] = "~",
+        [OP_SHL] = "<<", [OP_SHR] = ">>", [OP_EQ] = "==", [OP_NE] = "!=",        [OP_LT] = "<",
+        [OP_LE] = "<=",  [OP_GT] = ">",   [OP_GE] = ">=", [OP_SELECT] = "where",
+    };
+    return symbols[op] ? symbols[op] : op_info(op)->spelling;
+}
+
+static bool is_comparison(Op op) { return op >= OP_EQ && op <= OP_GE; }
+static bool is_bitwise(Op op) { return op >= OP_AND && op <= OP_NOT; }
+static bool needs_integers(Op op) { return is_bitwise(op) || op == OP_SHL || op == OP_SHR; }
+
+static bool is_bool(Value value) {
+    return value.kind == VALUE_DATA && element_of(value.node) == TYPE_BOOL;
+}
+
+/* `given` are the operands as the user knows them, for messages. */
+static Node *broadcast_and_apply(Checker *c, Op op, Node **operands, const Value *given,
+                                 size_t count) {
+    Shape shape = {0};
+    Text what = {.arena = &c->cx->arena};
+    for (size_t i = 0; i < count; i++) shape = common_shape(c, shape, shape_of(operands[i]));
+    for (size_t i = 0; i < count && shape.rank; i++) {
+        if (!i) text_format(&what, "cannot apply '%s' to ", symbol_of(op));
+        text_format(&what, "%s%s", i ? " and " : "", describe_value(c, given[i]));
+    }
+    for (size_t i = 0; i < count && shape.rank; i++)
+        operands[i] = broadcast_shape(c, operands[i], shape, text_string(&what));
+    return ir_make(c->cx, (Head){.op = op}, operands, count);
+}
+
+static Value apply_in(Checker *c, Op op, Element element, Value a, Value b) {
+    Node *operands[2];
+    operands[0] = to_element(c, a, element);
+    operands[1] = to_element(c, b, element);
+    return data_value(broadcast_and_apply(c, op, operands, (Value[]){a, b}, 2));
+}
+
+Value apply_float(Checker *c, Op op, Value a, Value b) {
+    bool is_binary = op == OP_POW || op == OP_ATAN2;
+    if (!is_binary) b = a;
+    if (a.kind == VALUE_LITERAL && b.kind == VALUE_LITERAL) {
+        Scalar operands[] = {{.f = a.literal.real}, {.f = b.literal.real}};
+        return float_literal(scalar_apply(op, TYPE_F64, operands).f);
+    }
+    Element element = common_float(c, a, b);
+    if (is_binary) return apply_in(c, op, element, a, b);
+    return data_value(IR(c->cx, op, to_element(c, a, element)));
+}
+
+enum { MAX_MULTIPLIED_EXPONENT = 4 };
+
+static Value multiply_out(Checker *c, Value base, int64_t exponent) {
+    if (exponent == 1) return base;
+    Value half = multiply_out(c, base, exponent / 2);
+    Value square = apply_binary(c, OP_MUL, half, half);
+    return exponent % 2 ? apply_binary(c, OP_MUL, square, base) : square;
+}
+
+static Value apply_power(Checker *c, Value a, Value b) {
+    Element element = common_element(c, a, b);
+    Node *exponent = to_element(c, b, element);
+    bool is_known = exponent->op == OP_CONSTANT;
+    if (element_is_float(element)) {
+        for (int64_t n = 1; is_known && n <= MAX_MULTIPLIED_EXPONENT; n++)
+            if (exponent->value.f == (double)n)
+                return multiply_out(c, data_value(to_element(c, a, element)), n);
+        return apply_float(c, OP_POW, a, b);
+    }
+    if (!is_known || exponent->value.i < 0)
+        unsupported(c, "an integer to a power that is negative or not constant; use pow, which "
+                       "computes in floats");
+    Node *base = to_element(c, a, element);
+    if (exponent->value.i) return multiply_out(c, data_value(base), exponent->value.i);
+    return data_value(broadcast_shape(c, ir_number(c->cx, element, 1), shape_of(base), "**"));
+}
+
+static Shape with_batch(Checker *c, Shape batch, Shape matrix) {
+    shape_add(c, &batch, matrix.sizes[matrix.rank - 2]);
+    shape_add(c, &batch, matrix.sizes[matrix.rank - 1]);
+    return batch;
+}
+
+static Value apply_matmul(Checker *c, Value a, Value b) {
+    const char *what =
+        FORMAT(c, "cannot multiply %s by %s", describe_value(c, a), describe_value(c, b));
+    Element element = common_element(c, a, b);
+    Node *left = to_element(c, a, element);
+    Node *right = to_element(c, b, element);
+    Shape l = shape_of(left);
+    Shape r = shape_of(right);
+    if (!l.rank || !r.rank) reject(c, "%s: '@' needs two tensors; scale with '*'", what);
+    r.sizes[r.rank == 1 ? 0 : r.rank - 2] = l.sizes[l.rank - 1];
+    right = fit_shape(c, right, r, what);
+    if (l.rank > 1 && r.rank > 1) {
+        Shape left_batch = l;
+        Shape right_batch = r;
+        left_batch.rank -= 2;
+        right_batch.rank -= 2;
+        Shape batch = common_shape(c, left_batch, right_batch);
+        left = broadcast_shape(c, left, with_batch(c, batch, l), what);
+        right = broadcast_shape(c, right, with_batch(c, batch, r), what);
+    }
+    if (depends_on_indices(c, left) || depends_on_indices(c, right))
+        unsupported(c, "'@' on operands that depend on an implicit index; write it with sum");
+    return data_value(IR(c->cx, OP_MATMUL, left, right));
+}
+
+static Value compare_types(Checker *c, Op op, Value a, Value b) {
+    if (a.kind != b.kind || (op != OP_EQ && op != OP_NE))
+        reject(c, "cannot apply '%s' to %s and %s", symbol_of(op), describe_value(c, a),
+               describe_value(c, b));
+    return data_value(ir_number(c->cx, TYPE_BOOL, (a.node == b.node) == (op == OP_EQ)));
+}
+
+Value apply_binary(Checker *c, Op op, Value a, Value b) {
+    if (a.kind == VALUE_TYPE || b.kind == VALUE_TYPE) return compare_types(c, op, a, b);
+    if (op == OP_MATMUL) return apply_matmul(c, a, b);
+    if (a.kind == VALUE_LITERAL && b.kind == VALUE_LITERAL) {
+        if (!is_comparison(op)) return literal_value(literal_apply(c, op, a.literal, b.literal));
+        return data_value(ir_number(c->cx, TYPE_BOOL, literal_compare(op, a.literal, b.literal)));
+    }
+    if (op == OP_POW) return apply_power(c, a, b);
+    bool stays_bool = is_bool(a) && is_bool(b) && (is_bitwise(op) || op == OP_EQ || op == OP_NE);
+    Element element = stays_bool ? TYPE_BOOL : common_element(c, a, b);
+    if (needs_integers(op) && element_is_float(element))
+        reject(c, "'%s' needs integers, not %s and %s", symbol_of(op), describe_value(c, a),
+               describe_value(c, b));
+    if (op == OP_DIV && !element_is_float(element) && a.kind == VALUE_LITERAL &&
+        a.literal.integer == 1)
+        warn_once(c, "this divides integers, so it is almost always 0; write 1.0 for a fraction");
+    return apply_in(c, op, element, a, b);
+}
+
+Value apply_unary(Checker *c, Op op, Value a) {
+    if (a.kind == VALUE_LITERAL) return literal_value(literal_apply(c, op, a.literal, a.literal));
+    Element element = op == OP_NOT && is_bool(a) ? TYPE_BOOL : common_element(c, a, a);
+    if (op == OP_NOT && element_is_float(element))
+        reject(c, "'~' needs an integer, not %s", describe_value(c, a));
+    return data_value(IR(c->cx, op, to_element(c, a, element)));
+}
+
+Value apply_select(Checker *c, Node *condition, Value a, Value b) {
+    Element element = is_bool(a) && is_bool(b) ? TYPE_BOOL : common_element(c, a, b);
+    Node *operands[3] = {condition};
+    operands[1] = to_element(c, a, element);
+    operands[2] = to_element(c, b, element);
+    Value given[] = {data_value(condition), a, b};
+    return data_value(broadcast_and_apply(c, OP_SELECT, operands, given, 3));
+}

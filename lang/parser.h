@@ -1,0 +1,52 @@
+/* parser.h: from text to the parsed level. The lexer makes tokens, a filter settles those whose
+ * meaning depends on their neighbours, and the grammar builds nodes from what is left. */
+#ifndef TLC_LANG_PARSER_H
+#define TLC_LANG_PARSER_H
+
+#include "compiler/ir/ir.h"
+
+enum { MAX_BRACKET_DEPTH = 200, MAX_SYNTAX_DEPTH = 1000 };
+
+typedef struct {
+    int kind; /* a T_ code of grammar.h, or 0 at the end */
+    Loc loc;
+    const char *text; /* a name, a number, a string's contents, or any other token's spelling */
+} Token;
+
+typedef LIST(Token) Tokens;
+
+/* Whole lines of a source: the bytes from begin to end. */
+typedef struct {
+    const Source *source;
+    size_t begin, end;
+    uint32_t line;
+} Excerpt;
+
+/* Each of these stops at the first error. */
+bool lex(Context *cx, Excerpt excerpt, Tokens *tokens);
+bool filter_tokens(Context *cx, Tokens raw, Tokens *tokens);
+Node *parse_excerpt(Context *cx, Excerpt excerpt);
+
+typedef struct {
+    Context *cx;
+    Tokens tokens;
+    size_t position;
+    Node *file;
+    bool failed;
+} Parser;
+
+/* For the grammar's actions. */
+Node *parser_node(Parser *p, Op op, Token at, Node *const *args, size_t count);
+Node *parser_truth(Parser *p, Token at, bool value);
+Nodes parser_push(Parser *p, Nodes list, Node *node);
+Nodes parser_prepend(Parser *p, Node *node, Nodes list);
+Node *parser_tensor_type(Parser *p, Token at, Node *element, Node *sizes);
+void parser_unexpected(Parser *p);
+void parser_too_deep(Parser *p);
+
+/* What lemon generates. */
+void *grammarAlloc(void *(*allocate)(size_t), Parser *p);
+void grammar(void *engine, int kind, Token token);
+void grammarFree(void *engine, void (*release)(void *));
+
+#endif

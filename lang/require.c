@@ -1,0 +1,274 @@
+/* require.c: naming values, and proving or checking what a program relies on.
+ *
+ * A requirement under open indices must hold for all their values. It waits for their ranges, and
+ * is then proved, or checked once at its worst case, or checked in loops, ahead of the statement.
+ */
+#include "lang/checker.h"
+
+#include <string.h>
+
+enum { LEFT, RIGHT, FIRST_VALUE, TERM_COUNT = FIRST_VALUE + 2 };
+
+struct Requirement {
+    Op relation; /* OP_LE or OP_EQ between two indices; OP_CHECK for any condition, on the left */
+    Node *terms[TERM_COUNT];
+    const char *message;
+    Loc loc;
+    OpenIndex *open;
+    bool is_guarded, is_settled;
+};
+
+bool depends_on_indices(Checker *c, Node *node) {
+    for (const OpenIndex *index = c->open; index; index = index->outer)
+        if (ir_mentions(c->cx, node, index->placeholder)) return true;
+    return false;
+}
+
+static bool terms_mention(Checker *c, const Requirement *r, const Node *variable) {
+    for (size_t i = 0; i < TERM_COUNT; i++)
+        if (r->terms[i] && ir_mentions(c->cx, r->terms[i], variable)) return true;
+    return false;
+}
+
+static void replace_in_terms(Checker *c, Requirement *r, Node *from, Node *to) {
+    for (size_t i = 0; i < TERM_COUNT; i++) {
+        if (!r->terms[i]) continue;
+        r->terms[i] = ir_replace(c->cx, r->terms[i], from, to);
+        if (is_index(r->terms[i])) r->terms[i] = index_simplify(c->cx, r->terms[i]);
+    }
+}
+
+static bool is_free_of_indices(Checker *c, const Requirement *r) {
+    for (const OpenIndex *index = r->open; index; index = index->outer)
+        if (terms_mention(c, r, index->placeholder)) return false;
+    return true;
+}
+
+static bool is_proved(Checker *c, const Requirement *r) {
+    Node *a = r->terms[LEFT];
+    Node *b = r->terms[RIGHT];
+    if (r->relation == OP_CHECK) return a->op == OP_CONSTANT && a->value.i;
+    return index_proves_le(c->cx, a, b) && (r->relation == OP_LE || index_proves_le(c->cx, b, a));
+}
+
+/* An assertion is left to run time even when it is sure to fail. */
+static bool is_refuted(Checker *c, const Requirement *r) {
+    Node *a = r->terms[LEFT];
+    Node *b = r->terms[RIGHT];
+    if (r->relation == OP_CHECK || r->is_guarded || c->may_be_skipped) return false;
+    return index_proves_lt(c->cx, b, a) || (r->relation == OP_EQ && index_proves_lt(c->cx, a, b));
+}
+
+static size_t value_count(const Requirement *r) {
+    return (size_t)(r->terms[FIRST_VALUE] != NULL) + (r->terms[FIRST_VALUE + 1] != NULL);
+}
+
+/* The message with its values written out; at run time, as "N = {}" where sizes differ. */
+static const char *spell_message(Checker *c, const Requirement *r, bool at_run_time) {
+    if (at_run_time && r->relation != OP_EQ) return r->message;
+    Text text = {.arena = &c->cx->arena};
+    const char *rest = r->message;
+    for (size_t i = 0; i < value_count(r); i++) {
+        const char *hole = strstr(rest, "{}");
+        const Node *value = r->terms[FIRST_VALUE + i];
+        text_append(&text, rest, (size_t)(hole - rest));
+        if (!at_run_time || value->op != OP_CONSTANT) text_add(&text, ir_describe(c->cx, value));
+        if (at_run_time) text_add(&text, value->op == OP_CONSTANT ? "{}" : " = {}");
+        rest = hole + 2;
+    }
+    text_add(&text, rest);
+    return text_string(&text);
+}
+
+/* `excuse`, if not null, is a condition under which the requirement is void. */
+static Node *make_check(Checker *c, const Requirement *r, Node *excuse) {
+    if (r->is_guarded && r->relation != OP_CHECK)
+        unsupported(c, "a subscript or size that is not provably valid, in a side of an 'if', "
+                       "'&&' or '||' that is chosen at run time");
+    Node *condition = r->terms[LEFT];
+    if (r->relation != OP_CHECK) condition = IR(c->cx, r->relation, condition, r->terms[RIGHT]);
+    if (excuse) condition = IR(c->cx, OP_OR, excuse, condition);
+    return ir_check(c->cx, condition, spell_message(c, r, true), r->terms + FIRST_VALUE,
+                    value_count(r));
+}
+
+static void check_once(Checker *c, const Requirement *r, Node *excuse) {
+    if (is_proved(c, r)) return;
+    if (!excuse && is_refuted(c, r)) reject(c, "%s", spell_message(c, r, false));
+    nodes_push(c->cx, c->statements, make_check(c, r, excuse));
+}
+
+/* Rewrites the requirement over loop variables, which are returned outermost first. */
+static Nodes give_ranges(Checker *c, Requirement *r, const OpenIndex *index, Nodes *placeholders) {
+    if (!index) return (Nodes){0};
+    Nodes loops = give_ranges(c, r, index->outer, placeholders);
+    Node *first = ir_substitute(c->cx, index->first, placeholders->items, loops.items, loops.count);
+    Node *end = ir_substitute(c->cx, index->end, placeholders->items, loops.items, loops.count);
+    Node *loop = ir_loop_variable(c->cx, index->placeholder->text, first, end, ir_index(c->cx, 1));
+    replace_in_terms(c, r, index->placeholder, loop);
+    nodes_push(c->cx, placeholders, index->placeholder);
+    nodes_push(c->cx, &loops, loop);
+    return loops;
+}
+
+static bool bounds_inner_loop(Checker *c, Nodes loops, size_t outer) {
+    for (size_t i = outer + 1; i < loops.count; i++) {
+        if (ir_mentions(c->cx, range_first(loops.items[i]), loops.items[outer]) ||
+            ir_mentions(c->cx, range_end(loops.items[i]), loops.items[outer]))
+            return true;
+    }
+    return false;
+}
+
+/* Puts each index at the end of its range where the requirement is tightest, if that is known. */
+static bool take_worst_case(Checker *c, Requirement *r, Nodes loops) {
+    Context *cx = c->cx;
+    Node *zero = ir_index(cx, 0);
+    for (size_t i = loops.count; i--;) {
+        Node *loop = loops.items[i];
+        if (bounds_inner_loop(c, loops, i)) return false;
+        if (!terms_mention(c, r, loop)) continue;
+        if (r->relation != OP_LE) return false;
+        Node *stride = index_stride(cx, index_sub(cx, r->terms[RIGHT], r->terms[LEFT]), loop);
+        if (stride && index_proves_le(cx, zero, stride))
+            replace_in_terms(c, r, loop, range_first(loop));
+        else if (stride && index_proves_le(cx, stride, zero))
+            replace_in_terms(c, r, loop, index_offset(cx, range_end(loop), -1));
+        else
+            return false;
+    }
+    return true;
+}
+
+/* Null if no range can be empty. */
+static Node *any_empty(Checker *c, Nodes loops) {
+    Node *any = NULL;
+    for (size_t i = 0; i < loops.count; i++) {
+        Node *loop = loops.items[i];
+        if (index_proves_lt(c->cx, range_first(loop), range_end(loop))) continue;
+        Node *is_empty = IR(c->cx, OP_LE, range_end(loop), range_first(loop));
+        any = any ? IR(c->cx, OP_OR, any, is_empty) : is_empty;
+    }
+    return any;
+}
+
+static void check_in_loops(Checker *c, const Requirement *r, Nodes loops) {
+    Context *cx = c->cx;
+    Node *statement = make_check(c, r, NULL);
+    for (size_t i = loops.count; i--;) {
+        Node *loop = loops.items[i];
+        /* Of an index that the check ignores, all that matters is whether its range is empty. */
+        if (!terms_mention(c, r, loop) && !bounds_inner_loop(c, loops, i)) {
+            if (index_proves_lt(cx, range_first(loop), range_end(loop))) continue;
+            Node *trips = index_trip_count(cx, loop);
+            loop = ir_index_variable(cx, loop->text, index_min(cx, trips, ir_index(cx, 1)));
+        }
+        statement = ir_for(cx, loop, (Nodes){.items = &statement, .count = 1});
+    }
+    nodes_push(cx, c->statements, statement);
+}
+
+static void settle(Checker *c, Requirement *r) {
+    Loc place = c->place;
+    Loc here = c->cx->here;
+    if (!r->open) {
+        check_once(c, r, NULL);
+    } else {
+        c->place = c->cx->here = r->loc;
+        Nodes loops = give_ranges(c, r, r->open, &(Nodes){0});
+        Requirement worst = *r;
+        bool never_runs = false;
+        for (size_t i = 0; i < loops.count; i++)
+            never_runs |=
+                index_proves_le(c->cx, range_end(loops.items[i]), range_first(loops.items[i]));
+        if (!never_runs && !is_proved(c, r)) {
+            if (take_worst_case(c, &worst, loops))
+                check_once(c, &worst, any_empty(c, loops));
+            else
+                check_in_loops(c, r, loops);
+        }
+    }
+    r->is_settled = true;
+    c->place = place;
+    c->cx->here = here;
+}
+
+void settle_requirements(Checker *c) {
+    for (size_t i = 0; i < c->pending.count; i++)
+        if (!c->pending.items[i]->is_settled) settle(c, c->pending.items[i]);
+    c->pending = (Requirements){0};
+}
+
+/* What is hoisted out of open indices may read an element whose check is still waiting. */
+void settle_before(Checker *c, Node *hoisted) {
+    if (!c->pending.count || !ir_contains(c->cx, hoisted, OP_AT)) return;
+    for (size_t i = 0; i < c->pending.count; i++) {
+        Requirement *r = c->pending.items[i];
+        if (r->is_settled || !is_free_of_indices(c, r)) continue;
+        Loc place = c->place;
+        c->place = c->cx->here = r->loc;
+        check_once(c, r, NULL);
+        c->place = c->cx->here = place;
+        r->is_settled = true;
+    }
+}
+
+Node *to_variable(Checker *c, Node *value, const char *name) {
+    if (value->op == OP_VAR) return value;
+    if (depends_on_indices(c, value))
+        unsupported(c, "'@' or an assignment to part of a tensor, on operands that depend on an "
+                       "implicit index");
+    settle_before(c, value);
+    return ir_let(c->cx, c->statements, name, value);
+}
+
+enum { MAX_UNNAMED_WEIGHT = 24 };
+
+Node *to_named(Checker *c, Node *value, const char *name) {
+    if (value->op == OP_CONSTANT) return value;
+    if (c->open && (!is_tensor(value) || depends_on_indices(c, value))) return value;
+    /* Sizes are compared as expressions, so simple integers stay in sight. */
+    if (!is_tensor(value) && element_is_integer(element_of(value)) &&
+        value->weight <= MAX_UNNAMED_WEIGHT && !ir_contains(c->cx, value, OP_AT) &&
+        !ir_contains(c->cx, value, OP_REDUCE))
+        return value;
+    return to_variable(c, value, name);
+}
+
+static void require(Checker *c, Op relation, Node *a, Node *b, Complaint complaint) {
+    Requirement r = {.relation = relation,
+                     .terms = {a, b, complaint.values[0], complaint.values[1]},
+                     .message = complaint.message,
+                     .loc = c->place,
+                     .open = c->open,
+                     .is_guarded = c->guard != NULL};
+    if (is_proved(c, &r)) return;
+    /* Shapes must agree even where no element is visited. */
+    if (!c->open || (relation == OP_EQ && is_free_of_indices(c, &r))) {
+        settle_before(c, a);
+        if (b) settle_before(c, b);
+        check_once(c, &r, NULL);
+        return;
+    }
+    Requirement *waiting = arena_alloc(&c->cx->arena, sizeof *waiting);
+    *waiting = r;
+    LIST_PUSH(&c->cx->arena, &c->pending, waiting);
+}
+
+void require_le(Checker *c, Node *a, Node *b, Complaint complaint) {
+    require(c, OP_LE, a, b, complaint);
+}
+
+void require_same_size(Checker *c, Node *a, Node *b, const char *what) {
+    if (a == b) return;
+    const char *message = FORMAT(c, "%s: the sizes {} and {} differ", what);
+    if (a->op == OP_CONSTANT && b->op == OP_CONSTANT)
+        reject(c, "%s: the sizes %s and %s differ", what, ir_describe(c->cx, a),
+               ir_describe(c->cx, b));
+    require(c, OP_EQ, a, b, (Complaint){message, {a, b}});
+}
+
+void require_true(Checker *c, Node *condition, const char *message) {
+    if (c->guard) condition = IR(c->cx, OP_OR, IR(c->cx, OP_NOT, c->guard), condition);
+    require(c, OP_CHECK, condition, NULL, (Complaint){.message = message});
+}

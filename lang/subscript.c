@@ -1,0 +1,201 @@
+/* subscript.c: subscripts narrow a view of a tensor, and each is required to be in range. */
+#include "lang/checker.h"
+
+/* What one subscript selects from. */
+typedef struct {
+    Node *size;
+    const char *name; /* "axis 1 of 'x'" */
+} Axis;
+
+static Pick run_of(Checker *c, Node *start, Node *length) {
+    return (Pick){PICK_RUN, start, length, ir_index(c->cx, 1)};
+}
+
+View whole_view(Checker *c, const Node *tensor) {
+    View view = {0};
+    for (size_t axis = 0; axis < rank_of(tensor); axis++)
+        LIST_PUSH(&c->cx->arena, &view, run_of(c, ir_index(c->cx, 0), size_of(tensor, axis)));
+    return view;
+}
+
+Node *subscripted(Node *syntax) {
+    while (syntax->op == OP_SUBSCRIPT) syntax = syntax->args[0];
+    return syntax;
+}
+
+Shape view_shape(Checker *c, View view) {
+    Shape shape = {0};
+    for (size_t i = 0; i < view.count; i++)
+        if (view.items[i].kind != PICK_ONE) shape_add(c, &shape, view.items[i].length);
+    return shape;
+}
+
+/* 0 <= position <= size - room */
+static void require_within(Checker *c, Node *position, Axis axis, int64_t room, const char *what) {
+    Complaint complaint = {FORMAT(c, "%s {} is out of range for %s, of size {}", what, axis.name),
+                           {position, axis.size}};
+    require_le(c, ir_index(c->cx, 0), position, complaint);
+    require_le(c, position, index_offset(c->cx, axis.size, -room), complaint);
+}
+
+static OpenIndex *index_without_range(Checker *c, const Node *syntax) {
+    const Binding *binding = syntax->op == OP_NAME ? find_binding(c, syntax->text) : NULL;
+    if (!binding || binding->value.kind != VALUE_DATA) return NULL;
+    OpenIndex *index = find_open_index(c, binding->value.node);
+    return index && !index->end ? index : NULL;
+}
+
+/* In e * n + i, the index i runs to n. */
+static void note_stride(Checker *c, Node *syntax) {
+    for (size_t side = 0; side < 2 && syntax->op == OP_ADD; side++) {
+        OpenIndex *index = index_without_range(c, syntax->args[side]);
+        Node *product = syntax->args[1 - side];
+        if (!index || product->op != OP_MUL) continue;
+        Node *right = index_value_of(c, product->args[1], "a subscript");
+        if (depends_on_indices(c, right) || (is_loop_variable(right) && !is_size_variable(right)))
+            right = index_value_of(c, product->args[0], "a subscript");
+        nodes_push(c->cx, &index->strides, right);
+    }
+}
+
+static Node *slice_bound(Checker *c, Node *syntax, Axis axis, int64_t room, Node *otherwise) {
+    if (syntax->op == OP_OMITTED) return otherwise;
+    Node *bound = index_value_of(c, syntax, "a slice's bound");
+    require_within(c, bound, axis, room, "the slice bound");
+    return bound;
+}
+
+static Pick pick_slice(Checker *c, Node *syntax, Axis axis) {
+    Context *cx = c->cx;
+    Node *one = ir_index(cx, 1);
+    Node *step = syntax->args[2]->op == OP_OMITTED
+                     ? one
+                     : index_value_of(c, syntax->args[2], "a slice's step");
+    bool goes_back = step->op == OP_CONSTANT && step->value.i < 0 && step->value.i != INT64_MIN;
+    if (!goes_back) {
+        require_le(
+            c, one, step,
+            (Complaint){"a slice's step must be positive or a negative constant, not {}", {step}});
+        step = index_max(cx, step, one);
+    }
+    Node *start = slice_bound(c, syntax->args[0], axis, goes_back,
+                              goes_back ? index_offset(cx, axis.size, -1) : ir_index(cx, 0));
+    Node *end =
+        slice_bound(c, syntax->args[1], axis, goes_back, goes_back ? ir_index(cx, -1) : axis.size);
+    Node *distance = goes_back ? index_sub(cx, start, end) : index_sub(cx, end, start);
+    if (syntax->args[0]->op != OP_OMITTED && syntax->args[1]->op != OP_OMITTED)
+        require_le(c, ir_index(cx, 0), distance,
+                   (Complaint){"the slice {}:{} ends before it starts", {start, end}});
+    Node *length = index_ceil_div(cx, distance, goes_back ? index_scale(cx, step, -1) : step);
+    return (Pick){PICK_RUN, start, length, step};
+}
+
+static Pick pick_span(Checker *c, Node *start, Axis axis) {
+    Node *length = ir_span_length(c->cx, start);
+    require_within(c, start, axis, 1, "the span's start");
+    Node *end = index_add(c->cx, start, length);
+    require_le(
+        c, end, axis.size,
+        (Complaint){FORMAT(c, "the span's end {} is out of range for %s, of size {}", axis.name),
+                    {end, axis.size}});
+    return run_of(c, start, length);
+}
+
+static Pick pick_from(Checker *c, Node *syntax, Axis axis) {
+    if (syntax->op == OP_SLICE) return pick_slice(c, syntax, axis);
+    OpenIndex *alone = index_without_range(c, syntax);
+    if (alone) {
+        nodes_push(c->cx, &alone->axes, axis.size);
+        return (Pick){.kind = PICK_ONE, .start = alone->placeholder};
+    }
+    Value value;
+    if (syntax->op == OP_IN) {
+        /* The statement has opened this index, if this is its left side. */
+        const Binding *binding = find_binding(c, syntax->text);
+        if (!binding || binding->syntax != syntax)
+            reject(c, "'in' gives a range only on the left of '=' or in a reduction's head");
+        value = binding->value;
+    } else {
+        value = value_of(c, syntax);
+    }
+    if (value.kind == VALUE_SPAN) return pick_span(c, value.node, axis);
+    if (value.kind == VALUE_LIST || (value.kind == VALUE_DATA && is_tensor(value.node)))
+        reject(c, "a subscript cannot be a tensor; gather with an index, as in y[i] = x[at[i]]");
+    Node *position = to_index(c, value, "a subscript");
+    note_stride(c, syntax);
+    require_within(c, position, axis, 1, "the index");
+    return (Pick){.kind = PICK_ONE, .start = position};
+}
+
+/* `inner` selects from the run `outer`. */
+static void push_composed(Checker *c, View *view, Pick outer, Pick inner) {
+    if (outer.kind == PICK_NEW && inner.kind == PICK_ONE) return;
+    if (outer.kind == PICK_NEW) {
+        inner.kind = PICK_NEW;
+    } else {
+        inner.start = index_add(c->cx, outer.start, index_mul(c->cx, inner.start, outer.step));
+        if (inner.step) inner.step = index_mul(c->cx, inner.step, outer.step);
+    }
+    LIST_PUSH(&c->cx->arena, view, inner);
+}
+
+View apply_subscripts(Checker *c, View view, Node *syntax) {
+    if (syntax->op != OP_SUBSCRIPT) return view;
+    view = apply_subscripts(c, view, syntax->args[0]);
+    const Node *base = syntax->args[0];
+    const char *name = base->op == OP_NAME ? FORMAT(c, "'%s'", base->text) : "this tensor";
+    size_t rank = view_shape(c, view).rank;
+    View narrowed = {0};
+    size_t next = 0;
+    size_t axis = 0;
+    for (size_t i = 1; i < syntax->count; i++) {
+        Loc outer = enter_syntax(c, syntax->args[i]);
+        while (next < view.count && view.items[next].kind == PICK_ONE)
+            LIST_PUSH(&c->cx->arena, &narrowed, view.items[next++]);
+        if (syntax_is_name(syntax->args[i], "new")) {
+            Node *one = ir_index(c->cx, 1);
+            LIST_PUSH(&c->cx->arena, &narrowed, (Pick){PICK_NEW, ir_index(c->cx, 0), one, one});
+        } else if (next == view.count) {
+            reject(c, "too many subscripts: %s has %zu ax%s", name, rank, rank == 1 ? "is" : "es");
+        } else {
+            Axis from = {view.items[next].length,
+                         rank == 1 ? name : FORMAT(c, "axis %zu of %s", axis++, name)};
+            push_composed(c, &narrowed, view.items[next++], pick_from(c, syntax->args[i], from));
+        }
+        leave_syntax(c, outer);
+    }
+    while (next < view.count) LIST_PUSH(&c->cx->arena, &narrowed, view.items[next++]);
+    return narrowed;
+}
+
+Node *read_view(Checker *c, Node *tensor, View view, const char *name) {
+    Context *cx = c->cx;
+    Shape shape = view_shape(c, view);
+    Nodes indices = fresh_indices(c, shape);
+    bool is_whole = shape_type(c, element_of(tensor), shape) == tensor->type;
+    Nodes position = {0};
+    for (size_t i = 0, next = 0; i < view.count; i++) {
+        Pick pick = view.items[i];
+        Node *index = pick.kind == PICK_ONE ? NULL : indices.items[next++];
+        if (pick.kind == PICK_ONE) nodes_push(cx, &position, pick.start);
+        if (pick.kind == PICK_RUN)
+            nodes_push(cx, &position, index_add(cx, pick.start, index_mul(cx, index, pick.step)));
+        is_whole &= pick.kind == PICK_RUN && position.items[position.count - 1] == index;
+    }
+    if (is_whole) return tensor;
+    Node *element = element_at(c, tensor, position.items, name);
+    return shape.rank ? ir_map(cx, indices.items, indices.count, element) : element;
+}
+
+Value evaluate_subscript(Checker *c, Node *syntax) {
+    Node *base = subscripted(syntax);
+    Value value = value_of(c, base);
+    if (value.kind == VALUE_TUPLE || value.kind == VALUE_TYPE || !is_tensor(to_data(c, value))) {
+        if (syntax->args[1]->op == OP_STRING || syntax->args[1]->op == OP_CALL)
+            unsupported(c, "loading a tensor by name");
+        reject(c, "only a tensor has subscripts, and this is %s", describe_value(c, value));
+    }
+    Node *tensor = to_data(c, value);
+    View view = apply_subscripts(c, whole_view(c, tensor), syntax);
+    return data_value(read_view(c, tensor, view, base->text ? base->text : "whole"));
+}
