@@ -99,6 +99,22 @@ static Node *parameter_type(Checker *c, Signature *s, size_t parameter) {
     return shape_type(c, element, shape);
 }
 
+/* A scalar's default stays with it, for `tlc run`, if it is a constant. */
+static Node *define_by_value(Checker *c, const Signature *s, const Node *syntax, Node *variable) {
+    Node *value = NULL;
+    if (syntax->count > 1 && !is_tensor(variable) && !mentions_parameter(s, syntax->args[1], 0)) {
+        Nodes *statements = c->statements;
+        Nodes unused = {0};
+        c->statements = &unused;
+        value = to_stored(c, value_of(c, syntax->args[1]), element_of(variable),
+                          FORMAT(c, "the default of '%s'", syntax->text));
+        c->statements = statements;
+        locate(c, syntax->loc);
+    }
+    return value && value->op == OP_CONSTANT ? IR(c->cx, OP_PARAM, variable, value)
+                                             : IR(c->cx, OP_PARAM, variable);
+}
+
 static void declare_parameters(Checker *c, Signature *s) {
     declare_all_sizes(c, s, true);
     declare_all_sizes(c, s, false);
@@ -108,7 +124,8 @@ static void declare_parameters(Checker *c, Signature *s) {
         locate(c, syntax->loc);
         Node *variable = ir_variable(c->cx, syntax->text, parameter_type(c, s, i));
         if (is_ref && !is_tensor(variable)) unsupported(c, "a ref parameter that is no tensor");
-        nodes_push(c->cx, &s->parameters, IR(c->cx, is_ref ? OP_REF : OP_PARAM, variable));
+        nodes_push(c->cx, &s->parameters,
+                   is_ref ? IR(c->cx, OP_REF, variable) : define_by_value(c, s, syntax, variable));
         Binding *binding =
             declare_name(c, syntax->text, is_ref ? ROLE_REF : ROLE_PARAMETER, data_value(variable));
         if (is_ref) LIST_PUSH(&c->cx->arena, &s->refs, binding);

@@ -140,6 +140,16 @@ static bool take_given(Driver *d, Call *call, Nodes sizes) {
     return !d->options.in || take_all_stored(d, call, d->options.in);
 }
 
+static bool take_defaults(Driver *d, Call *call, Nodes parameters) {
+    for (int32_t i = 0; i < (int32_t)parameters.count; i++) {
+        const Node *value = ir_last(parameters.items[i]);
+        if (needs_value(call, i) && value->op == OP_CONSTANT &&
+            !take_scalar(d, call, i, element_of(value), value->value))
+            return false;
+    }
+    return true;
+}
+
 static bool has_all_scalars(Driver *d, const Call *call) {
     bool all = true;
     for (int32_t i = 0; i < call->signature.count; i++) {
@@ -181,7 +191,8 @@ bool call_prepare(Driver *d, Call *call, Node *function) {
         Loc loc = parts.parameters.items[i]->loc;
         if (loc.line) call->places[i] = loc;
     }
-    return take_given(d, call, parts.sizes) && fill_missing(d, call, function);
+    return take_given(d, call, parts.sizes) && take_defaults(d, call, parts.parameters) &&
+           fill_missing(d, call, function);
 }
 
 bool call_prepare_emitted(Driver *d, Call *call) {

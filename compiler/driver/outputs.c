@@ -2,6 +2,7 @@
 
 #include <cjson/cJSON.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -146,15 +147,17 @@ static bool stage(Driver *d, Outputs *outputs) {
     return true;
 }
 
-static bool print(Driver *d, const Text *text) {
+static bool print(Driver *d, const Outputs *outputs) {
+    const Text *text = &outputs->printed;
     if (!text->length) return true;
+    /* A closed pipe would end the process, and strand the staged files. */
+    if (outputs->staged) signal(SIGPIPE, SIG_IGN);
     return (fwrite(text->data, 1, text->length, stdout) == text->length && fflush(stdout) == 0) ||
            FAIL(d, (Loc){0}, "cannot write to standard output: %s", strerror(errno));
 }
 
 bool outputs_write(Driver *d, Outputs *outputs) {
-    /* Printing comes first: a closed pipe ends the process, which must not strand staged files. */
-    bool ready = print(d, &outputs->printed) && stage(d, outputs);
+    bool ready = stage(d, outputs) && print(d, outputs);
     tl_os_outputs *staged = outputs->staged;
     outputs->staged = NULL;
     if (ready) return runtime_ok(d, tl_os_outputs_commit(staged));

@@ -61,7 +61,8 @@ bool select_sizes(Driver *d, Node **module) {
 
 void select_note_declarations(Driver *d, const Node *parsed, Strings *names) {
     for (size_t i = 0; i < parsed->count; i++)
-        if (parsed->args[i]->text) LIST_PUSH(d->arena, names, parsed->args[i]->text);
+        if (parsed->args[i]->op == OP_ALIAS || parsed->args[i]->op == OP_DECLARE_CONST)
+            LIST_PUSH(d->arena, names, parsed->args[i]->text);
 }
 
 bool select_used_all_defines(Driver *d, Strings names) {

@@ -4,7 +4,9 @@
 #include "compiler/ir/rewrite.h"
 #include "compiler/ir/sx.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
 /* Sizes and integer parameters, each with its constant. */
 typedef struct {
@@ -46,6 +48,13 @@ static Node *evaluate(Driver *d, const Known *known, Node *size) {
                          known->variables.count);
 }
 
+/* The checker calls an axis that is written as _ PARAMETER_AXIS, which -D does not take. */
+static bool is_anonymous(const char *size, const char *parameter) {
+    size_t length = strlen(parameter);
+    return !strncmp(size, parameter, length) && size[length] == '_' &&
+           isdigit((unsigned char)size[length + 1]);
+}
+
 static bool fail_unknown(Driver *d, Loc loc, const Node *parameter, Nodes sizes) {
     Text unknown = {.arena = d->arena}, defines = {.arena = d->arena};
     Nodes free_sizes = ir_free_variables(d->cx, ir_list(d->cx, OP_ORIGIN, sizes));
@@ -54,7 +63,7 @@ static bool fail_unknown(Driver *d, Loc loc, const Node *parameter, Nodes sizes)
         const char *name = free_sizes.items[i]->text;
         text_format(&unknown, "%s%s", i ? ", " : "", name);
         text_format(&defines, " -D %s=...", name);
-        named &= name[0] != '_' || name[1];
+        named &= !is_anonymous(name, parameter->text);
     }
     return FAIL(d, loc,
                 "'%s' is not given, and random numbers need its size %s; give %s=FILE.npy%s%s",

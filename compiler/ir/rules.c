@@ -85,6 +85,8 @@ const char *rule_function(Context *cx, Node *node) {
 const char *rule_parameter(Context *cx, Node *node) {
     (void)cx;
     const Node *variable = node->args[0];
+    if (node->count > 1 && node->args[1]->type != variable->type)
+        return "the default has another type than its parameter";
     return is_scalar(variable) || rank_of(variable) ? NULL
                                                     : "a parameter is a scalar, or has an axis";
 }
