@@ -143,11 +143,6 @@ static bool write_dependencies(Driver *d) {
 }
 
 static bool write_product(Driver *d, const Program *programs) {
-    if (d->options.emit) {
-        write_ir(d, programs);
-        return true;
-    }
-    if (!d->options.output) return true;
     if (d->options.target == TARGET_TENSIX) return write_for_tensix(d, programs->root->args[0]);
     return write_for_cpu(d, merge_modules(d, programs));
 }
@@ -157,5 +152,8 @@ bool command_compile(Driver *d) {
     if (!programs) return false;
     for (size_t i = 0; i < d->options.files.count; i++)
         if (!pipeline_lower(d, &programs[i])) return false;
-    return write_product(d, programs) && (!d->options.dependencies || write_dependencies(d));
+    if (d->options.emit) write_ir(d, programs);
+    if (!d->options.output) return true;
+    return (d->options.emit || write_product(d, programs)) &&
+           (!d->options.dependencies || write_dependencies(d));
 }

@@ -48,7 +48,8 @@ static bool write_results(Driver *d, Results results) {
     }
     const char *path = outputs_reserve(d, d->options.out);
     if (!path) return false;
-    if (has_suffix(d->options.out, ".npy")) return write_npy(d, path, results.tensors.items);
+    if (results.tensors.count == 1 && has_suffix(d->options.out, ".npy"))
+        return write_npy(d, path, results.tensors.items);
     return runtime_ok(d, tl_safetensors_write(path, (int64_t)results.names.count,
                                               results.names.items, results.tensors.items));
 }
