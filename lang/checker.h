@@ -90,6 +90,7 @@ struct OpenIndex {
 typedef struct {
     const char *message;
     Node *values[2];
+    bool is_per_element; /* void where no element is visited, unlike a claim about a shape */
 } Complaint;
 
 typedef struct Requirement Requirement;

@@ -147,7 +147,14 @@ static bool ignores_index(Survey *s, const Access *access, size_t rank, Node *in
     return true;
 }
 
-/* Whether `other` covers the first element that `write` has in the next iteration or the last. */
+static bool spans_axis(Survey *s, const Access *access, size_t axis) {
+    Context *cx = s->c->cx;
+    Node *last = index_offset(cx, size_of(s->binding->value.node, axis), -1);
+    return index_lower_bound(cx, access->first[axis], s->inner) == ir_index(cx, 0) &&
+           index_upper_bound(cx, access->last[axis], s->inner) == last;
+}
+
+/* Whether `other` covers the first element that `write` has in a neighbouring iteration. */
 static bool meets_neighbour(Survey *s, const Access *write, const Access *other, size_t rank,
                             Node *index) {
     Context *cx = s->c->cx;
@@ -156,11 +163,9 @@ static bool meets_neighbour(Survey *s, const Access *write, const Access *other,
         size_t covered = 0;
         for (size_t axis = 0; axis < rank; axis++) {
             Node *element = ir_replace(cx, write->first[axis], index, neighbour);
-            bool is_whole =
-                is_integer_constant(other->first[axis], 0) &&
-                index_offset(cx, other->last[axis], 1) == size_of(s->binding->value.node, axis);
-            covered += is_whole || (index_proves_le(cx, other->first[axis], element) &&
-                                    index_proves_le(cx, element, other->last[axis]));
+            covered +=
+                spans_axis(s, other, axis) || (index_proves_le(cx, other->first[axis], element) &&
+                                               index_proves_le(cx, element, other->last[axis]));
         }
         if (covered == rank) return true;
     }

@@ -20,7 +20,8 @@ static Node *evaluate_step(Checker *c, Node *range) {
     if (syntax_is_name(range->args[2], "_"))
         return to_variable(c, ir_make(cx, (Head){.op = OP_CHOICE}, NULL, 0), name);
     Node *step = index_value_of(c, range->args[2], "a step");
-    require_le(c, one, step, (Complaint){"a span's length must be at least 1, not {}", {step}});
+    require_le(c, one, step,
+               (Complaint){"a span's length must be at least 1, not {}", .values = {step}});
     step = index_max(cx, one, step);
     return step->op == OP_CONSTANT ? step : ir_let(cx, c->statements, name, step);
 }

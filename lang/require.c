@@ -243,8 +243,7 @@ static void require(Checker *c, Op relation, Node *a, Node *b, Complaint complai
                      .open = c->open,
                      .is_guarded = c->guard != NULL};
     if (is_proved(c, &r)) return;
-    /* Shapes must agree even where no element is visited. */
-    if (!c->open || (relation == OP_EQ && is_free_of_indices(c, &r))) {
+    if (!c->open || (!complaint.is_per_element && is_free_of_indices(c, &r))) {
         settle_before(c, a);
         if (b) settle_before(c, b);
         check_once(c, &r, NULL);
@@ -265,10 +264,10 @@ void require_same_size(Checker *c, Node *a, Node *b, const char *what) {
     if (a->op == OP_CONSTANT && b->op == OP_CONSTANT)
         reject(c, "%s: the sizes %s and %s differ", what, ir_describe(c->cx, a),
                ir_describe(c->cx, b));
-    require(c, OP_EQ, a, b, (Complaint){message, {a, b}});
+    require(c, OP_EQ, a, b, (Complaint){message, .values = {a, b}});
 }
 
 void require_true(Checker *c, Node *condition, const char *message) {
     if (c->guard) condition = IR(c->cx, OP_OR, IR(c->cx, OP_NOT, c->guard), condition);
-    require(c, OP_CHECK, condition, NULL, (Complaint){.message = message});
+    require(c, OP_CHECK, condition, NULL, (Complaint){.message = message, .is_per_element = true});
 }

@@ -30,12 +30,16 @@ Shape view_shape(Checker *c, View view) {
     return shape;
 }
 
-/* 0 <= position <= size - room */
-static void require_within(Checker *c, Node *position, Axis axis, int64_t room, const char *what) {
-    Complaint complaint = {FORMAT(c, "%s {} is out of range for %s, of size {}", what, axis.name),
-                           {position, axis.size}};
+static Complaint out_of_range(Checker *c, const char *what, Node *position, Axis axis) {
+    return (Complaint){FORMAT(c, "%s {} is out of range for %s, of size {}", what, axis.name),
+                       .values = {position, axis.size}};
+}
+
+/* 0 <= position <= size - room, for the position and the size that the complaint names. */
+static void require_within(Checker *c, Complaint complaint, int64_t room) {
+    Node *position = complaint.values[0];
     require_le(c, ir_index(c->cx, 0), position, complaint);
-    require_le(c, position, index_offset(c->cx, axis.size, -room), complaint);
+    require_le(c, position, index_offset(c->cx, complaint.values[1], -room), complaint);
 }
 
 static OpenIndex *index_without_range(Checker *c, const Node *syntax) {
@@ -61,7 +65,7 @@ static void note_stride(Checker *c, Node *syntax) {
 static Node *slice_bound(Checker *c, Node *syntax, Axis axis, int64_t room, Node *otherwise) {
     if (syntax->op == OP_OMITTED) return otherwise;
     Node *bound = index_value_of(c, syntax, "a slice's bound");
-    require_within(c, bound, axis, room, "the slice bound");
+    require_within(c, out_of_range(c, "the slice bound", bound, axis), room);
     return bound;
 }
 
@@ -73,9 +77,9 @@ static Pick pick_slice(Checker *c, Node *syntax, Axis axis) {
                      : index_value_of(c, syntax->args[2], "a slice's step");
     bool goes_back = step->op == OP_CONSTANT && step->value.i < 0 && step->value.i != INT64_MIN;
     if (!goes_back) {
-        require_le(
-            c, one, step,
-            (Complaint){"a slice's step must be positive or a negative constant, not {}", {step}});
+        require_le(c, one, step,
+                   (Complaint){"a slice's step must be positive or a negative constant, not {}",
+                               .values = {step}});
         step = index_max(cx, step, one);
     }
     Node *start = slice_bound(c, syntax->args[0], axis, goes_back,
@@ -85,19 +89,16 @@ static Pick pick_slice(Checker *c, Node *syntax, Axis axis) {
     Node *distance = goes_back ? index_sub(cx, start, end) : index_sub(cx, end, start);
     if (syntax->args[0]->op != OP_OMITTED && syntax->args[1]->op != OP_OMITTED)
         require_le(c, ir_index(cx, 0), distance,
-                   (Complaint){"the slice {}:{} ends before it starts", {start, end}});
+                   (Complaint){"the slice {}:{} ends before it starts", .values = {start, end}});
     Node *length = index_ceil_div(cx, distance, goes_back ? index_scale(cx, step, -1) : step);
     return (Pick){PICK_RUN, start, length, step};
 }
 
 static Pick pick_span(Checker *c, Node *start, Axis axis) {
     Node *length = ir_span_length(c->cx, start);
-    require_within(c, start, axis, 1, "the span's start");
+    require_within(c, out_of_range(c, "the span's start", start, axis), 1);
     Node *end = index_add(c->cx, start, length);
-    require_le(
-        c, end, axis.size,
-        (Complaint){FORMAT(c, "the span's end {} is out of range for %s, of size {}", axis.name),
-                    {end, axis.size}});
+    require_le(c, end, axis.size, out_of_range(c, "the span's end", end, axis));
     return run_of(c, start, length);
 }
 
@@ -123,7 +124,9 @@ static Pick pick_from(Checker *c, Node *syntax, Axis axis) {
         reject(c, "a subscript cannot be a tensor; gather with an index, as in y[i] = x[at[i]]");
     Node *position = to_index(c, value, "a subscript");
     note_stride(c, syntax);
-    require_within(c, position, axis, 1, "the index");
+    Complaint complaint = out_of_range(c, "the index", position, axis);
+    complaint.is_per_element = true;
+    require_within(c, complaint, 1);
     return (Pick){.kind = PICK_ONE, .start = position};
 }
 

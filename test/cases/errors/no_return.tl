@@ -1,0 +1,4 @@
+# sizes: N=4
+fn f(x: Tensor<f32, [N]>) -> Tensor<f32, [N]> {
+  const y = x
+}  # error: return

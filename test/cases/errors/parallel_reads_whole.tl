@@ -1,0 +1,6 @@
+# sizes: N=4
+fn f(x: Tensor<f32, [N]>) -> Tensor<f32, [N]> {
+  var y = x
+  parallel for s in 0..N by 2 { y[s] = sum(y) }  # error: reads
+  return y
+}
