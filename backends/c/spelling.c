@@ -1,5 +1,6 @@
 #include "backends/c/spelling.h"
 
+#include <limits.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -44,17 +45,24 @@ const char *c_comment_text(Arena *arena, const char *string) {
     return text_string(&out);
 }
 
-/* Just past the last comma outside a string that leaves a line within `room`, or else the first. */
+/* Just past a comma that is outside strings and leaves a line within `room`: the last of those in
+ * the fewest brackets. Failing that, past the first comma. */
 static size_t break_position(const char *code, size_t room) {
     size_t position = 0;
+    int depth = 0;
+    int shallowest = INT_MAX;
     bool quoted = false;
     for (size_t i = 0; code[i] && (i < room || !position); i++) {
-        if (code[i] == '\\')
-            i++;
-        else if (code[i] == '"')
-            quoted = !quoted;
-        else if (!quoted && code[i] == ',' && code[i + 1] == ' ')
+        if (code[i] == '"') quoted = !quoted;
+        if (quoted) {
+            i += code[i] == '\\';
+            continue;
+        }
+        depth += (code[i] == '(' || code[i] == '{') - (code[i] == ')' || code[i] == '}');
+        if (code[i] == ',' && code[i + 1] == ' ' && depth <= shallowest) {
             position = i + 1;
+            shallowest = depth;
+        }
     }
     return position;
 }

@@ -26,9 +26,21 @@ static const char *spell_index_array(Emitter *e, Node *const *indices, size_t co
     return FORMAT(e, "(const int64_t[]){%s}", text_string(&array));
 }
 
+/* With the opposite comparison, where there is one: floats have none, because of NaN. */
+static void begin_unless(Emitter *e, Node *condition) {
+    static const Op opposites[OP_COUNT] = {[OP_EQ] = OP_NE, [OP_NE] = OP_EQ, [OP_LT] = OP_GE,
+                                           [OP_LE] = OP_GT, [OP_GT] = OP_LE, [OP_GE] = OP_LT};
+    Op opposite = opposites[condition->op];
+    Node *negated = opposite && !element_is_float(element_of(condition->args[0]))
+                        ? IR(e->cx, opposite, condition->args[0], condition->args[1])
+                        : IR(e->cx, OP_NOT, condition);
+    announce_value(e, negated);
+    emit_line(e, "if (%s) {", spell_whole(e, negated).text);
+}
+
 static void emit_check(Emitter *e, Node *check) {
-    announce_value(e, check->args[0]);
-    emit_line(e, "if (!%s) {", bracketed(e, spell(e, check->args[0]), BINDS_UNARY));
+    begin_unless(e, check->args[0]);
+    begin_statement(e, check->loc);
     size_t scope = names_open_scope(&e->names);
     e->routine.depth++;
     for (size_t i = 1; i < check->count; i++) announce_value(e, check->args[i]);
@@ -104,8 +116,13 @@ static Symbol *emit_let(Emitter *e, Node *variable, Node *value) {
 }
 
 static void emit_if(Emitter *e, Node *branch) {
+    if (!branch->args[1]->count) {
+        begin_unless(e, branch->args[0]);
+        emit_scope(e, branch->args[2], "}");
+        return;
+    }
     announce_value(e, branch->args[0]);
-    emit_line(e, "if (%s) {", spell(e, branch->args[0]).text);
+    emit_line(e, "if (%s) {", spell_whole(e, branch->args[0]).text);
     emit_scope(e, branch->args[1], branch->args[2]->count ? "} else {" : "}");
     if (branch->args[2]->count) emit_scope(e, branch->args[2], "}");
 }

@@ -145,13 +145,14 @@ static inline void add_jit(Node *module, const char *cpu) {
 
 /* Each library has its own libtl, whose threads keep it loaded. */
 static inline void add_c_builds(Node *module) {
+    enum { LONG_SOURCE = 100000 }; /* at which -O2 takes seconds */
+    const char *code = c_source(module, &(Exports){"", 0, true});
     const char *const compilers[] = {
-        "cc -std=c11 -O2 -march=native",
+        FORMAT("cc -std=c11 -O%d -march=native", strlen(code) < LONG_SOURCE ? 2 : 1),
         "cc -std=c11 -DTL_SCALAR_FALLBACK -fsanitize=undefined,float-cast-overflow "
         "-fsanitize-undefined-trap-on-error",
         FORMAT("%s -std=c11", other_compiler()),
     };
-    const char *code = c_source(module, &(Exports){"", 0, true});
     const char *source = write_file("kernel.c", code, strlen(code));
     const char *libraries[COUNT_OF(compilers)];
     const char *const *commands[COUNT_OF(compilers)];
