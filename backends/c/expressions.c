@@ -93,7 +93,7 @@ static Expression spell_elementwise(Emitter *e, Node *node) {
     Expression x[3] = {0};
     for (size_t i = 0; i < node->count && i < COUNT_OF(x); i++)
         if (node->args[i]->type) x[operation.arity++] = spell(e, node->args[i]);
-    if (lanes_of(node) && (node->op != OP_SELECT || lanes_of(node->args[0])))
+    if (lanes_of(node))
         return spell_call(e, vector_operation(e, operation, (int)lanes_of(node)), x,
                           operation.arity);
     operation.cannot_overflow =

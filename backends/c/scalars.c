@@ -135,8 +135,6 @@ static Expression spell_infix(Emitter *e, Operation o, const Expression *x) {
     if (o.from == TYPE_BOOL && o.op == OP_AND) return infix(e, "&&", BINDS_AND, x);
     if (o.from == TYPE_BOOL && o.op == OP_OR) return infix(e, "||", BINDS_OR, x);
     if (o.from == TYPE_BOOL && o.op == OP_XOR) return infix(e, "!=", BINDS_COMPARISON, x);
-    if (o.op == OP_MOD && element_is_float(o.from))
-        internal_error("a float mod reached the C emitter");
     bool widen = x[0].is_int && (x[1].is_int || o.op == OP_SHR);
     Expression operands[] = {widen ? converted(e, TYPE_I64, x[0]) : x[0], x[1]};
     return infix(e, operators[o.op].symbol, operators[o.op].binding, operands);

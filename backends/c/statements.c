@@ -93,8 +93,6 @@ static const char *scratch_type(Emitter *e, Element element) {
 }
 
 static Symbol *emit_scratch(Emitter *e, Node *variable, Node *scratch) {
-    if (!e->routine.scratch)
-        internal_error("'%s' is scratch that nothing reserved", variable->text);
     Node *offset = scratch->args[1];
     const char *address = need(e, e->routine.scratch);
     if (!is_integer_constant(offset, 0)) {

@@ -57,8 +57,6 @@ static Value gen_result(Generator *g, Node *variable, Node *result) {
 }
 
 static Value gen_scratch(Generator *g, Node *variable, Node *scratch) {
-    if (!g->routine.scratch)
-        internal_error("'%s' is scratch that nothing reserved", variable->text);
     Value offset = gen_value(g, scratch->args[1]);
     set_alias_family(g, variable, "scratch");
     return LLVMBuildGEP2(g->builder, g->i8, g->routine.scratch, &offset, 1, "");

@@ -56,8 +56,8 @@ static const LLVMOpcode instructions[OP_COUNT][NUMBER_KINDS] = {
 };
 
 static const char *const intrinsics[OP_COUNT][NUMBER_KINDS] = {
-    [OP_MIN] = {"llvm.minimum", "llvm.smin", "llvm.umin"},
-    [OP_MAX] = {"llvm.maximum", "llvm.smax", "llvm.umax"},
+    [OP_MIN] = {[SIGNED] = "llvm.smin", "llvm.umin"},
+    [OP_MAX] = {[SIGNED] = "llvm.smax", "llvm.umax"},
     [OP_ABS] = {"llvm.fabs"},
     [OP_FMA] = {"llvm.fmuladd"},
     [OP_FLOOR] = {"llvm.floor"},
@@ -150,7 +150,6 @@ static Value gen_elementwise(Generator *g, Node *node) {
     case OP_SELECT: return LLVMBuildSelect(b, x[0], x[1], x[2], "");
     case OP_CAST: return gen_cast(g, node, x[1]);
     case OP_BITCAST: return LLVMBuildBitCast(b, x[1], type, "");
-    case OP_MOD: internal_error("a float mod reached the LLVM emitter");
     default: return call_libm(g, node, x);
     }
 }

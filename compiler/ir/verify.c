@@ -80,6 +80,44 @@ static const char *verify_normal_form(Context *cx, const Node *node) {
     return NULL;
 }
 
+static const char *verify_machine_function(Context *cx, const FunctionParts *parts) {
+    bool reserved = false;
+    for (size_t i = 0; i < parts->body->count; i++) {
+        Node *statement = parts->body->args[i];
+        if (statement->op == OP_RESERVE && !reserved)
+            reserved = true;
+        else if (ir_contains(cx, statement, reserved ? OP_RESERVE : OP_SCRATCH) ||
+                 (!reserved && ir_contains(cx, statement, OP_RESERVE)))
+            return "one reserve, at the top of the body, comes before any scratch";
+    }
+    Nodes extents = ir_collect(cx, parts->body, OP_EXTENT);
+    for (size_t i = 0; i < extents.count; i++) {
+        bool of_parameter = false;
+        for (size_t j = 0; j < parts->parameters.count; j++)
+            of_parameter |= parts->parameters.items[j]->args[0] == extents.items[i]->args[0];
+        if (!of_parameter) return "only a parameter has an extent";
+    }
+    return NULL;
+}
+
+/* What a CPU emitter has no one instruction for. */
+static const char *verify_machine_form(Context *cx, const Node *node) {
+    if ((node->op == OP_MIN || node->op == OP_MAX || node->op == OP_MOD) &&
+        element_is_float(element_of(node)))
+        return "at this level min, max and mod take no floats";
+    if (node->op == OP_CAST) {
+        Element to = element_of(node);
+        Element from = element_of(node->args[1]);
+        if (to == TYPE_BF16 || from == TYPE_BF16 || (to == TYPE_F16 && from != TYPE_F32) ||
+            (from == TYPE_F16 && to != TYPE_F32))
+            return "at this level f16 is cast only to and from f32, and bf16 not at all";
+    }
+    if (node->op == OP_TASKS &&
+        (ir_contains(cx, ir_last(node), OP_TASKS) || ir_contains(cx, ir_last(node), OP_RESULT)))
+        return "tasks hold no tasks and no result";
+    return NULL;
+}
+
 static const char *verify_function_form(Context *cx, const Node *function, Level level) {
     FunctionParts parts = function_parts(cx, function);
     bool returns = parts.body->count && ir_last(parts.body)->op == OP_RETURN;
@@ -96,7 +134,8 @@ static const char *verify_function_form(Context *cx, const Node *function, Level
             (int64_t)rank_of(result) != output->value.i)
             return "a result differs from its output";
     }
-    return results.count == parts.outputs.count ? NULL : "each output needs one result";
+    if (results.count != parts.outputs.count) return "each output needs one result";
+    return level == LEVEL_MACHINE ? verify_machine_function(cx, &parts) : NULL;
 }
 
 const char *ir_verify_form(Context *cx, const Node *node, Level level) {
@@ -110,7 +149,7 @@ const char *ir_verify_form(Context *cx, const Node *node, Level level) {
         return "at this level loops carry no tensors";
     if (node->op == OP_LET && (node->args[1]->op == OP_MAP))
         return "at this level a map is only written";
-    return NULL;
+    return level == LEVEL_MACHINE ? verify_machine_form(cx, node) : NULL;
 }
 
 /* A node that was in order in some scope still is for as long as that scope is open. */

@@ -62,7 +62,7 @@ TEST(unknown_machines_are_refused_quietly) {
     Node *module = read_program("loops");
     int saved = dup(STDERR_FILENO);
     int log = open(write_file("stderr", "", 0), O_WRONLY);
-    assert_true(saved >= 0 && log >= 0);
+    if (saved < 0 || log < 0) abort();
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
         Text out = {.arena = &rig.cx->arena};
         dup2(log, STDERR_FILENO);
@@ -80,7 +80,8 @@ TEST(unknown_machines_are_refused_quietly) {
 
     assert_null(
         llvm_jit_new(rig.cx, module, &exports, &(LlvmTarget){"x86_64-windows-gnu", "x86-64"}));
-    assert_contains(diagnostics(), "cannot run on this");
+    const char *message = diagnostics();
+    assert_contains(message, "cannot run on this");
 }
 
 TEST(a_build_without_llvm_says_so) {

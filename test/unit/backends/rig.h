@@ -23,14 +23,13 @@
 #define RIG_TEST(name) cmocka_unit_test_setup_teardown(name, rig_open, rig_close)
 #define FORMAT(...) arena_format(&rig.cx->arena, __VA_ARGS__)
 
-#define assert_contains(text, words)                                        \
-    do {                                                                    \
-        if (!strstr(text, words)) fail_msg("no '%s' in:\n%s", words, text); \
-    } while (0)
-#define assert_lacks(text, words)                                       \
-    do {                                                                \
-        if (strstr(text, words)) fail_msg("'%s' in:\n%s", words, text); \
-    } while (0)
+static inline void assert_contains(const char *text, const char *words) {
+    if (!strstr(text, words)) fail_msg("no '%s' in:\n%s", words, text);
+}
+
+static inline void assert_lacks(const char *text, const char *words) {
+    if (strstr(text, words)) fail_msg("'%s' in:\n%s", words, text);
+}
 
 typedef struct {
     const char *name;
@@ -70,14 +69,21 @@ static inline const char *diagnostics(void) {
     return text_string(&out);
 }
 
-static inline Node *read_module(const char *functions) {
+/* Null, with diagnostics, if it is not valid. */
+static inline Node *try_module(const char *functions) {
     const char *text =
         FORMAT("(tlc-ir (version %d) (level machine) (after none) (target cpu))\n(module %s)",
                SX_VERSION, functions);
     Program program = {0};
-    if (!sx_read(rig.cx, source_new(&rig.cx->arena, "test.sx", text, strlen(text)), &program))
-        fail_msg("%.2000s", diagnostics());
-    return program.root;
+    return sx_read(rig.cx, source_new(&rig.cx->arena, "test.sx", text, strlen(text)), &program)
+               ? program.root
+               : NULL;
+}
+
+static inline Node *read_module(const char *functions) {
+    Node *module = try_module(functions);
+    if (!module) fail_msg("%.2000s", diagnostics());
+    return module;
 }
 
 /* The module in programs/NAME.sx. */

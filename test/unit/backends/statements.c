@@ -109,6 +109,27 @@ TEST(partial_vectors_touch_only_their_lanes) {
     munmap(pages, page * 2 * TYPE_COUNT);
 }
 
+TEST(what_no_emitter_spells_is_refused) {
+    static const char *const bodies[][2] = {
+        {"(let %b (max %a 1.0))", "take no floats"},
+        {"(let %b (mod %a 3.0))", "take no floats"},
+        {"(let %b (cast bf16 %a))", "bf16 not at all"},
+        {"(let %b (cast i32 (cast f16 %a)))", "only to and from f32"},
+        {"(let %s (scratch (tensor f32 1) 0)) (reserve 4 0)", "before any scratch"},
+        {"(reserve 4 0) (reserve 4 0)", "one reserve"},
+        {"(if (lt %a 0.0) (block (reserve 4 0)) (block))", "at the top"},
+        {"(reserve 4 0) (let %s (scratch (tensor f32 1) 0)) (let %n (extent 0 %s))",
+         "only a parameter"},
+        {"(tasks 1 (over %i 0 2) (block (tasks 1 (over %j 0 2) (block))))", "hold no tasks"},
+    };
+    for (size_t i = 0; i < COUNT_OF(bodies); i++) {
+        assert_null(
+            try_module(FORMAT("(function \"f\" (param %%a f32) (block %s))", bodies[i][0])));
+        const char *message = diagnostics();
+        assert_contains(message, bodies[i][1]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(tasks_capture_values_and_use_scratch),
@@ -118,6 +139,7 @@ int main(void) {
         RIG_TEST(constants_keep_their_bits),
         RIG_TEST(a_shared_graph_is_not_expanded),
         RIG_TEST(partial_vectors_touch_only_their_lanes),
+        RIG_TEST(what_no_emitter_spells_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
