@@ -65,11 +65,9 @@ const char *ir_verify_operands(Context *cx, Op op, Node *const *args, size_t cou
     return NULL;
 }
 
-static const char *verify_normal_form(Context *cx, const Node *node) {
+static const char *verify_normal_form(const Node *node) {
     if (node->op == OP_UPDATE && node->args[2]->op != OP_MAP)
         return "at this level an update's value is a map";
-    if (node->op == OP_REDUCE && ir_contains(cx, ir_last(node), OP_REDUCE))
-        return "at this level reductions do not nest";
     bool passes_values = node->op == OP_CARRY || node->op == OP_YIELD || node->op == OP_RETURN;
     for (size_t i = 0; passes_values && i < node->count; i++) {
         const Node *value = node->args[i];
@@ -144,7 +142,7 @@ const char *ir_verify_form(Context *cx, const Node *node, Level level) {
     if (level < LEVEL_NORMAL || level > LEVEL_MACHINE) return NULL;
     if (op_info(node->op)->kind == KIND_ELEMENTWISE && is_tensor(node))
         return "at this level operators take no tensors";
-    if (level == LEVEL_NORMAL) return verify_normal_form(cx, node);
+    if (level == LEVEL_NORMAL) return verify_normal_form(node);
     if (node->op == OP_CARRY && is_tensor(node->args[0]))
         return "at this level loops carry no tensors";
     if (node->op == OP_LET && (node->args[1]->op == OP_MAP))

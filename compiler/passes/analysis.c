@@ -1,0 +1,105 @@
+#include "compiler/passes/analysis.h"
+
+#include "compiler/ir/algebra.h"
+#include "compiler/ir/rewrite.h"
+
+typedef struct {
+    Context *cx;
+    const Node *tensor;
+    Nodes found;
+} AccessSearch;
+
+static bool find_accesses(void *state, Node *node) {
+    AccessSearch *search = state;
+    if (node->op == OP_AT && (!search->tensor || node->args[0] == search->tensor))
+        nodes_push(search->cx, &search->found, node);
+    return !search->tensor || (node->variables & search->tensor->variables);
+}
+
+Nodes accesses_of(Context *cx, Node *root, const Node *tensor) {
+    AccessSearch search = {.cx = cx, .tensor = tensor};
+    ir_walk(cx, root, find_accesses, &search);
+    return search.found;
+}
+
+Nodes written_position(Context *cx, const Node *origin, const Node *map) {
+    Nodes position = ir_indices(cx, map);
+    for (size_t axis = 0; axis < position.count; axis++)
+        position.items[axis] = index_add(cx, origin->args[axis], position.items[axis]);
+    return position;
+}
+
+bool reads_only_in_place(Context *cx, Node *tensor, const Node *origin, Node *map) {
+    Nodes reads = accesses_of(cx, map, tensor);
+    Nodes position = written_position(cx, origin, map);
+    for (size_t i = 0; i < reads.count; i++) {
+        for (size_t axis = 0; axis < position.count; axis++) {
+            Node *read = reads.items[i]->args[axis + 1];
+            Node *written = position.items[axis];
+            if (read != written &&
+                !(index_proves_le(cx, read, written) && index_proves_le(cx, written, read)))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool mentioned_from(Context *cx, const Node *block, size_t first, const Node *variable) {
+    for (size_t i = first; i < block->count; i++)
+        if (ir_mentions(cx, block->args[i], variable)) return true;
+    return false;
+}
+
+bool mentions_any_of(Context *cx, Node *root, Nodes variables) {
+    for (size_t i = 0; i < variables.count; i++)
+        if (ir_mentions(cx, root, variables.items[i])) return true;
+    return false;
+}
+
+bool is_single_trip(Context *cx, Node *index) {
+    return index_proves_le(cx, index_sub(cx, range_end(index), range_first(index)),
+                           range_step(index));
+}
+
+static bool add_cost(void *state, Node *node) {
+    enum { DIVISION = 3, LIBRARY_FUNCTION = 8 };
+    int64_t *cost = state;
+    if (node->op == OP_AT || node->op == OP_OVER) return false;
+    if (op_info(node->op)->kind != KIND_ELEMENTWISE || node->op == OP_CAST ||
+        node->op == OP_BITCAST)
+        return true;
+    if (node->op == OP_DIV || node->op == OP_MOD || node->op == OP_SQRT)
+        *cost += DIVISION;
+    else
+        *cost +=
+            node->op == OP_POW || (node->op >= OP_EXP && node->op <= OP_ERF) ? LIBRARY_FUNCTION : 1;
+    return true;
+}
+
+int64_t arithmetic_cost(Context *cx, Node *expression) {
+    int64_t cost = 0;
+    ir_walk(cx, expression, add_cost, &cost);
+    return cost;
+}
+
+Node *copy_of(Context *cx, Node *tensor) {
+    Nodes indices = ir_indices_for(cx, tensor);
+    return ir_map(cx, indices.items, indices.count, ir_at(cx, tensor, indices.items));
+}
+
+Node *with_body(Context *cx, Node *loop, Node *body) {
+    Nodes operands = {0};
+    nodes_append(cx, &operands, loop->args, loop->count - 1);
+    nodes_push(cx, &operands, body);
+    return ir_remake(cx, loop, operands.items, operands.count);
+}
+
+Node *map_blocks(Context *cx, Node *statement, Node *(*change)(void *state, Node *block),
+                 void *state) {
+    Nodes operands = {0};
+    for (size_t i = 0; i < statement->count; i++) {
+        Node *operand = statement->args[i];
+        nodes_push(cx, &operands, operand->op == OP_BLOCK ? change(state, operand) : operand);
+    }
+    return ir_remake(cx, statement, operands.items, operands.count);
+}

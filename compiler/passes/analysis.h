@@ -1,0 +1,29 @@
+/* analysis.h: questions about tensors and loops that several passes ask. */
+#ifndef TLC_ANALYSIS_H
+#define TLC_ANALYSIS_H
+
+#include "compiler/ir/ir.h"
+
+/* Each distinct `at` of this tensor, or of any if it is null. */
+Nodes accesses_of(Context *cx, Node *root, const Node *tensor);
+/* The position that each element of an update's or a write's map goes to. */
+Nodes written_position(Context *cx, const Node *origin, const Node *map);
+/* Whether the map reads the tensor nowhere but at the element that it is replacing. */
+bool reads_only_in_place(Context *cx, Node *tensor, const Node *origin, Node *map);
+bool mentioned_from(Context *cx, const Node *block, size_t first, const Node *variable);
+bool mentions_any_of(Context *cx, Node *root, Nodes variables);
+/* Whether an index takes one value at most. */
+bool is_single_trip(Context *cx, Node *index);
+
+/* A rough count of the instructions for one element, apart from loads and casts. A reduction counts
+ * as one term. */
+int64_t arithmetic_cost(Context *cx, Node *expression);
+
+/* A map that reads a tensor variable as it is. */
+Node *copy_of(Context *cx, Node *tensor);
+Node *with_body(Context *cx, Node *loop, Node *body);
+/* The statement with `change` applied to each of its blocks. */
+Node *map_blocks(Context *cx, Node *statement, Node *(*change)(void *state, Node *block),
+                 void *state);
+
+#endif

@@ -1,0 +1,69 @@
+#include "compiler/passes/contraction.h"
+
+#include "compiler/ir/rewrite.h"
+#include "compiler/passes/analysis.h"
+
+static Node *last_used_only_by(Context *cx, Nodes indices, Node *side, Node *other) {
+    for (size_t i = indices.count; i-- > 0;)
+        if (ir_mentions(cx, side, indices.items[i]) && !ir_mentions(cx, other, indices.items[i]))
+            return indices.items[i];
+    return NULL;
+}
+
+static size_t position_in(Nodes indices, const Node *index) {
+    for (size_t i = 0; i < indices.count; i++)
+        if (indices.items[i] == index) return i + 1;
+    return 0;
+}
+
+static void assign_sides(Context *cx, Nodes indices, Node *a, Node *b, Contraction *contraction) {
+    Node *only_a = last_used_only_by(cx, indices, a, b);
+    Node *only_b = last_used_only_by(cx, indices, b, a);
+    bool swapped = position_in(indices, only_a) > position_in(indices, only_b);
+    contraction->left = swapped ? b : a;
+    contraction->right = swapped ? a : b;
+    contraction->row = swapped ? only_b : only_a;
+    contraction->column = swapped ? only_a : only_b;
+}
+
+static void gather_factors(Context *cx, Node *term, Nodes *factors) {
+    enum { MOST_FACTORS = 16 };
+    if (term->op == OP_MUL && factors->count < MOST_FACTORS) {
+        gather_factors(cx, term->args[0], factors);
+        gather_factors(cx, term->args[1], factors);
+    } else {
+        nodes_push(cx, factors, term);
+    }
+}
+
+/* In a[m, k] * b[k, n] * s[k] the last product does not part the rows from the columns. */
+static void regroup(Context *cx, Node *term, Nodes indices, Contraction *contraction) {
+    Nodes factors = {0};
+    gather_factors(cx, term, &factors);
+    for (size_t column = indices.count; column-- > 0;) {
+        Node *sides[2] = {0};
+        for (size_t i = 0; i < factors.count; i++) {
+            Node **side = &sides[ir_mentions(cx, factors.items[i], indices.items[column])];
+            *side = *side ? IR(cx, OP_MUL, *side, factors.items[i]) : factors.items[i];
+        }
+        if (sides[0] && sides[1] && last_used_only_by(cx, indices, sides[0], sides[1])) {
+            assign_sides(cx, indices, sides[0], sides[1], contraction);
+            return;
+        }
+    }
+}
+
+bool match_contraction(Context *cx, Node *reduction, Nodes indices, Contraction *contraction) {
+    Node *term = ir_last(reduction);
+    if (reduction->op != OP_REDUCE || reduction->value.i != OP_ADD || term->op != OP_MUL)
+        return false;
+    Nodes depth = ir_indices(cx, reduction);
+    for (size_t i = 0; i < depth.count; i++) {
+        Node *end = range_end(depth.items[i]);
+        if (mentions_any_of(cx, end, indices) || mentions_any_of(cx, end, depth)) return false;
+    }
+    contraction->depth = depth;
+    assign_sides(cx, indices, term->args[0], term->args[1], contraction);
+    if (!contraction->row) regroup(cx, term, indices, contraction);
+    return true;
+}

@@ -1,0 +1,218 @@
+/* fuse.c: compute a map where it is read, wherever that repeats nothing costly.
+ *   before: (let product (map (over i) (over j) (reduce add (over k) ...)))
+ *           (let y (map (over i) (over j) (max (add (at product i j) (at b j)) 0.0)))
+ *   after:  (let y (map (over i) (over j) (max (add (reduce add (over k) ...) (at b j)) 0.0)))
+ * Blocks are fused from the inside out, and a loop whose fused body is one formula becomes a map in
+ * its turn. Within a block consumers go first, so two paths to one element meet as one access. */
+#include "compiler/ir/algebra.h"
+#include "compiler/ir/rewrite.h"
+#include "compiler/passes/analysis.h"
+#include "compiler/passes/contraction.h"
+#include "compiler/passes/loops.h"
+#include "compiler/passes/passes.h"
+
+/* In units of arithmetic_cost(): what is cheaper to compute again than to pass through memory. */
+enum { CHEAP_TO_BROADCAST = 16, CHEAP_TO_DUPLICATE = 4, MOST_DUPLICATES = 3 };
+/* Past this a fused expression gains nothing, and compiles slowly. */
+enum { DEEPEST_FUSION = 240 };
+
+typedef struct {
+    Context *cx;
+    Node *tensor;
+    size_t sites;
+    bool escapes;           /* it is needed whole, so it is stored anyway */
+    bool in_reduction;      /* some site is */
+    bool repeated;          /* some site reads an element more than once */
+    bool repeated_unpacked; /* and is no operand of a contraction, which is evaluated per block */
+    bool in_deep_expression;
+} Uses;
+
+typedef struct {
+    Uses *uses;
+    Nodes loops, indices; /* around this point: of statements, and of maps and reductions */
+    bool in_reduction, in_contraction;
+    Node *root;
+} Site;
+
+/* Whether different values of the indices around an access always give different elements. */
+static bool is_one_to_one(Context *cx, Node *at, const Site *site) {
+    bool axis_taken[TL_MAX_RANK] = {false};
+    for (size_t i = 0; i < site->loops.count + site->indices.count; i++) {
+        Node *index = i < site->loops.count ? site->loops.items[i]
+                                            : site->indices.items[i - site->loops.count];
+        bool is_span = !is_integer_constant(range_step(index), 1);
+        bool placed = is_single_trip(cx, index);
+        for (size_t axis = 0; !placed && axis + 1 < at->count; axis++) {
+            Node *stride = index_stride(cx, at->args[axis + 1], index);
+            bool is_unit =
+                stride && (is_integer_constant(stride, 1) || is_integer_constant(stride, -1));
+            placed = stride && !is_integer_constant(stride, 0) &&
+                     (is_span || !is_unit || !axis_taken[axis]);
+            axis_taken[axis] |= placed && is_unit && !is_span;
+        }
+        if (!placed) return false;
+    }
+    return true;
+}
+
+static Nodes joined(Context *cx, Nodes a, Nodes b) {
+    Nodes both = {0};
+    nodes_append(cx, &both, a.items, a.count);
+    nodes_append(cx, &both, b.items, b.count);
+    return both;
+}
+
+static bool find_uses(void *state, Node *node);
+
+static void find_uses_inside(const Site *outer, Node *binder) {
+    Context *cx = outer->uses->cx;
+    Site inner = *outer;
+    Contraction contraction;
+    inner.root = binder;
+    if (binder->op == OP_MAP || binder->op == OP_REDUCE)
+        inner.indices = joined(cx, outer->indices, ir_indices(cx, binder));
+    else
+        inner.loops = joined(cx, outer->loops, ir_indices(cx, binder));
+    if (binder->op == OP_REDUCE) {
+        inner.in_reduction = true;
+        inner.in_contraction =
+            !outer->in_reduction && match_contraction(cx, binder, outer->indices, &contraction);
+    }
+    ir_walk(cx, binder, find_uses, &inner);
+}
+
+static bool find_uses(void *state, Node *node) {
+    const Site *site = state;
+    Uses *uses = site->uses;
+    if (!(node->variables & uses->tensor->variables)) return false;
+    if (node != site->root && (node->op == OP_MAP || node->op == OP_REDUCE || node->op == OP_FOR ||
+                               node->op == OP_PARALLEL)) {
+        find_uses_inside(site, node);
+        return false;
+    }
+    if (node->op == OP_AT && node->args[0] == uses->tensor) {
+        bool repeated = !is_one_to_one(uses->cx, node, site);
+        uses->sites++;
+        uses->in_reduction |= site->in_reduction;
+        uses->repeated |= repeated;
+        uses->repeated_unpacked |= repeated && !site->in_contraction;
+        uses->in_deep_expression |= site->root && site->root->depth > DEEPEST_FUSION;
+        return true;
+    }
+    for (size_t i = 0; i < node->count; i++) uses->escapes |= node->args[i] == uses->tensor;
+    return true;
+}
+
+static bool is_worth_inlining(Context *cx, Node *map, const Uses *uses) {
+    Node *element = ir_last(map);
+    bool is_sole_use = uses->sites == 1 && !uses->escapes;
+    if (ir_contains(cx, element, OP_REDUCE))
+        return is_sole_use && !uses->repeated && !uses->in_reduction && !uses->in_deep_expression;
+    int64_t cost = arithmetic_cost(cx, element);
+    if (cost == 0) return true;
+    if (uses->escapes || uses->in_deep_expression) return false;
+    if (is_sole_use) return !uses->repeated_unpacked || cost <= CHEAP_TO_BROADCAST;
+    return uses->sites <= MOST_DUPLICATES && cost <= CHEAP_TO_DUPLICATE;
+}
+
+/* Whether the statement could reuse the storage of a tensor that `map` reads. */
+static bool overwrites_input(Context *cx, const Node *statement, Node *map) {
+    if (statement->op == OP_LET)
+        return statement->args[1]->op == OP_UPDATE &&
+               ir_mentions(cx, map, statement->args[1]->args[0]);
+    for (size_t i = 0; i < statement->count && statement->args[i]->op == OP_CARRY; i++)
+        if (is_tensor(statement->args[i]->args[1]) &&
+            ir_mentions(cx, map, statement->args[i]->args[1]))
+            return true;
+    return false;
+}
+
+static Node *inline_element(Rewriter *r, Node *node) {
+    Node *let = r->state;
+    if (node->op == OP_AT && node->args[0] == let->args[0])
+        return ir_map_element(r->cx, let->args[1], node->args + 1);
+    /* A sum starts from +0 already. */
+    bool adds_zero =
+        node->op == OP_ADD && node->args[0]->op == OP_CONSTANT && node->args[0]->value.i == 0;
+    return adds_zero && node->args[1]->op == OP_REDUCE && node->args[1]->value.i == OP_ADD
+               ? node->args[1]
+               : node;
+}
+
+/* Gives whether `let` is still needed. Reading a tensor after its update would force a copy of it.
+ */
+static bool fuse_into(Context *cx, Node *let, Node **later, size_t count) {
+    Uses uses = {.cx = cx, .tensor = let->args[0]};
+    Node *value = let->args[1];
+    bool input_overwritten = false;
+    for (size_t i = 0; i < count; i++) {
+        size_t sites = uses.sites;
+        if (later[i]->variables & uses.tensor->variables)
+            ir_walk(cx, later[i], find_uses, &(Site){.uses = &uses});
+        bool overwrites = overwrites_input(cx, later[i], value);
+        if (uses.sites > sites && (input_overwritten || (overwrites && later[i]->op != OP_LET)))
+            return true;
+        input_overwritten |= overwrites;
+    }
+    if (!uses.sites) return uses.escapes;
+    if (!is_worth_inlining(cx, value, &uses)) return true;
+    Rewriter r = {
+        .cx = cx, .after = inline_element, .state = let, .only_below = uses.tensor->variables};
+    for (size_t i = 0; i < count; i++) later[i] = rewrite(&r, later[i]);
+    return uses.escapes;
+}
+
+/* A parallel loop stays as its author cut it, but if it writes everything it needs no start. */
+static void add_loop(Context *cx, Node *loop, Nodes *statements) {
+    Node *formula = loop_as_reduction(cx, loop);
+    formula = formula ? formula : loop_as_update(cx, loop);
+    if (!formula) {
+        nodes_push(cx, statements, loop);
+        return;
+    }
+    Node *carried = loop->args[0]->args[0];
+    bool is_whole = formula->op == OP_UPDATE && formula->args[2]->type == formula->type;
+    Nodes indices = ir_indices(cx, loop);
+    bool has_spans = false;
+    for (size_t i = 0; i < indices.count; i++)
+        has_spans |= !is_integer_constant(range_step(indices.items[i]), 1);
+    if (loop->op == OP_FOR || !has_spans) {
+        nodes_push(cx, statements, IR(cx, OP_LET, carried, is_whole ? formula->args[2] : formula));
+        return;
+    }
+    Nodes operands = {0};
+    nodes_append(cx, &operands, loop->args, loop->count);
+    if (is_whole && !ir_mentions(cx, formula->args[2], loop->args[0]->args[1]))
+        operands.items[0] =
+            IR(cx, OP_CARRY, carried,
+               ir_let(cx, statements, carried->text, IR(cx, OP_EMPTY, carried->type)));
+    nodes_push(cx, statements, ir_remake(cx, loop, operands.items, operands.count));
+}
+
+static Node *fuse_block(void *context, Node *block) {
+    Context *cx = context;
+    Nodes statements = {0};
+    for (size_t i = 0; i < block->count; i++) {
+        Node *statement = map_blocks(cx, block->args[i], fuse_block, cx);
+        cx->here = statement->loc;
+        if (statement->op == OP_FOR || statement->op == OP_PARALLEL)
+            add_loop(cx, statement, &statements);
+        else
+            nodes_push(cx, &statements, statement);
+    }
+    size_t first = statements.count;
+    for (size_t i = statements.count; i-- > 0;) {
+        Node *statement = statements.items[i];
+        bool is_producer = statement->op == OP_LET && statement->args[1]->op == OP_MAP;
+        if (!is_producer ||
+            fuse_into(cx, statement, statements.items + first, statements.count - first))
+            statements.items[--first] = statement;
+    }
+    return first == statements.count
+               ? ir_block(cx, (Nodes){0})
+               : ir_remake(cx, block, statements.items + first, statements.count - first);
+}
+
+Node *fuse(Context *cx, Node *function, const void *machine) {
+    return simplify(cx, map_blocks(cx, function, fuse_block, cx), machine);
+}

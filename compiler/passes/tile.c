@@ -1,0 +1,168 @@
+/* tile.c: cut maps into the tiles that a back end asks for. passes.h shows the result.
+ * A reduction stays whole within its tile: how to block it is the back end's business. */
+#include "compiler/ir/algebra.h"
+#include "compiler/ir/rewrite.h"
+#include "compiler/passes/analysis.h"
+#include "compiler/passes/loops.h"
+#include "compiler/passes/passes.h"
+
+/* For a `by _` whose loop is more than one formula. */
+enum { DEFAULT_STEP = 64 };
+
+typedef struct {
+    Context *cx;
+    const Tiling *tiling;
+    const void *machine;
+} Tiler;
+
+typedef struct {
+    Tiler *tiler;
+    Nodes replaced; /* what each operand of the block's yield or return takes the place of */
+} Body;
+
+static const char *start_name(size_t axis, size_t rank) {
+    if (axis + 1 == rank) return "n";
+    return axis + 2 == rank ? "m" : "batch";
+}
+
+/* Defines `result` as `base` with the map at `origin`. The map reads `base` only in place. */
+static void add_tile_loop(Tiler *t, Node *result, Node *base, Node *origin, Node *map, Nodes *out) {
+    Context *cx = t->cx;
+    size_t rank = rank_of(map);
+    Node *steps[TL_MAX_RANK];
+    t->tiling->choose_steps(cx, t->machine, map, steps, out);
+    Nodes loop = {0};
+    nodes_push(cx, &loop, IR(cx, OP_CARRY, result, base));
+    Node *corner[TL_MAX_RANK];
+    Node *within[TL_MAX_RANK];
+    Node *position[TL_MAX_RANK];
+    Nodes names = ir_indices_for(cx, map);
+    for (size_t axis = 0; axis < rank; axis++) {
+        Node *start = ir_loop_variable(cx, start_name(axis, rank), ir_index(cx, 0),
+                                       size_of(map, axis), steps[axis]);
+        nodes_push(cx, &loop, IR(cx, OP_OVER, start));
+        within[axis] = ir_index_variable(cx, names.items[axis]->text, ir_span_length(cx, start));
+        position[axis] =
+            is_integer_constant(steps[axis], 1) ? start : index_add(cx, start, within[axis]);
+        corner[axis] = index_add(cx, origin->args[axis], start);
+    }
+    Node *element = ir_replace(cx, ir_map_element(cx, map, position), base, result);
+    Node *tile_origin = ir_origin(cx, corner, rank);
+    Node *update = IR(cx, OP_UPDATE, result, tile_origin, ir_map(cx, within, rank, element));
+    nodes_push(cx, &loop, IR(cx, OP_BLOCK, IR(cx, OP_YIELD, update)));
+    nodes_push(cx, out, ir_list(cx, OP_PARALLEL, loop));
+}
+
+static void tile_value(Tiler *t, Node *result, Node *value, Nodes *out) {
+    Context *cx = t->cx;
+    if (value->op == OP_MAP) {
+        Node *empty = ir_let(cx, out, result->text, IR(cx, OP_EMPTY, value->type));
+        add_tile_loop(t, result, empty, ir_origin(cx, NULL, rank_of(value)), value, out);
+        return;
+    }
+    Node *base = value->args[0];
+    Node *map = value->args[2];
+    if (!reads_only_in_place(cx, base, value->args[1], map)) {
+        Node *staged = ir_variable(cx, "staged", map->type);
+        tile_value(t, staged, map, out);
+        map = copy_of(cx, staged);
+    }
+    add_tile_loop(t, result, base, value->args[1], map, out);
+}
+
+static bool suits_granule(Tiler *t, Node *loop) {
+    Nodes starts = ir_indices(t->cx, loop);
+    for (size_t i = 0; i < starts.count; i++) {
+        Node *step = range_step(starts.items[i]);
+        if (step->op == OP_VAR && step->count && step->args[0]->op == OP_CHOICE) return false;
+    }
+    Nodes updates = ir_collect(t->cx, ir_last(loop), OP_UPDATE);
+    for (size_t i = 0; i < updates.count; i++) {
+        const Node *origin = updates.items[i]->args[1];
+        for (size_t axis = origin->count > 2 ? origin->count - 2 : 0; axis < origin->count; axis++)
+            if (!index_is_multiple(t->cx, origin->args[axis], t->tiling->granule)) return false;
+    }
+    return true;
+}
+
+/* (let next (update ...)) (yield next) is (yield (update ...)), the form of a generated tile loop.
+ */
+static Node *yield_update(Context *cx, Node *loop) {
+    Node *body = ir_last(loop);
+    if (body->count < 2 || ir_last(body)->op != OP_YIELD || ir_last(body)->count != 1) return loop;
+    const Node *let = body->args[body->count - 2];
+    if (let->op != OP_LET || let->args[0] != ir_last(body)->args[0] ||
+        let->args[1]->op != OP_UPDATE)
+        return loop;
+    Nodes statements = {0};
+    nodes_append(cx, &statements, body->args, body->count - 2);
+    cx->here = let->loc;
+    nodes_push(cx, &statements, IR(cx, OP_YIELD, let->args[1]));
+    return with_body(cx, loop, ir_block(cx, statements));
+}
+
+/* A map that replaces a ref parameter or a carried tensor, which is then dead, is written over it.
+ */
+static Node *over_replaced(Context *cx, const Body *body, const Node *block, size_t position) {
+    Node *variable = block->args[position]->args[0];
+    Node *value = block->args[position]->args[1];
+    const Node *last = ir_last(block);
+    for (size_t i = 0; value->op == OP_MAP && i < body->replaced.count; i++) {
+        Node *old = body->replaced.items[i];
+        if (old && last->args[i] == variable && !mentioned_from(cx, block, position + 1, old))
+            return IR(cx, OP_UPDATE, old, ir_origin(cx, NULL, rank_of(old)), value);
+    }
+    return value;
+}
+
+static Node *tile_block(void *state, Node *block);
+
+static Node *tile_inside(Tiler *t, Node *statement) {
+    Body body = {.tiler = t};
+    for (size_t i = 0; i < statement->count; i++)
+        if (statement->args[i]->op == OP_OUTPUT) nodes_push(t->cx, &body.replaced, NULL);
+    for (size_t i = 0; i < statement->count; i++)
+        if (statement->args[i]->op == OP_CARRY || statement->args[i]->op == OP_REF)
+            nodes_push(t->cx, &body.replaced, statement->args[i]->args[0]);
+    return map_blocks(t->cx, statement, tile_block, &body);
+}
+
+static void tile_parallel(Tiler *t, Node *loop, Nodes *out) {
+    Node *formula = suits_granule(t, loop) ? NULL : loop_as_update(t->cx, loop);
+    if (formula)
+        tile_value(t, loop->args[0]->args[0], formula, out);
+    else
+        nodes_push(t->cx, out, yield_update(t->cx, loop));
+}
+
+static Node *tile_block(void *state, Node *block) {
+    Body *body = state;
+    Tiler *t = body->tiler;
+    Context *cx = t->cx;
+    if (!block->count || (ir_last(block)->op != OP_YIELD && ir_last(block)->op != OP_RETURN))
+        body->replaced.count = 0;
+    Nodes out = {0};
+    for (size_t i = 0; i < block->count; i++) {
+        Node *statement = block->args[i];
+        cx->here = statement->loc;
+        Op form = statement->op == OP_LET ? statement->args[1]->op : statement->op;
+        if ((form == OP_MAP || form == OP_UPDATE) && rank_of(statement->args[1]))
+            tile_value(t, statement->args[0], over_replaced(cx, body, block, i), &out);
+        else if (form == OP_PARALLEL)
+            tile_parallel(t, statement, &out);
+        else
+            nodes_push(cx, &out, tile_inside(t, statement));
+    }
+    return ir_block(cx, out);
+}
+
+static Node *fix_choice(Rewriter *r, Node *node) {
+    if (node->op != OP_LET || node->args[1]->op != OP_CHOICE) return NULL;
+    map_put(r->cx, &r->done, node->args[0], ir_index(r->cx, DEFAULT_STEP));
+    return ir_block(r->cx, (Nodes){0});
+}
+
+Node *tile(Context *cx, Node *function, const Tiling *tiling, const void *machine) {
+    function = tile_inside(&(Tiler){cx, tiling, machine}, function);
+    return rewrite(&(Rewriter){.cx = cx, .before = fix_choice}, function);
+}
