@@ -1,0 +1,62 @@
+#include "backends/cpu/blocking.h"
+
+#include "compiler/ir/algebra.h"
+#include "compiler/ir/rewrite.h"
+#include "compiler/passes/analysis.h"
+
+static int64_t clamped(int64_t value, int64_t low, int64_t high) {
+    if (value < low) return low;
+    return value > high ? high : value;
+}
+
+Blocking blocking_for(const CpuMachine *machine, Element element) {
+    enum { ROWS = 6, SPARE_REGISTERS = 2 };
+    int64_t bytes = element_is_narrow(element) ? 4 : element_bytes(element);
+    Blocking blocking = {.lanes = machine->vector_bytes / bytes, .kernel_rows = ROWS};
+    /* Each column vector takes a register for every row, and one for the operand. */
+    int64_t vectors = clamped((machine->vector_registers - SPARE_REGISTERS) / (ROWS + 1), 1, 4);
+    blocking.kernel_columns = vectors * blocking.lanes;
+    /* The strip shares L1 with the panel that streams past it. */
+    blocking.depth = clamped(machine->l1_bytes / (32 * bytes) / 64 * 64, 64, 512);
+    int64_t panels = machine->l2_bytes / 2 / (blocking.depth * bytes * blocking.kernel_columns);
+    blocking.tile_columns =
+        clamped(panels, 2, 512 / blocking.kernel_columns) * blocking.kernel_columns;
+    /* Enough rows that packing the columns again for each tile is lost in the arithmetic. */
+    blocking.tile_rows = (int64_t)ROWS * 96;
+    return blocking;
+}
+
+bool match_matrix_product(Context *cx, Node *reduction, Nodes indices, Contraction *contraction) {
+    Nodes moving = {0};
+    for (size_t i = 0; i < indices.count; i++)
+        if (!is_single_trip(cx, indices.items[i])) nodes_push(cx, &moving, indices.items[i]);
+    return match_contraction(cx, reduction, moving, contraction) && contraction->row &&
+           contraction->column;
+}
+
+Node *access_stride(Context *cx, Node *at, Node *index) {
+    return index_stride(cx, index_flatten(cx, at->args[0], at->args + 1), index);
+}
+
+size_t strided_access_count(Context *cx, Node *expression, Node *index) {
+    Nodes accesses = accesses_of(cx, expression, NULL);
+    size_t count = 0;
+    for (size_t i = 0; i < accesses.count; i++) {
+        Node *stride = access_stride(cx, accesses.items[i], index);
+        count += !stride || !(is_integer_constant(stride, 0) || is_integer_constant(stride, 1));
+    }
+    return count;
+}
+
+bool runs_along_depth(Context *cx, Node *reduction, Node *index) {
+    Node *term = ir_last(reduction);
+    Node *depth = reduction->args[reduction->count - 2]->args[0];
+    if (!index || !ir_mentions(cx, reduction, index)) return true;
+    return strided_access_count(cx, term, depth) < strided_access_count(cx, term, index);
+}
+
+Node *innermost_index(Context *cx, Nodes indices) {
+    for (size_t i = indices.count; i-- > 0;)
+        if (!is_single_trip(cx, indices.items[i])) return indices.items[i];
+    return NULL;
+}

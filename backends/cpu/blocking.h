@@ -1,0 +1,33 @@
+/* blocking.h: how a contraction is fitted to a machine's registers and caches. */
+#ifndef TLC_CPU_BLOCKING_H
+#define TLC_CPU_BLOCKING_H
+
+#include "backends/cpu/machine.h"
+#include "compiler/passes/contraction.h"
+
+enum { CACHE_LINE_BYTES = 64 };
+
+/* All in elements. */
+typedef struct {
+    int64_t lanes;
+    int64_t kernel_rows, kernel_columns; /* the accumulators that stay in registers */
+    int64_t depth;                       /* so that a strip of kernel_rows stays in L1 */
+    int64_t tile_rows, tile_columns;     /* so that depth x tile_columns stays in L2 */
+} Blocking;
+
+Blocking blocking_for(const CpuMachine *machine, Element element);
+
+/* A contraction with both rows and columns, of which there may be several. */
+bool match_matrix_product(Context *cx, Node *reduction, Nodes indices, Contraction *contraction);
+
+/* How far an access moves in memory with each step of an index; null if that is not constant. */
+Node *access_stride(Context *cx, Node *at, Node *index);
+/* How many of an expression's accesses do not move by 0 or 1 with this index. */
+size_t strided_access_count(Context *cx, Node *expression, Node *index);
+/* Whether a reduction reads memory in order along its own last index rather than along `index`,
+ * which may be null. */
+bool runs_along_depth(Context *cx, Node *reduction, Node *index);
+/* The last of a map's indices that may take several values, or null. */
+Node *innermost_index(Context *cx, Nodes indices);
+
+#endif

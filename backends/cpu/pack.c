@@ -1,0 +1,197 @@
+/* pack.c: give each reduction in a write loops and buffers of its own, shaped for the caches.
+ *   before: (write y O (map (over i) (over j) (max (reduce add (over k) (mul A B)) 0.0)))
+ *   after:  the loops of product.c, then (write y O (map (over i) (over j) (max (at sums i j)
+ * 0.0))) Any other reduction, a matrix-vector product included, is done a row of results at a time.
+ * A product whose number of rows is known only at run time gets both forms. */
+#include "backends/cpu/passes.h"
+#include "backends/cpu/product.h"
+#include "compiler/ir/algebra.h"
+#include "compiler/ir/rewrite.h"
+#include "compiler/passes/analysis.h"
+
+/* Rows of a matrix that one pass over a vector of totals adds in: few enough for the hardware to
+ * prefetch them all. */
+enum { ROWS_PER_PASS = 8 };
+
+typedef struct {
+    Context *cx;
+    const CpuMachine *machine;
+} Packer;
+
+static void pack_region(Packer *p, Region region, Nodes *out);
+
+/* Puts the first index but `a` and `b` that takes several values in a loop round the region. */
+static bool peel_outer_index(Packer *p, Region region, const Node *a, const Node *b, Nodes *out) {
+    Context *cx = p->cx;
+    for (size_t axis = 0; axis < region.indices.count; axis++) {
+        Node *index = region.indices.items[axis];
+        if (index == a || index == b || is_integer_constant(range_end(index), 1)) continue;
+        Node *outer = ir_index_variable(cx, index->text, range_end(index));
+        Nodes body = {0};
+        pack_region(p, region_narrow(cx, region, index, outer, ir_index(cx, 1), NULL), &body);
+        nodes_push(cx, out, ir_for(cx, outer, body));
+        return true;
+    }
+    return false;
+}
+
+static Node *write_vector(Context *cx, Node *buffer, Node *index, Node *element) {
+    return region_write(cx, region_new(cx, buffer, NULL, &index, element));
+}
+
+/* An operand that is the same for every result is computed once, unless it is only a load. */
+static Node *pack_shared_operand(Context *cx, Node *reduction, Node *index, Nodes *out) {
+    Nodes indices = {.items = &index, .count = 1};
+    Contraction product;
+    if (!match_contraction(cx, reduction, indices, &product) || !product.column ||
+        product.depth.count > 1)
+        return reduction;
+    Node *k = product.depth.items[0];
+    if (arithmetic_cost(cx, product.left) == 0 && strided_access_count(cx, product.left, k) == 0)
+        return reduction;
+    Node *fresh = ir_index_variable(cx, "k", index_max(cx, range_end(k), ir_index(cx, 0)));
+    Node *values = ir_map(cx, &fresh, 1, ir_replace(cx, product.left, k, fresh));
+    Node *vector = ir_let(cx, out, "vector", IR(cx, OP_ALLOCATE, values->type));
+    nodes_push(cx, out, write_vector(cx, vector, fresh, ir_last(values)));
+    return with_body(cx, reduction, IR(cx, OP_MUL, ir_at(cx, vector, &k), product.right));
+}
+
+/* totals[j] = reduction. Where memory runs along j, whole rows of it are streamed into the totals.
+ */
+static void reduce_into(Context *cx, Node *totals, Node *index, Node *reduction, Nodes *out) {
+    Node *k = reduction->args[0]->args[0];
+    if (reduction->count > 2 || runs_along_depth(cx, reduction, index) ||
+        ir_mentions(cx, range_end(k), index)) {
+        nodes_push(cx, out, write_vector(cx, totals, index, reduction));
+        return;
+    }
+    Op combine = (Op)reduction->value.i;
+    Node *identity =
+        ir_constant(cx, element_of(totals), scalar_identity(combine, element_of(totals)));
+    nodes_push(cx, out, write_vector(cx, totals, index, identity));
+    Node *zero = ir_index(cx, 0);
+    Node *pass = ir_loop_variable(cx, "block", zero, range_end(k), ir_index(cx, ROWS_PER_PASS));
+    Node *within = ir_index_variable(cx, k->text, ir_span_length(cx, pass));
+    Node *part = ir_reduce(cx, combine, &within, 1,
+                           ir_replace(cx, ir_last(reduction), k, index_add(cx, pass, within)));
+    Nodes body = {0};
+    nodes_push(cx, &body,
+               write_vector(cx, totals, index, IR(cx, combine, ir_at(cx, totals, &index), part)));
+    nodes_push(cx, out, ir_for(cx, pass, body));
+}
+
+static void pack_reductions(Packer *p, Region region, Node *index, Nodes reductions, Nodes *out) {
+    Context *cx = p->cx;
+    for (size_t i = 0; i < reductions.count; i++) {
+        Node *reduction = pack_shared_operand(cx, reductions.items[i], index, out);
+        Node *type = type_tensor(cx, element_of(reduction), IR_ARGS(range_end(index)));
+        Node *totals = ir_let(cx, out, "totals", IR(cx, OP_ALLOCATE, type));
+        reduce_into(cx, totals, index, reduction, out);
+        region.element =
+            ir_replace(cx, region.element, reductions.items[i], ir_at(cx, totals, &index));
+    }
+    nodes_push(cx, out, region_write(cx, region));
+}
+
+/* The size of the axis that `index` covers a tile of. Choosing a form by that, and not by the tile,
+ * keeps results the same however the axis is cut. */
+static Node *whole_length(Context *cx, Node *index) {
+    Nodes variables = ir_free_variables(cx, range_end(index));
+    for (size_t i = 0; i < variables.count; i++) {
+        Node *start = variables.items[i];
+        if (is_loop_variable(start) && ir_span_length(cx, start) == range_end(index))
+            return index_sub(cx, range_end(start), range_first(start));
+    }
+    return range_end(index);
+}
+
+static void pack_products(Packer *p, Region region, Nodes products, Nodes *out) {
+    for (size_t i = 0; i < products.count; i++) {
+        Contraction product;
+        match_matrix_product(p->cx, products.items[i], region.indices, &product);
+        region = pack_product(p->cx, p->machine, region, products.items[i], product,
+                              i + 1 == products.count, out);
+    }
+}
+
+static void pack_for_any_rows(Packer *p, Region region, Node *row, Nodes products, Nodes *out) {
+    Context *cx = p->cx;
+    Node *rows = whole_length(cx, row);
+    Node *one = ir_index(cx, 1);
+    if (index_proves_lt(cx, one, rows)) {
+        pack_products(p, region, products, out);
+        return;
+    }
+    Nodes single = {0};
+    Nodes many = {0};
+    pack_region(p, region_narrow(cx, region, row, ir_index(cx, 0), one, NULL), &single);
+    pack_products(p, region, products, &many);
+    Node *is_single = IR(cx, OP_EQ, rows, one);
+    Node *single_block = ir_block(cx, single);
+    nodes_push(cx, out, IR(cx, OP_IF, is_single, single_block, ir_block(cx, many)));
+}
+
+static void pack_region(Packer *p, Region region, Nodes *out) {
+    Context *cx = p->cx;
+    for (size_t axis = 0; axis < region.indices.count; axis++)
+        if (is_integer_constant(range_end(region.indices.items[axis]), 1))
+            region.element =
+                ir_replace(cx, region.element, region.indices.items[axis], ir_index(cx, 0));
+    Nodes reductions = ir_collect(cx, region.element, OP_REDUCE);
+    Nodes products = {0};
+    Contraction product = {0};
+    Node *row = NULL;
+    Node *column = innermost_index(cx, region.indices);
+    for (size_t i = 0; i < reductions.count; i++) {
+        if (!match_matrix_product(cx, reductions.items[i], region.indices, &product)) continue;
+        if (row && (product.row != row || product.column != column)) continue;
+        row = product.row;
+        column = product.column;
+        nodes_push(cx, &products, reductions.items[i]);
+    }
+    if (!reductions.count || !column)
+        nodes_push(cx, out, region_write(cx, region));
+    else if (peel_outer_index(p, region, row, column, out))
+        return;
+    else if (row)
+        pack_for_any_rows(p, region, row, products, out);
+    else
+        pack_reductions(p, region, column, reductions, out);
+}
+
+/* A loop that goes round exactly once is its body. */
+static Node *without_single_trips(Context *cx, Node *loop) {
+    Nodes kept = {0};
+    for (size_t i = 0; i + 1 < loop->count; i++) {
+        Node *index = loop->args[i]->args[0];
+        if (!is_integer_constant(index_trip_count(cx, index), 1)) continue;
+        nodes_append(cx, &kept, loop->args, i);
+        nodes_append(cx, &kept, loop->args + i + 1, loop->count - i - 1);
+        Node *smaller =
+            kept.count == 1 ? kept.items[0] : ir_remake(cx, loop, kept.items, kept.count);
+        smaller = ir_replace(cx, smaller, index, range_first(index));
+        return smaller->op == OP_BLOCK ? smaller : without_single_trips(cx, smaller);
+    }
+    return loop;
+}
+
+static Node *pack_block(void *packer, Node *block) {
+    Packer *p = packer;
+    Nodes out = {0};
+    for (size_t i = 0; i < block->count; i++) {
+        Node *statement = block->args[i];
+        p->cx->here = statement->loc;
+        if (statement->op == OP_PARALLEL) statement = without_single_trips(p->cx, statement);
+        if (statement->op == OP_WRITE)
+            pack_region(p, region_of(p->cx, statement), &out);
+        else
+            nodes_push(p->cx, &out,
+                       statement->op == OP_BLOCK ? pack_block(p, statement)
+                                                 : map_blocks(p->cx, statement, pack_block, p));
+    }
+    return ir_block(p->cx, out);
+}
+
+Node *pack(Context *cx, Node *function, const void *machine) {
+    return map_blocks(cx, function, pack_block, &(Packer){cx, machine});
+}

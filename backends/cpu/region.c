@@ -1,0 +1,39 @@
+#include "backends/cpu/region.h"
+
+#include "compiler/ir/algebra.h"
+#include "compiler/ir/rewrite.h"
+
+Region region_new(Context *cx, Node *buffer, Node *const *origin, Node *const *indices,
+                  Node *element) {
+    Region region = {.buffer = buffer, .element = element};
+    nodes_append(cx, &region.origin, ir_origin(cx, origin, rank_of(buffer))->args, rank_of(buffer));
+    nodes_append(cx, &region.indices, indices, rank_of(buffer));
+    return region;
+}
+
+Region region_of(Context *cx, const Node *write) {
+    Node *map = write->args[2];
+    return region_new(cx, write->args[0], write->args[1]->args, ir_indices(cx, map).items,
+                      ir_last(map));
+}
+
+Region region_narrow(Context *cx, Region region, Node *index, Node *start, Node *length,
+                     Node **narrowed) {
+    Node *within = ir_index_variable(cx, index->text, length);
+    Node *position = is_integer_constant(length, 1) ? start : index_add(cx, start, within);
+    Region part = region_new(cx, region.buffer, region.origin.items, region.indices.items,
+                             ir_replace(cx, region.element, index, position));
+    for (size_t axis = 0; axis < part.indices.count; axis++) {
+        if (part.indices.items[axis] != index) continue;
+        part.indices.items[axis] = within;
+        part.origin.items[axis] = index_add(cx, part.origin.items[axis], start);
+    }
+    if (narrowed) *narrowed = within;
+    return part;
+}
+
+Node *region_write(Context *cx, Region region) {
+    Node *origin = ir_origin(cx, region.origin.items, region.origin.count);
+    return IR(cx, OP_WRITE, region.buffer, origin,
+              ir_map(cx, region.indices.items, region.indices.count, region.element));
+}

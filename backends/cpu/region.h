@@ -1,0 +1,22 @@
+/* region.h: a write, taken apart so that it can be cut into smaller ones. */
+#ifndef TLC_CPU_REGION_H
+#define TLC_CPU_REGION_H
+
+#include "compiler/ir/ir.h"
+
+typedef struct {
+    Node *buffer;
+    Nodes origin, indices;
+    Node *element;
+} Region;
+
+Region region_of(Context *cx, const Node *write);
+/* Writes `element` over all of `indices`, at this origin; a null origin is all zeros. */
+Region region_new(Context *cx, Node *buffer, Node *const *origin, Node *const *indices,
+                  Node *element);
+/* The part where `index` runs from `start` for `length`. Its new index is *narrowed, if wanted. */
+Region region_narrow(Context *cx, Region region, Node *index, Node *start, Node *length,
+                     Node **narrowed);
+Node *region_write(Context *cx, Region region);
+
+#endif

@@ -1,0 +1,249 @@
+/* vectorize.c: turn each write into loops over vectors, and the outermost parallel loops into
+ * tasks. before: (write y (origin 0) (map (over i 0 N) (neg (at x i)))) after:  (for (over i 0
+ * whole 8) (block (store y i (neg (load (vector f32 8) x i))))) (for (over i whole N 8) (block the
+ * same, with a count of lanes)) A write with a reduction takes a block of several vectors at a
+ * time, and keeps it in registers. */
+#include "backends/cpu/blocking.h"
+#include "backends/cpu/passes.h"
+#include "backends/cpu/region.h"
+#include "backends/cpu/tasks.h"
+#include "backends/cpu/widen.h"
+#include "compiler/ir/algebra.h"
+#include "compiler/ir/rewrite.h"
+#include "compiler/passes/analysis.h"
+
+/* How many vectors, or scalars, of results share one pass of a reduction's loop. */
+enum { JAMMED = 4 };
+
+typedef struct {
+    Context *cx;
+    const CpuMachine *machine;
+    bool in_tasks;
+    Rewriter scalars; /* follows the variables that lowering a scalar expression remakes */
+    Nodes *out;       /* for the loops of the scalar expressions in hand */
+} Vectorizer;
+
+/* Each element is (offset, value), with the write's indices still in both. */
+typedef struct {
+    Node *buffer;
+    Nodes offsets, values;
+} Stores;
+
+/* The stores for each of `count` values of an index: first, first + step... */
+static Stores unroll(Context *cx, Stores stores, Node *index, Node *first, int64_t step,
+                     int64_t count) {
+    Stores unrolled = {.buffer = stores.buffer};
+    for (size_t i = 0; i < stores.values.count; i++) {
+        for (int64_t turn = 0; turn < count; turn++) {
+            Node *position = index_offset(cx, first, turn * step);
+            nodes_push(cx, &unrolled.offsets,
+                       ir_replace(cx, stores.offsets.items[i], index, position));
+            nodes_push(cx, &unrolled.values,
+                       ir_replace(cx, stores.values.items[i], index, position));
+        }
+    }
+    return unrolled;
+}
+
+/* `count` results, or vectors of them, from `first` on along the index. */
+static void store_block(Vectorizer *v, Stores stores, Node *index, Node *first, int64_t count,
+                        Lanes lanes, Nodes *out) {
+    Context *cx = v->cx;
+    if (index)
+        stores = unroll(cx, stores, index, lanes.index ? index_add(cx, first, lanes.index) : first,
+                        lanes.width, count);
+    for (size_t i = 0; lanes.index && i < stores.offsets.count; i++)
+        stores.offsets.items[i] = index_sub(cx, stores.offsets.items[i], lanes.index);
+    widen(cx, v->machine, (Lanes){0}, stores.offsets, out);
+    widen(cx, v->machine, lanes, stores.values, out);
+    for (size_t i = 0; i < stores.values.count; i++) {
+        Node *value = lanes.index ? as_vector(cx, stores.values.items[i], lanes.width)
+                                  : stores.values.items[i];
+        Node *operands[] = {stores.buffer, stores.offsets.items[i], value, lanes.count};
+        nodes_push(cx, out, ir_make(cx, (Head){.op = OP_STORE}, operands, lanes.count ? 4 : 3));
+    }
+}
+
+static Lanes lanes_for(Context *cx, int64_t width, Node *count) {
+    return width > 1 ? lanes_new(cx, width, count) : (Lanes){.width = 1};
+}
+
+static Node *lower_scalar(Vectorizer *v, Node *expression, Nodes *out) {
+    widen(v->cx, v->machine, (Lanes){0}, (Nodes){.items = &expression, .count = 1}, out);
+    return expression;
+}
+
+/* Whole blocks of `jammed` vectors, then what is left a vector at a time. */
+static void store_along(Vectorizer *v, Stores stores, Node *index, int64_t width, int64_t jammed,
+                        Nodes *out) {
+    Context *cx = v->cx;
+    Node *zero = ir_index(cx, 0);
+    Node *end = lower_scalar(v, range_end(index), out);
+    if (end->op == OP_CONSTANT && end->value.i % width == 0 && end->value.i <= JAMMED * width) {
+        store_block(v, stores, index, zero, end->value.i / width, lanes_for(cx, width, NULL), out);
+        return;
+    }
+    Node *step = ir_index(cx, width * jammed);
+    bool has_rest = !index_is_multiple(cx, end, width * jammed);
+    Node *whole =
+        has_rest ? index_mul(cx, index_div(cx, index_max(cx, end, zero), step), step) : end;
+    if (!is_integer_constant(whole, 0)) {
+        whole = whole->count && whole->op != OP_VAR ? ir_let(cx, out, "whole", whole) : whole;
+        Node *start = ir_loop_variable(cx, index->text, zero, whole, step);
+        Nodes body = {0};
+        store_block(v, stores, index, start, jammed, lanes_for(cx, width, NULL), &body);
+        nodes_push(cx, out, ir_for(cx, start, body));
+    }
+    if (!has_rest) return;
+    Node *start = ir_loop_variable(cx, index->text, whole, end, ir_index(cx, width));
+    Nodes body = {0};
+    Node *count = index_is_multiple(cx, end, width)
+                      ? NULL
+                      : ir_let(cx, &body, "count", ir_span_length(cx, start));
+    store_block(v, stores, index, start, 1, lanes_for(cx, width, count), &body);
+    nodes_push(cx, out, ir_for(cx, start, body));
+}
+
+/* 1 where the results are better, or can only be, computed as scalars. */
+static int64_t width_along(Vectorizer *v, Stores stores, Node *index) {
+    Context *cx = v->cx;
+    Node *value = stores.values.items[0];
+    Node *stride = index_stride(cx, stores.offsets.items[0], index);
+    if (!stride || !is_integer_constant(stride, 1) || !can_widen(cx, value, index)) return 1;
+    Nodes reductions = ir_collect(cx, value, OP_REDUCE);
+    if (reductions.count && runs_along_depth(cx, reductions.items[0], index)) return 1;
+    return blocking_for(v->machine, element_of(value)).lanes;
+}
+
+/* Whether all that is left to store is a block of reductions that fits the registers. */
+static bool fits_registers(Vectorizer *v, Stores stores, Node *row, Node *column, int64_t width) {
+    Node *rows = range_end(row);
+    Node *columns = range_end(column);
+    if (width == 1 || rows->op != OP_CONSTANT || columns->op != OP_CONSTANT ||
+        columns->value.i % width)
+        return false;
+    int64_t vectors = columns->value.i / width;
+    return vectors <= JAMMED && rows->value.i < v->machine->vector_registers &&
+           (rows->value.i + 1) * vectors < v->machine->vector_registers &&
+           ir_contains(v->cx, stores.values.items[0], OP_REDUCE);
+}
+
+static void store_all(Vectorizer *v, Stores stores, Nodes indices, Nodes *out) {
+    Context *cx = v->cx;
+    if (!indices.count) {
+        store_block(v, stores, NULL, NULL, 1, (Lanes){0}, out);
+        return;
+    }
+    Node *outer = indices.items[0];
+    Node *inner = indices.items[indices.count - 1];
+    Nodes rest = {.items = indices.items + 1, .count = indices.count - 1};
+    int64_t width = width_along(v, stores, inner);
+    if (indices.count == 1) {
+        store_along(v, stores, inner, width,
+                    ir_contains(cx, stores.values.items[0], OP_REDUCE) ? JAMMED : 1, out);
+    } else if (indices.count == 2 && fits_registers(v, stores, outer, inner, width)) {
+        store_all(v, unroll(cx, stores, outer, ir_index(cx, 0), 1, range_end(outer)->value.i), rest,
+                  out);
+    } else {
+        Node *index = ir_index_variable(cx, outer->text, lower_scalar(v, range_end(outer), out));
+        Nodes body = {0};
+        store_all(v, unroll(cx, stores, outer, index, 1, 1), rest, &body);
+        nodes_push(cx, out, ir_for(cx, index, body));
+    }
+}
+
+static void lower_write(Vectorizer *v, const Node *write, Nodes *out) {
+    Context *cx = v->cx;
+    Region region = region_of(cx, write);
+    Stores stores = {.buffer = region.buffer};
+    nodes_push(cx, &stores.offsets,
+               index_flatten(cx, region.buffer,
+                             written_position(cx, write->args[1], write->args[2]).items));
+    nodes_push(cx, &stores.values, region.element);
+    Nodes moving = {0};
+    for (size_t axis = 0; axis < region.indices.count; axis++) {
+        Node *index = region.indices.items[axis];
+        if (index_proves_le(cx, range_end(index), ir_index(cx, 0))) return;
+        if (is_integer_constant(range_end(index), 1))
+            stores = unroll(cx, stores, index, ir_index(cx, 0), 1, 1);
+        else
+            nodes_push(cx, &moving, index);
+    }
+    store_all(v, stores, moving, out);
+}
+
+/* Outside a write, each value is a scalar of its own, and is read anew by each statement. */
+static Node *lower_value(Rewriter *r, Node *node) {
+    Vectorizer *v = r->state;
+    return node->type && !is_tensor(node) ? lower_scalar(v, node, v->out) : NULL;
+}
+
+static Node *lower_block(void *vectorizer, Node *block);
+
+/* Lowers a statement or a definition that holds no block. Gives it, and makes the rest of the
+ * function follow if its variable had to be remade. */
+static Node *lower_plain(Vectorizer *v, Node *node, Nodes *out) {
+    v->out = out;
+    Rewriter r = {.cx = v->cx, .before = lower_value, .state = v};
+    Node *renamed = rewrite(&v->scalars, node);
+    Node *lowered = rewrite_operands(&r, renamed);
+    if (ir_defined(node) && ir_defined(lowered) != ir_defined(node))
+        map_put(v->cx, &v->scalars.done, ir_defined(node), ir_defined(lowered));
+    return lowered;
+}
+
+static void lower_parallel(Vectorizer *v, Node *loop, Nodes *out) {
+    Context *cx = v->cx;
+    Nodes indices = ir_indices(cx, loop);
+    if (v->in_tasks || !is_rectangular(cx, indices)) {
+        Node *inner = loop->count > 2
+                          ? IR(cx, OP_BLOCK, ir_remake(cx, loop, loop->args + 1, loop->count - 1))
+                          : ir_last(loop);
+        Node *outer = IR(cx, v->in_tasks ? OP_FOR : OP_PARALLEL, loop->args[0], inner);
+        nodes_push(cx, out, lower_block(v, IR(cx, OP_BLOCK, outer)));
+        return;
+    }
+    Node *renamed = rewrite(&v->scalars, loop);
+    for (size_t i = 0; i < indices.count; i++)
+        indices.items[i] = lower_plain(v, loop->args[i], out)->args[0];
+    v->in_tasks = true;
+    Node *body = lower_block(v, ir_last(loop));
+    v->in_tasks = false;
+    cx->here = loop->loc;
+    add_tasks(cx, v->machine, renamed, indices, body, out);
+}
+
+static Node *lower_block(void *vectorizer, Node *block) {
+    Vectorizer *v = vectorizer;
+    Context *cx = v->cx;
+    Nodes out = {0};
+    for (size_t i = 0; i < block->count; i++) {
+        Node *statement = block->args[i];
+        cx->here = statement->loc;
+        if (statement->op == OP_WRITE) {
+            lower_write(v, rewrite(&v->scalars, statement), &out);
+        } else if (statement->op == OP_PARALLEL) {
+            lower_parallel(v, statement, &out);
+        } else if (statement->op == OP_FOR || statement->op == OP_IF) {
+            Nodes operands = {0};
+            for (size_t j = 0; j < statement->count; j++) {
+                Node *part = statement->args[j];
+                if (part->op == OP_BLOCK)
+                    part = lower_block(v, part);
+                else
+                    part = part->type ? lower_scalar(v, rewrite(&v->scalars, part), &out)
+                                      : lower_plain(v, part, &out);
+                nodes_push(cx, &operands, part);
+            }
+            nodes_push(cx, &out, ir_remake(cx, statement, operands.items, operands.count));
+        } else {
+            nodes_push(cx, &out, lower_plain(v, statement, &out));
+        }
+    }
+    return ir_block(cx, out);
+}
+
+Node *vectorize(Context *cx, Node *function, const void *machine) {
+    return map_blocks(cx, function, lower_block,
+                      &(Vectorizer){.cx = cx, .machine = machine, .scalars = {.cx = cx}});
+}

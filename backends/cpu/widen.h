@@ -1,0 +1,25 @@
+/* widen.h: scalar expressions of the buffer level as loads, vectors and loops. */
+#ifndef TLC_CPU_WIDEN_H
+#define TLC_CPU_WIDEN_H
+
+#include "backends/cpu/machine.h"
+
+/* An expression that mentions `index` stands for one value in each lane. */
+typedef struct {
+    Node *index; /* null for scalar code */
+    int64_t width;
+    Node *count; /* how many lanes count, at least one; null for all */
+} Lanes;
+
+Lanes lanes_new(Context *cx, int64_t width, Node *count);
+
+/* Replaces each expression by its lowered form: a vector if it mentions the lanes' index, else a
+ * scalar. The loops of their reductions are appended to `out`. Reductions over the same indices
+ * share one loop, with an accumulator each, which is what keeps a block of results in registers. */
+void widen(Context *cx, const CpuMachine *machine, Lanes lanes, Nodes expressions, Nodes *out);
+
+Node *as_vector(Context *cx, Node *value, int64_t width);
+/* Whether widen() can take this expression with `index` running along the lanes. */
+bool can_widen(Context *cx, Node *expression, Node *index);
+
+#endif
