@@ -84,6 +84,17 @@ static Node *expand_division(Context *cx, Node *node) {
     return IR(cx, OP_SELECT, by_zero, number(cx, a, 0), result);
 }
 
+/* fmod's remainder has the dividend's sign, and the language's has the divisor's. */
+static Node *expand_float_modulo(Context *cx, Node *a, Node *b) {
+    Node *remainder = IR(cx, OP_FMOD, a, b);
+    Node *is_negative = with_number(cx, OP_LT, b, 0);
+    Node *differs = IR(cx, OP_XOR, with_number(cx, OP_LT, remainder, 0), is_negative);
+    Node *moved = IR(cx, OP_SELECT, differs, IR(cx, OP_ADD, remainder, b), remainder);
+    Node *zero = number(cx, a, 0);
+    zero = IR(cx, OP_SELECT, is_negative, number(cx, a, -0.0), zero);
+    return IR(cx, OP_SELECT, with_number(cx, OP_EQ, remainder, 0), zero, moved);
+}
+
 static Node *expand_shift(Context *cx, Node *node) {
     Node *value = node->args[0];
     int last_bit = 8 * element_bytes(element_of(value)) - 1;
@@ -185,8 +196,8 @@ static Node *legalize_node(Rewriter *r, Node *node) {
         return node->op == OP_SHL || node->op == OP_SHR ? expand_shift(r->cx, node) : node;
     }
     if (node->op == OP_MIN || node->op == OP_MAX) return expand_extremum(r->cx, node);
-    bool is_function =
-        node->op == OP_MOD || node->op == OP_POW || (node->op >= OP_EXP && node->op <= OP_ERF);
+    if (node->op == OP_MOD) return expand_float_modulo(r->cx, node->args[0], node->args[1]);
+    bool is_function = node->op == OP_POW || (node->op >= OP_EXP && node->op <= OP_ERF);
     Node *expanded = is_function ? call_library(r, op_info(node->op)->spelling, node->args) : NULL;
     return expanded ? expanded : node;
 }

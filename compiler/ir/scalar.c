@@ -130,6 +130,7 @@ static double apply_float(Op op, const Scalar *x) {
     case OP_MUL: return x[0].f * x[1].f;
     case OP_DIV: return x[0].f / x[1].f;
     case OP_MOD: return floored_remainder(x[0].f, x[1].f);
+    case OP_FMOD: return fmod(x[0].f, x[1].f);
     case OP_POW: return pow(x[0].f, x[1].f);
     case OP_ATAN2: return atan2(x[0].f, x[1].f);
     case OP_MIN: return x[0].f < x[1].f || isnan(x[0].f) ? x[0].f : x[1].f;
