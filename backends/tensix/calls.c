@@ -1,0 +1,216 @@
+#include "backends/tensix/calls.h"
+
+#include <string.h>
+
+enum { OLD = RELEASE_0_59, NEW = RELEASE_0_81, BOTH = OLD | NEW };
+
+/* clang-format off */
+#define UNARY(file) .arguments = "a", .header = "eltwise_unary/" file ".h"
+#define WITH_SCALAR(file) .arguments = "as", .header = "eltwise_unary/" file ".h"
+#define SCALAR_ARITHMETIC WITH_SCALAR("binop_with_scalar"), .init = "binop_with_scalar_tile_init"
+#define ROUNDING .header = "eltwise_unary/rounding.h", .init = "rounding_op_tile_init"
+#define TWO_BUFFERS(letters, file, first) \
+    .arguments = (letters), .header = (file), .init = (first), .unit = UNIT_BINARY, .init_arguments = "01"
+#define ONE_BUFFER(kind, file, first) \
+    .arguments = "pid", .header = (file), .init = (first), .unit = (kind), .init_arguments = "0"
+#define BROADCAST(part) \
+    .name = "unary_bcast<BroadcastType::" part ">", \
+    ONE_BUFFER(UNIT_BROADCAST, "bcast.h", "unary_bcast_init<BroadcastType::" part ">"), \
+    .uninit = "unary_bcast_uninit<BroadcastType::" part ">"
+#define MATMUL(letters, first) \
+    .name = "matmul_tiles", .arguments = (letters), .header = "matmul.h", .init = (first), \
+    .unit = UNIT_MATMUL, .init_arguments = "015"
+
+/* Rows for both releases, which differ in a name, a header, or in overwriting an operand. */
+#define FPU(shape, call, file, old_init, new_init, need) \
+    {OLD, shape, .name = (call), TWO_BUFFERS("pqijd", file, old_init), .needs = (need)}, \
+    {NEW, shape, .name = (call), TWO_BUFFERS("pqijd", file, new_init), .needs = (need)}
+#define BINARY(shape, call, file) \
+    {OLD, shape, .name = (call), .arguments = "ab", .header = (file)}, \
+    {NEW, shape, .name = (call), .arguments = "abd", .header = (file)}
+#define MOVED(shape, call, letters, file) \
+    {OLD, shape, .name = (call), .arguments = (letters)}, \
+    {NEW, shape, .name = (call), .arguments = (letters), .header = "eltwise_unary/" file ".h"}
+
+/* Parts of formulas. */
+#define ROW(p) "(spread_row " p " 0)"
+#define COLUMN(p) "(spread_column " p " 0)"
+#define LOGISTIC "(add 1 (exp (neg a)))"
+#define IS_INFINITE(a) "(eq (abs " a ") inf)"
+#define SAME_INFINITY "(and (and " IS_INFINITE("a") " " IS_INFINITE("b") ") (ne (sub a b) (sub a b)))"
+#define SIGN(a) "(sub 1 (mul (lt (add " a " (div 1 " a ")) 0) 2))" /* of a zero too */
+#define EXPM1_2A "(expm1 (mul (min a 10) 2))"
+#define SMALL "(min (abs a) 1e9)"
+#define ANGLE "(select (eq (abs a) (abs b)) (mul (ne a 0) 0.785398163) (atan (div (abs a) (abs b))))"
+/* Veltkamp's splitting keeps 11 bits; the scaling overflows just where f16 does. */
+#define BOUNDED "(max (min a 65536) -65536)"
+#define SPLIT "(sub (mul " BOUNDED " 8193) (sub (mul " BOUNDED " 8193) " BOUNDED "))"
+#define NORMAL_F16 "(mul (mul " SPLIT " 0x1p112) 0x1p-112)"
+#define SUBNORMAL_F16 "(sub (add a 0.75) 0.75)"
+
+const Choice call_choices[] = {
+    /* The matrix unit. */
+    {OLD, "(add a (matmul P (transpose Q)))", MATMUL("pqija1", "mm_init_short")},
+    {OLD, "(add a (matmul P Q))", MATMUL("pqija0", "mm_init_short")},
+    {NEW, "(add a (matmul P (transpose Q)))", MATMUL("pqija|1", "matmul_init")},
+    {NEW, "(add a (matmul P Q))", MATMUL("pqija|0", "matmul_init")},
+    FPU("(add p q)", "add_tiles", "eltwise_binary.h", "add_tiles_init", "add_init", 0),
+    FPU("(sub p q)", "sub_tiles", "eltwise_binary.h", "sub_tiles_init", "sub_init", 0),
+    FPU("(mul p q)", "mul_tiles", "eltwise_binary.h", "mul_tiles_init", "mul_init", NEEDS_CLEAR_SLOT),
+    FPU("(add p " ROW("q") ")", "add_tiles_bcast_rows", "bcast.h", "add_bcast_rows_init_short", "add_bcast_rows_init", 0),
+    FPU("(add p " COLUMN("q") ")", "add_tiles_bcast_cols", "bcast.h", "add_bcast_cols_init_short", "add_bcast_cols_init", 0),
+    FPU("(sub p " COLUMN("q") ")", "sub_tiles_bcast_cols", "bcast.h", "sub_bcast_cols_init_short", "sub_bcast_cols_init", 0),
+    FPU("(mul p " ROW("q") ")", "mul_tiles_bcast_rows", "bcast.h", "mul_bcast_rows_init_short", "mul_bcast_rows_init", NEEDS_CLEAR_SLOT),
+    FPU("(mul p " COLUMN("q") ")", "mul_tiles_bcast_cols", "bcast.h", "mul_bcast_cols_init_short", "mul_bcast_cols_init", NEEDS_CLEAR_SLOT),
+
+    /* From a buffer to DST. In 0.59, unary_bcast's init cannot stand in a section. */
+    {OLD, "P", .name = "copy_tile", ONE_BUFFER(UNIT_COPY, "tile_move_copy.h", "copy_tile_init")},
+    {NEW, "P", .name = "copy_tile", ONE_BUFFER(UNIT_COPY, "tile_move_copy.h", "copy_init")},
+    {OLD, "(transpose P)", .name = "transpose_wh_tile", ONE_BUFFER(UNIT_TRANSPOSE, "transpose_wh.h", "transpose_wh_init_short")},
+    {NEW, "(transpose P)", .name = "transpose_tile", ONE_BUFFER(UNIT_TRANSPOSE, "transpose.h", "transpose_init")},
+    {OLD, ROW(COLUMN("P")), .name = "add_tiles_bcast_scalar", TWO_BUFFERS("zp0id", "bcast.h", "add_bcast_scalar_init_short")},
+    {OLD, ROW("P"), .name = "add_tiles_bcast_rows", TWO_BUFFERS("zp0id", "bcast.h", "add_bcast_rows_init_short")},
+    {OLD, COLUMN("P"), .name = "add_tiles_bcast_cols", TWO_BUFFERS("zp0id", "bcast.h", "add_bcast_cols_init_short")},
+    {NEW, ROW(COLUMN("P")), BROADCAST("SCALAR")},
+    {NEW, ROW("P"), BROADCAST("ROW")},
+    {NEW, COLUMN("P"), BROADCAST("COL")},
+    {BOTH, "s", .name = "fill_tile_bitcast", .arguments = "ds", .header = "eltwise_unary/fill.h", .init = "fill_tile_init"},
+
+    /* Several operators in one call. */
+    {BOTH, "(div a " LOGISTIC ")", .name = "silu_tile", .arguments = "a"},
+    {BOTH, "(mul a (div 1 " LOGISTIC "))", .name = "silu_tile", .arguments = "a"},
+    {BOTH, "(div 1 " LOGISTIC ")", .name = "sigmoid_tile", .arguments = "a"},
+    {OLD, "(div 1 (sqrt a))", .name = "rsqrt_tile<false>", .arguments = "a", .init = "rsqrt_tile_init<false>"},
+    {NEW, "(div 1 (sqrt a))", .name = "rsqrt_tile", UNARY("rsqrt")},
+    {BOTH, IS_INFINITE("a"), .name = "isinf_tile", UNARY("isinf_isnan")},
+    {BOTH, "(ne a a)", .name = "isnan_tile", UNARY("isinf_isnan")},
+
+    /* Arithmetic. */
+    {BOTH, "(add a s)", .name = "add_unary_tile", SCALAR_ARITHMETIC},
+    {BOTH, "(sub a s)", .name = "sub_unary_tile", SCALAR_ARITHMETIC},
+    {BOTH, "(sub s a)", .name = "rsub_unary_tile", SCALAR_ARITHMETIC},
+    {BOTH, "(mul a s)", .name = "mul_unary_tile", SCALAR_ARITHMETIC},
+    {BOTH, "(mul a a)", .name = "square_tile", .arguments = "a"},
+    {BOTH, "(div 1 a)", .name = "recip_tile", UNARY("recip")},
+    {BOTH, "(max a 0)", .name = "relu_tile", UNARY("relu")},
+    {BOTH, "(max a s)", .name = "unary_max_tile", .arguments = "as"},
+    {BOTH, "(min a s)", .name = "unary_min_tile", .arguments = "as"},
+    {BOTH, "(pow a 2)", .formula = "(mul a a)"},
+    {BOTH, "(pow a 3)", .formula = "(mul (mul a a) a)"},
+    BINARY("(add a b)", "add_binary_tile", "eltwise_binary_sfpu.h"),
+    BINARY("(sub a b)", "sub_binary_tile", "eltwise_binary_sfpu.h"),
+    BINARY("(mul a b)", "mul_binary_tile", "eltwise_binary_sfpu.h"),
+    BINARY("(div a b)", "div_binary_tile", "eltwise_binary_sfpu.h"),
+    BINARY("(pow a b)", "power_binary_tile", "eltwise_binary_sfpu.h"),
+    BINARY("(max a b)", "binary_max_tile", "binary_max_min.h"),
+    BINARY("(min a b)", "binary_min_tile", "binary_max_min.h"),
+    {NEW, "(mod a b)", .name = "remainder_binary_tile", .arguments = "abd", .header = "binary_remainder.h"},
+    {OLD, "(mod a b)", .formula = "(sub a (mul (floor (div a b)) b))"},
+    {BOTH, "(neg a)", .name = "negative_tile", UNARY("negative")},
+    {BOTH, "(abs a)", .name = "abs_tile", .arguments = "a"},
+
+    /* Comparisons give 0 or 1. 0.59 compares only with a scalar. */
+    MOVED("(eq a 0)", "eqz_tile", "a", "comp"),
+    MOVED("(ne a 0)", "nez_tile", "a", "comp"),
+    MOVED("(lt a 0)", "ltz_tile", "a", "comp"),
+    MOVED("(le a 0)", "lez_tile", "a", "comp"),
+    MOVED("(gt a 0)", "gtz_tile", "a", "comp"),
+    MOVED("(ge a 0)", "gez_tile", "a", "comp"),
+    MOVED("(eq a s)", "unary_eq_tile", "as", "comp"),
+    MOVED("(ne a s)", "unary_ne_tile", "as", "comp"),
+    MOVED("(lt a s)", "unary_lt_tile", "as", "comp"),
+    MOVED("(gt a s)", "unary_gt_tile", "as", "comp"),
+    {NEW, "(le a s)", .name = "unary_le_tile", WITH_SCALAR("comp")},
+    {NEW, "(ge a s)", .name = "unary_ge_tile", WITH_SCALAR("comp")},
+    {BOTH, "(lt s a)", .formula = "(gt a s)"},
+    {BOTH, "(gt a b)", .formula = "(lt b a)"},
+    {BOTH, "(ge a b)", .formula = "(le b a)"},
+    {NEW, "(eq a b)", .name = "eq_binary_tile", .arguments = "abd", .header = "eltwise_binary_sfpu.h"},
+    {NEW, "(ne a b)", .name = "ne_binary_tile", .arguments = "abd", .header = "eltwise_binary_sfpu.h"},
+    {NEW, "(lt a b)", .name = "lt_binary_tile", .arguments = "abd", .header = "eltwise_binary_sfpu.h"},
+    {NEW, "(le a b)", .name = "le_binary_tile", .arguments = "abd", .header = "eltwise_binary_sfpu.h"},
+    {OLD, "(le a s)", .formula = "(or (lt a s) (eq a s))"},
+    {OLD, "(le s a)", .formula = "(or (gt a s) (eq a s))"},
+    {OLD, "(eq a b)", .formula = "(or (eq (sub a b) 0) " SAME_INFINITY ")"},
+    {OLD, "(le a b)", .formula = "(or (le (sub a b) 0) " SAME_INFINITY ")"},
+    {OLD, "(ne a b)", .formula = "(not (eq a b))"},
+    {OLD, "(lt a b)", .formula = "(lt (sub a b) 0)"},
+    {BOTH, "(and a b)", .formula = "(mul a b)"},
+    {BOTH, "(or a b)", .formula = "(max a b)"},
+    {BOTH, "(xor a b)", .formula = "(abs (sub a b))"},
+    {BOTH, "(not a)", .formula = "(sub 1 a)"},
+
+    /* Choices never multiply, because the side that loses may be NaN. */
+    {NEW, "(select a b c)", .name = "where_tile<DataFormat::Float32>", .arguments = "abcd", .header = "eltwise_unary/where.h", .init = "where_tile_init"},
+    {OLD, "(select b a 0)", .name = "mask_tile", .arguments = "ab", .header = "mask.h", .needs = NEEDS_NEIGHBOURS},
+    {OLD, "(select a 0 c)", .formula = "(select (not a) c 0)"},
+    {OLD, "(select a b c)", .formula = "(add (select a b 0) (select (not a) c 0))"},
+
+    /* Roundings. The numbers are DataFormat's Float32 and Float16_b. */
+    {OLD, "(bf16 a)", .name = "typecast_tile<0, 5>", UNARY("typecast"), .init = "typecast_tile_init"},
+    {NEW, "(bf16 a)", .name = "typecast_tile<0, 5>", UNARY("typecast"), .init = "typecast_tile_init<0, 5>"},
+    {BOTH, "(f16 a)", .formula = "(select (lt (abs a) 0x1p-14) " SUBNORMAL_F16 " " NORMAL_F16 ")"},
+    {OLD, "(floor a)", .name = "floor_tile_float32", .arguments = "a", ROUNDING},
+    {OLD, "(ceil a)", .name = "ceil_tile_float32", .arguments = "a", ROUNDING},
+    {OLD, "(trunc a)", .formula = "(add (floor (max a 0)) (ceil (min a 0)))"},
+    {NEW, "(floor a)", .name = "floor_tile", .arguments = "a", ROUNDING},
+    {NEW, "(ceil a)", .name = "ceil_tile", .arguments = "a", ROUNDING},
+    {NEW, "(trunc a)", .name = "trunc_tile", .arguments = "a", ROUNDING},
+    {BOTH, "(round a)", .name = "round_tile", .arguments = "a0", ROUNDING},
+
+    /* Functions. In 0.59, tanh_tile is a table of three lines. */
+    {BOTH, "(sqrt a)", .name = "sqrt_tile", UNARY("sqrt")},
+    {BOTH, "(exp a)", .name = "exp_tile", UNARY("exp")},
+    {BOTH, "(exp2 a)", .name = "exp2_tile", .arguments = "a"},
+    {BOTH, "(expm1 a)", .name = "expm1_tile", .arguments = "a"},
+    {BOTH, "(log a)", .name = "log_tile", .arguments = "a"},
+    {BOTH, "(log2 a)", .formula = "(mul (log a) 1.44269504)"},
+    {BOTH, "(log1p a)", .name = "log1p_tile", UNARY("log1p")},
+    {BOTH, "(sin a)", .name = "sin_tile", UNARY("trigonometry")},
+    {BOTH, "(cos a)", .name = "cos_tile", UNARY("trigonometry")},
+    {BOTH, "(tan a)", .name = "tan_tile", UNARY("trigonometry")},
+    MOVED("(asin a)", "asin_tile", "a", "trigonometry"),
+    MOVED("(acos a)", "acos_tile", "a", "trigonometry"),
+    MOVED("(atan a)", "atan_tile", "a", "trigonometry"),
+    {BOTH, "(erf a)", .name = "erf_tile<false>", UNARY("erf_erfc"), .init = "erf_tile_init<false>"},
+    {NEW, "(atan2 a b)", .name = "atan2_binary_tile", .arguments = "abd", .header = "atan2.h"},
+    {NEW, "(tanh a)", .name = "tanh_tile", .arguments = "a"},
+    {NEW, "(asinh a)", .name = "asinh_tile", UNARY("trigonometry")},
+    {NEW, "(acosh a)", .name = "acosh_tile", UNARY("trigonometry")},
+    {NEW, "(atanh a)", .name = "atanh_tile", UNARY("trigonometry")},
+    {OLD, "(atan2 a b)", .formula = "(mul (add (mul " ANGLE " " SIGN("b") ") (mul (sub 1 " SIGN("b") ") 1.57079633)) " SIGN("a") ")"},
+    {OLD, "(tanh a)", .formula = "(div " EXPM1_2A " (add " EXPM1_2A " 2))"},
+    {OLD, "(asinh a)", .formula = "(mul (add (log1p (add " SMALL " (div (mul " SMALL " " SMALL ") (add (sqrt (add (mul " SMALL " " SMALL ") 1)) 1)))) (log (max (mul (abs a) 1e-9) 1))) " SIGN("a") ")"},
+    {OLD, "(acosh a)", .formula = "(log (add a (mul (sqrt (sub a 1)) (sqrt (add a 1)))))"},
+    {OLD, "(atanh a)", .formula = "(mul (sub (log1p a) (log1p (neg a))) 0.5)"},
+    {0},
+};
+
+/* Here `a` is the source. */
+static const Choice dst_copies[] = {
+    {OLD, .name = "copy_dest_values", .arguments = "da", .header = "copy_dest_values.h"},
+    {NEW, .name = "copy_dest_values<DataFormat::Float32>", .arguments = "ad", .header = "copy_dest_values.h", .init = "copy_dest_values_init"},
+};
+/* clang-format on */
+
+const Choice *dst_copy_call(const Release *release) {
+    return &dst_copies[dst_copies[0].releases & release->id ? 0 : 1];
+}
+
+const Choice *find_call(const Release *release, const char *name) {
+    for (const Choice *call = call_choices; call->pattern; call++)
+        if ((call->releases & release->id) && call->name && !strcmp(call->name, name)) return call;
+    return strcmp(dst_copy_call(release)->name, name) ? NULL : dst_copy_call(release);
+}
+
+char argument_letter(const Choice *call, size_t position, bool with_result) {
+    for (const char *letter = call->arguments; *letter; letter++)
+        if (*letter != '|' && (with_result || *letter != 'd') && position-- == 0) return *letter;
+    return '\0';
+}
+
+size_t argument_count(const Choice *call, bool with_result) {
+    size_t count = 0;
+    while (argument_letter(call, count, with_result)) count++;
+    return count;
+}

@@ -1,0 +1,212 @@
+/* configure.c: start the compute engines, and set them up for each call that finds them otherwise.
+ *   before: (do "copy_tile" x_in 0 0) (do "exp_tile" 0)
+ *   after:  (do "reconfig_data_format_srca" x_in) (do "copy_init" x_in) (do "copy_tile" x_in 0 0)
+ *           (do "exp_tile_init") (do "exp_tile" 0)
+ * A forward analysis knows the state before each call. What all of a loop's calls agree on is set
+ * once, before the loop; any other part that the loop changes is unknown at its head. */
+#include "backends/tensix/calls.h"
+#include "backends/tensix/launch.h"
+
+#include <string.h>
+
+/* In the order in which they are set. */
+typedef enum { SRC_A, SRC_B, PACKER, FPU, SFPU, PARTS } Part;
+
+/* For each part, the call that sets it; null if it is unknown, or nothing is needed. */
+typedef struct {
+    Node *parts[PARTS];
+} State;
+
+typedef struct {
+    Context *cx;
+    const Release *release;
+    NodeMap buffers; /* to their `circular` */
+} Configurer;
+
+static Node *make_call(Context *cx, const char *name, Node *const *args, size_t count) {
+    return ir_make(cx, (Head){.op = OP_DO, .text = name}, args, count);
+}
+
+/* The engines see only a buffer's format, and whether it unpacks straight to DST. */
+static bool is_equivalent(const Configurer *configurer, Part part, const Node *a, const Node *b) {
+    if (!a || !b || strcmp(a->text, b->text) != 0 || a->count != b->count) return false;
+    for (size_t i = 0; i < a->count; i++) {
+        const Node *first = map_get(&configurer->buffers, a->args[i]);
+        const Node *second = map_get(&configurer->buffers, b->args[i]);
+        if (a->args[i] == b->args[i]) continue;
+        if (!first || !second || tile_bytes(element_of(first)) != tile_bytes(element_of(second)) ||
+            (part != PACKER && unpacks_to_dest(first) != unpacks_to_dest(second)))
+            return false;
+    }
+    return true;
+}
+
+static const Choice *call_of(const Configurer *configurer, const Node *statement) {
+    const Choice *call =
+        statement->op == OP_DO ? find_call(configurer->release, statement->text) : NULL;
+    return call && argument_count(call, true) == statement->count ? call : NULL;
+}
+
+static Node *companion(Context *cx, const char *name, const Choice *call, const Node *statement) {
+    Nodes arguments = {0};
+    for (const char *digit = call->init_arguments; digit && *digit; digit++)
+        nodes_push(cx, &arguments, statement->args[*digit - '0']);
+    return make_call(cx, name, arguments.items, arguments.count);
+}
+
+static State needs_of(const Configurer *configurer, const Node *statement) {
+    Context *cx = configurer->cx;
+    State needs = {{0}};
+    if (statement->op == OP_DO && !strcmp(statement->text, "pack_tile") && statement->count == 2)
+        needs.parts[PACKER] = make_call(cx, "pack_reconfig_data_format", &statement->args[1], 1);
+    const Choice *call = call_of(configurer, statement);
+    if (!call) return needs;
+
+    const char *init = call->init ? call->init : arena_format(&cx->arena, "%s_init", call->name);
+    needs.parts[call->unit == UNIT_SFPU ? SFPU : FPU] = companion(cx, init, call, statement);
+    if (call->unit == UNIT_SFPU) return needs;
+    bool is_swapped = call->unit == UNIT_MATMUL || call->unit == UNIT_BROADCAST;
+    size_t buffers = call->unit == UNIT_MATMUL || call->unit == UNIT_BINARY ? 2 : 1;
+    for (size_t i = 0; i < buffers; i++) {
+        Part part = i ^ is_swapped ? SRC_B : SRC_A;
+        const char *name =
+            part == SRC_A ? "reconfig_data_format_srca" : "reconfig_data_format_srcb";
+        needs.parts[part] = make_call(cx, name, &statement->args[i], 1);
+    }
+    return needs;
+}
+
+static void establish(const Configurer *configurer, State *state, State needs, Nodes *out) {
+    for (Part part = 0; part < PARTS; part++) {
+        Node *need = needs.parts[part];
+        if (!need || is_equivalent(configurer, part, state->parts[part], need)) continue;
+        nodes_push(configurer->cx, out, need);
+        state->parts[part] = need;
+    }
+}
+
+/* What the calls in a loop or a thread need first and last, and where they disagree. */
+typedef struct {
+    State first, last;
+    bool varies[PARTS];
+    Node *first_unpacking;
+} Summary;
+
+static Summary summarise(const Configurer *configurer, Node *root) {
+    Summary summary = {.first_unpacking = NULL};
+    Nodes calls = ir_collect(configurer->cx, root, OP_DO);
+    for (size_t i = 0; i < calls.count; i++) {
+        State needs = needs_of(configurer, calls.items[i]);
+        if (needs.parts[FPU] && !summary.first_unpacking) summary.first_unpacking = calls.items[i];
+        for (Part part = 0; part < PARTS; part++) {
+            Node *need = needs.parts[part];
+            if (!need) continue;
+            if (!summary.first.parts[part]) summary.first.parts[part] = need;
+            summary.varies[part] |=
+                !is_equivalent(configurer, part, summary.first.parts[part], need);
+            summary.last.parts[part] = need;
+        }
+        const Choice *call = call_of(configurer, calls.items[i]);
+        if (!call || !call->uninit) continue;
+        summary.varies[FPU] = true;
+        summary.last.parts[FPU] = NULL;
+    }
+    return summary;
+}
+
+static void configure_block(const Configurer *configurer, const Node *block, State *state,
+                            Nodes *out);
+
+static void configure_loop(const Configurer *configurer, Node *loop, State *state, Nodes *out) {
+    Summary summary = summarise(configurer, loop);
+    State agreed = {{0}};
+    for (Part part = 0; part < PARTS; part++) {
+        if (!summary.varies[part])
+            agreed.parts[part] = summary.first.parts[part];
+        else if (!is_equivalent(configurer, part, state->parts[part], summary.last.parts[part]))
+            state->parts[part] = NULL;
+    }
+    establish(configurer, state, agreed, out);
+    State inside = *state;
+    Nodes body = {0};
+    configure_block(configurer, ir_last(loop), &inside, &body);
+    nodes_push(configurer->cx, out, with_statements(configurer->cx, loop, body));
+}
+
+static void configure_block(const Configurer *configurer, const Node *block, State *state,
+                            Nodes *out) {
+    Context *cx = configurer->cx;
+    for (size_t i = 0; i < block->count; i++) {
+        Node *statement = block->args[i];
+        cx->here = statement->loc;
+        if (statement->op == OP_FOR) {
+            configure_loop(configurer, statement, state, out);
+            continue;
+        }
+        establish(configurer, state, needs_of(configurer, statement), out);
+        const Choice *call = call_of(configurer, statement);
+        size_t count = call ? strcspn(call->arguments, "|") : statement->count;
+        nodes_push(cx, out, ir_remake(cx, statement, statement->args, count));
+        if (!call || !call->uninit) continue;
+        nodes_push(cx, out, companion(cx, call->uninit, call, statement));
+        state->parts[FPU] = NULL;
+    }
+}
+
+/* Sets the three formats for the first calls that need them. */
+static State start_engines(const Configurer *configurer, Node *thread, Nodes *out) {
+    Context *cx = configurer->cx;
+    const Release *release = configurer->release;
+    Summary summary = summarise(configurer, thread);
+    State state = {{0}};
+    state.parts[PACKER] = summary.first.parts[PACKER];
+    if (!state.parts[PACKER]) return state;
+    Node *output = state.parts[PACKER]->args[0];
+    const Node *first = summary.first_unpacking;
+    Unit unit = first ? call_of(configurer, first)->unit : UNIT_SFPU;
+    if (first) {
+        State needs = needs_of(configurer, first);
+        state.parts[SRC_A] = needs.parts[SRC_A];
+        state.parts[SRC_B] = needs.parts[SRC_B];
+    }
+    if (unit == UNIT_MATMUL)
+        ADD_CALL(cx, out, release->start_matmul, first->args[0], first->args[1], output);
+    else if (unit == UNIT_BINARY)
+        ADD_CALL(cx, out, release->start_binary, first->args[0], first->args[1], output);
+    else
+        ADD_CALL(cx, out, release->start_unary, first ? first->args[0] : output, output);
+    return state;
+}
+
+static Node *configure_thread(const Configurer *configurer, Node *thread) {
+    Context *cx = configurer->cx;
+    const Node *block = thread->args[0];
+    size_t opening = 0;
+    while (opening < block->count &&
+           (block->args[opening]->op == OP_DST || is_runtime_argument(block->args[opening])))
+        opening++;
+    Nodes statements = {0};
+    nodes_append(cx, &statements, block->args, opening);
+    cx->here = thread->loc;
+    State state = start_engines(configurer, thread, &statements);
+    Node *rest = ir_make(cx, (Head){.op = OP_BLOCK}, block->args + opening, block->count - opening);
+    configure_block(configurer, rest, &state, &statements);
+    return with_statements(cx, thread, statements);
+}
+
+static Nodes configure_launch(Context *cx, Node *launch, const TensixMachine *machine) {
+    Configurer configurer = {.cx = cx, .release = machine->release};
+    Nodes statements = operands_of(cx, launch->args[0]);
+    for (size_t i = 0; i < statements.count; i++) {
+        Node *statement = statements.items[i];
+        if (let_of(statement, OP_CIRCULAR))
+            map_put(cx, &configurer.buffers, statement->args[0], statement->args[1]);
+        if (is_thread(statement, "compute"))
+            statements.items[i] = configure_thread(&configurer, statement);
+    }
+    return statements;
+}
+
+Node *tensix_configure(Context *cx, Node *function, const void *machine) {
+    return rewrite_launches(cx, function, machine, configure_launch);
+}

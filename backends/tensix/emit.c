@@ -1,0 +1,58 @@
+#include "backends/tensix/emit.h"
+
+#include "backends/tensix/spell.h"
+
+#include <inttypes.h>
+
+/* The text of each header in runtime/metalium, as NAME_hpp. */
+#include "tensix_support.inc"
+
+const char *spell_shape(Context *cx, const Node *tensor) {
+    Text text = {.arena = &cx->arena};
+    for (size_t axis = 0; axis < rank_of(tensor); axis++)
+        text_format(&text, "%s%" PRId64, axis ? ", " : "", size_of(tensor, axis)->value.i);
+    return text_string(&text);
+}
+
+/* Valid until the next file is added. */
+static Text *add_file(Context *cx, OutputFiles *files, const char *path) {
+    LIST_PUSH(&cx->arena, files, (OutputFile){path, {.arena = &cx->arena}});
+    return &files->items[files->count - 1].contents;
+}
+
+static void emit_cmake(Context *cx, const HostProgram *program, Text *out) {
+    text_format(out,
+                "# Builds the host program. Metalium %s compiles the kernels when that runs.\n"
+                "cmake_minimum_required(VERSION 3.22)\n"
+                "project(%s_host LANGUAGES CXX)\n\n"
+                "find_package(TT-Metalium REQUIRED)\n\n"
+                "add_executable(host host.cpp)\n"
+                "target_compile_features(host PRIVATE cxx_std_20)\n"
+                "target_compile_definitions(host PRIVATE "
+                "\"KERNEL_FOLDER=\\\"${CMAKE_CURRENT_SOURCE_DIR}\\\"\")\n"
+                "target_link_libraries(host PRIVATE TT::Metalium)\n",
+                program->machine->release->name, cpp_identifier(cx, program->function->text));
+}
+
+bool tensix_emit(Context *cx, Node *function, const TensixMachine *machine, OutputFiles *files) {
+    HostProgram program;
+    if (!read_host_program(cx, function, machine, &program)) return false;
+    Support support = {0};
+    for (size_t i = 0; i < program.launches.count; i++) {
+        const Launch *launch = &program.launches.items[i];
+        for (size_t k = 0; k < launch->kernels.count; k++) {
+            const Kernel *kernel = &launch->kernels.items[k];
+            emit_kernel(cx, &program, launch, kernel, add_file(cx, files, kernel->file), &support);
+        }
+    }
+    if (support.integers) text_add(add_file(cx, files, "tlc_integers.hpp"), tlc_integers_hpp);
+    if (support.tiles) text_add(add_file(cx, files, "tlc_tiles.hpp"), tlc_tiles_hpp);
+
+    emit_host(cx, &program, add_file(cx, files, "host.cpp"));
+    text_add(add_file(cx, files, "tlc_host.hpp"), tlc_host_hpp);
+    text_add(add_file(cx, files, "tlc_device.hpp"),
+             machine->release->id == RELEASE_0_59 ? tlc_device_0_59_hpp : tlc_device_0_81_hpp);
+    emit_cmake(cx, &program, add_file(cx, files, "CMakeLists.txt"));
+    emit_manifest(cx, &program, add_file(cx, files, "program.json"));
+    return !has_failed(cx);
+}

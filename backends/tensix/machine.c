@@ -1,0 +1,87 @@
+#include "backends/tensix/machine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* In each table the first is the default. */
+static const Chip chips[] = {
+    {"wormhole", 8, 8, .buffer_indices = 32, .l1_bytes = 1393000, .dram_bytes = INT64_C(12) << 30},
+    {"blackhole", 11, 10, .buffer_indices = 64, .l1_bytes = 1461000,
+     .dram_bytes = INT64_C(32) << 30},
+};
+
+static const Release releases[] = {
+    {.name = "0.81",
+     .id = RELEASE_0_81,
+     .buffer_indices = 64,
+     .runtime_arguments = 341,
+     .mover_header = "api/dataflow/dataflow_api.h",
+     .compute_header = "api/compute/compute_kernel_api.h",
+     .compute_folder = "api/compute/",
+     .compute_opening = "void kernel_main() {\n",
+     .compute_closing = "}\n",
+     .has_accessors = true,
+     .read_page = "noc_async_read_page",
+     .write_page = "noc_async_write_page",
+     .start_unary = "compute_kernel_hw_startup",
+     .start_binary = "compute_kernel_hw_startup",
+     .start_matmul = "compute_kernel_hw_startup<SrcOrder::Reverse>",
+     .start_headers = {"compute_kernel_hw_startup.h", "compute_kernel_hw_startup.h",
+                       "compute_kernel_hw_startup.h"}},
+    {.name = "0.59",
+     .id = RELEASE_0_59,
+     .buffer_indices = 32,
+     .runtime_arguments = 256,
+     .mover_header = "dataflow_api.h",
+     .compute_header = "compute_kernel_api.h",
+     .compute_folder = "compute_kernel_api/",
+     .compute_opening = "namespace NAMESPACE {\nvoid MAIN {\n",
+     .compute_closing = "}\n} // namespace NAMESPACE\n",
+     .read_page = "noc_async_read_tile",
+     .write_page = "noc_async_write_tile",
+     .start_unary = "init_sfpu",
+     .start_binary = "binary_op_init_common",
+     .start_matmul = "mm_init",
+     .start_headers = {"eltwise_unary/eltwise_unary.h", "eltwise_binary.h", "matmul.h"}},
+};
+
+/* Reads a number from 1 to `limit` that `end` follows, or gives 0. */
+static int read_side(const char **text, char end, int limit) {
+    if (**text < '0' || **text > '9') return 0;
+    char *rest = NULL;
+    long side = strtol(*text, &rest, 10);
+    if (*rest != end || side > limit) return 0;
+    *text = rest + 1;
+    return (int)side;
+}
+
+const TensixMachine *tensix_machine(Context *cx, const char *chip, const char *cores,
+                                    const char *metalium) {
+    TensixMachine *machine = arena_alloc(&cx->arena, sizeof *machine);
+    for (size_t i = COUNT_OF(chips); i--;)
+        if (!chip || !strcmp(chip, chips[i].name)) machine->chip = &chips[i];
+    for (size_t i = COUNT_OF(releases); i--;)
+        if (!metalium || !strcmp(metalium, releases[i].name)) machine->release = &releases[i];
+    if (!machine->chip) {
+        diag_error(&cx->diagnostics, (Loc){0}, "--chip is wormhole or blackhole, not '%s'", chip);
+        return NULL;
+    }
+    if (!machine->release) {
+        diag_error(&cx->diagnostics, (Loc){0}, "--metalium is 0.81 or 0.59, not '%s'", metalium);
+        return NULL;
+    }
+
+    const Chip *whole = machine->chip;
+    const char *rest = cores;
+    machine->width = cores ? read_side(&rest, 'x', whole->width) : whole->width;
+    machine->height = cores ? read_side(&rest, '\0', whole->height) : whole->height;
+    if (machine->width && machine->height) return machine;
+    diag_error(&cx->diagnostics, (Loc){0}, "--cores is WxH, from 1x1 to %dx%d on %s, not '%s'",
+               whole->width, whole->height, whole->name, cores);
+    return NULL;
+}
+
+const char *machine_options(Context *cx, const TensixMachine *machine) {
+    return arena_format(&cx->arena, "--chip %s --cores %dx%d --metalium %s", machine->chip->name,
+                        machine->width, machine->height, machine->release->name);
+}

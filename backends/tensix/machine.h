@@ -1,0 +1,60 @@
+/* machine.h: a chip and a release of Metalium, as data. */
+#ifndef TLC_TENSIX_MACHINE_H
+#define TLC_TENSIX_MACHINE_H
+
+#include "backends/tensix/tensix.h"
+
+enum { TILE_SIDE = 32 };
+
+/* Tiles in a section of the 32-bit DST. With half of it, math overlaps packing. */
+enum { HALF_DST = 4, FULL_DST = 8 };
+
+typedef enum { RELEASE_0_59 = 1, RELEASE_0_81 = 2 } ReleaseId;
+
+typedef struct {
+    const char *name;
+    ReleaseId id;
+    int buffer_indices, runtime_arguments;
+    const char *mover_header, *compute_header;
+    const char *compute_folder; /* of the headers that the table of calls names */
+    const char *compute_opening, *compute_closing;
+    bool has_accessors; /* else InterleavedAddrGenFast */
+    const char *read_page, *write_page;
+    /* A compute kernel's first call, by what it unpacks first. */
+    const char *start_unary, *start_binary, *start_matmul;
+    const char *start_headers[3]; /* in that order */
+} Release;
+
+typedef struct {
+    const char *name;
+    int width, height;
+    int buffer_indices;
+    int64_t l1_bytes, dram_bytes;
+} Chip;
+
+struct TensixMachine {
+    const Chip *chip;
+    const Release *release;
+    int width, height; /* of the cores in use */
+};
+
+/* The options that choose this machine. */
+const char *machine_options(Context *cx, const TensixMachine *machine);
+
+static inline int buffer_indices(const TensixMachine *machine) {
+    int limit = machine->release->buffer_indices;
+    return machine->chip->buffer_indices < limit ? machine->chip->buffer_indices : limit;
+}
+
+/* A tile holds bf16 and bool as Float16_b, and f32 and f16 as Float32. */
+static inline bool is_held_in_16_bits(Element element) {
+    return element == TYPE_BF16 || element == TYPE_BOOL;
+}
+static inline const char *format_name(Element element) {
+    return is_held_in_16_bits(element) ? "Float16_b" : "Float32";
+}
+static inline int64_t tile_bytes(Element element) {
+    return is_held_in_16_bits(element) ? 2048 : 4096;
+}
+
+#endif

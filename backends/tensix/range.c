@@ -1,0 +1,99 @@
+#include "backends/tensix/range.h"
+
+#include "compiler/ir/rewrite.h"
+
+typedef struct {
+    Context *cx;
+    NodeMap known;
+} Analysis;
+
+static Range analyse(Analysis *analysis, Node *value);
+
+static double least(double a, double b) { return a < b ? a : b; }
+static double most(double a, double b) { return a > b ? a : b; }
+static double magnitude(Range a) { return most(-a.low, a.high); }
+static Range joined(Range a, Range b) { return (Range){least(a.low, b.low), most(a.high, b.high)}; }
+
+static Range of_type(Element element) {
+    if (element == TYPE_BOOL) return (Range){0, 1};
+    double half = (double)(UINT64_C(1) << (8 * element_bytes(element) - 1));
+    return element_is_signed(element) ? (Range){-half, half - 1} : (Range){0, 2 * half - 1};
+}
+
+static Range scaled(Range a, double factor) {
+    return factor < 0 ? (Range){a.high * factor, a.low * factor}
+                      : (Range){a.low * factor, a.high * factor};
+}
+
+static Range quotient(Range a, Range b) {
+    if (a.low < 0 || b.low < 1 || a.high > 0x1p52) return (Range){-magnitude(a), magnitude(a)};
+    return (Range){(double)(int64_t)(a.low / b.high), (double)(int64_t)(a.high / b.low)};
+}
+
+static Range of_variable(Analysis *analysis, Node *variable) {
+    if (is_loop_variable(variable)) {
+        double first = analyse(analysis, range_first(variable)).low;
+        return (Range){first, most(first, analyse(analysis, range_end(variable)).high - 1)};
+    }
+    if (variable->count == 1 && !is_size_variable(variable))
+        return analyse(analysis, variable->args[0]);
+    return of_type(element_of(variable));
+}
+
+static Range of_pair(Op op, Range a, Range b, Range unknown) {
+    switch (op) {
+    case OP_ADD: return (Range){a.low + b.low, a.high + b.high};
+    case OP_SUB: return (Range){a.low - b.high, a.high - b.low};
+    case OP_MUL: return joined(scaled(a, b.low), scaled(a, b.high));
+    case OP_DIV: return quotient(a, b);
+    case OP_MOD: return (Range){least(0, b.low + 1), most(0, b.high - 1)};
+    case OP_MIN: return (Range){least(a.low, b.low), least(a.high, b.high)};
+    case OP_MAX: return (Range){most(a.low, b.low), most(a.high, b.high)};
+    case OP_AND: return a.low >= 0 && b.low >= 0 ? (Range){0, least(a.high, b.high)} : unknown;
+    case OP_OR:
+    case OP_XOR: return a.low >= 0 && b.low >= 0 ? (Range){0, a.high + b.high} : unknown;
+    default: return unknown;
+    }
+}
+
+/* As if the type had no limits. */
+static Range of_operation(Analysis *analysis, Node *value, Range unknown) {
+    switch (value->op) {
+    case OP_CONSTANT: return (Range){(double)value->value.i, (double)value->value.i};
+    case OP_VAR: return of_variable(analysis, value);
+    case OP_SHARE_START:
+    case OP_SHARE_END: return (Range){0, (double)value->value.i};
+    case OP_NEG: return scaled(analyse(analysis, value->args[0]), -1);
+    case OP_ABS: return (Range){0, magnitude(analyse(analysis, value->args[0]))};
+    case OP_CAST:
+        if (element_is_float(element_of(value->args[1]))) return unknown;
+        return analyse(analysis, value->args[1]);
+    case OP_SELECT:
+        return joined(analyse(analysis, value->args[1]), analyse(analysis, value->args[2]));
+    default:
+        if (op_info(value->op)->kind != KIND_ELEMENTWISE || value->count != 2 ||
+            value->op == OP_BITCAST)
+            return unknown;
+        return of_pair(value->op, analyse(analysis, value->args[0]),
+                       analyse(analysis, value->args[1]), unknown);
+    }
+}
+
+static Range analyse(Analysis *analysis, Node *value) {
+    Range *range = map_get(&analysis->known, value);
+    if (range) return *range;
+    Range limits = of_type(element_of(value));
+    if (element_of(value) == TYPE_BOOL) return limits;
+    range = arena_alloc(&analysis->cx->arena, sizeof *range);
+    *range = of_operation(analysis, value, limits);
+    if (range->low < limits.low || range->high > limits.high) *range = limits;
+    map_put(analysis->cx, &analysis->known, value, range);
+    return *range;
+}
+
+Range range_of(Context *cx, Node *value) { return analyse(&(Analysis){.cx = cx}, value); }
+
+bool range_is_within(Context *cx, Node *value, double low, double high) {
+    Range range = range_of(cx, value);
+    return range.low >= low && range.high <= high;
+}

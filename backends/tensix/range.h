@@ -1,0 +1,15 @@
+/* range.h: numeric bounds on an integer expression of any type. Sizes are fixed on Tensix, so these
+ * say whether a value fits 32 bits, is exact as an f32, or can be negative. */
+#ifndef TLC_TENSIX_RANGE_H
+#define TLC_TENSIX_RANGE_H
+
+#include "compiler/ir/ir.h"
+
+typedef struct {
+    double low, high;
+} Range;
+
+Range range_of(Context *cx, Node *value);
+bool range_is_within(Context *cx, Node *value, double low, double high);
+
+#endif
