@@ -19,6 +19,7 @@ enum {
     MAX_CHECK_DEPTH = 1200,   /* of expressions and statements, through calls */
     MAX_CHECK_STEPS = 200000, /* how many of them one entry point may inline */
     MAX_LOOP_DEPTH = 32,      /* of loops, and of indices */
+    MAX_NAMES = 10000,        /* in scope in one function, and at the top of a file */
     MAX_LIST_ELEMENTS = 1024,
 };
 
@@ -52,6 +53,7 @@ struct Binding {
     const Node *syntax;  /* what declared it, if it is an index */
     Loc assigned_at;
     Binding *outer;
+    size_t count; /* of this one and those outside it */
 };
 
 /* A variable, or part of one, that is assigned to. */
@@ -109,6 +111,7 @@ typedef struct {
     Binding *block;    /* `scope` as it was when the innermost block began */
     Binding *fallback; /* searched last: the body's names, for a result's type */
 
+    Nodes fixed_at_one; /* the entry point's sizes that become 1 once it is checked */
     Nodes *statements;
     OpenIndex *open;      /* the innermost */
     Requirements pending; /* until the outermost open index has its range */
@@ -178,6 +181,12 @@ Node *cast_explicitly(Checker *c, Value value, Element element);
 /* The type in which arithmetic on these is done. */
 Element common_element(Checker *c, Value a, Value b);
 Element common_float(Checker *c, Value a, Value b);
+
+/* list.c */
+Node *list_as(Checker *c, Value list, Element element);
+Shape list_shape(Checker *c, Value list);
+/* A scalar or a literal of the type that the items have in common. */
+Value list_sample(Checker *c, Value list);
 
 /* shape.c */
 Shape shape_of(const Node *node);

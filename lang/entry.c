@@ -13,7 +13,6 @@ typedef struct {
 typedef struct {
     const Node *syntax; /* the parameters */
     Nodes sizes, parameters;
-    Nodes fixed_at_one;
     LIST(LateSize) late;
     LIST(Binding *) refs;
 } Signature;
@@ -52,7 +51,7 @@ static void declare_sizes(Checker *c, Signature *s, Node *syntax, bool is_bare) 
     /* Only a written 1 broadcasts, so a size that -D makes 1 is fixed after checking. */
     if (!size || (is_bare && size->value.i == 1)) {
         size = new_size(c, s, syntax->text);
-        if (define) nodes_push(c->cx, &s->fixed_at_one, size);
+        if (define) nodes_push(c->cx, &c->fixed_at_one, size);
     }
     declare_name(c, syntax->text, ROLE_SIZE, data_value(size));
 }
@@ -162,6 +161,7 @@ Node *check_entry(Checker *c, Declaration *function) {
     Nodes statements = {0};
     c->statements = &statements;
     c->steps = 0;
+    c->fixed_at_one = (Nodes){0};
     enter_frame(c, &frame, function);
     locate(c, function->syntax->loc);
     if (function->syntax->op == OP_KERNEL) unsupported(c, "kernels");
@@ -177,8 +177,8 @@ Node *check_entry(Checker *c, Declaration *function) {
     nodes_push(cx, &parts, ir_block(cx, statements));
     Head head = {.op = OP_FUNCTION, .text = function->name};
     Node *checked = ir_make(cx, head, parts.items, parts.count);
-    for (size_t i = 0; i < signature.fixed_at_one.count; i++)
-        checked = function_fix_size(cx, checked, signature.fixed_at_one.items[i], 1);
+    for (size_t i = 0; i < c->fixed_at_one.count; i++)
+        checked = function_fix_size(cx, checked, c->fixed_at_one.items[i], 1);
     leave_frame(c);
     c->statements = NULL;
     return checked;

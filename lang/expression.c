@@ -67,6 +67,8 @@ Value evaluate_conditional(Checker *c, Node *syntax, bool wants_value) {
         reject(c, "'if' needs one bool, not %s; to choose per element, use where(c, a, b)",
                ir_describe(c->cx, condition->type));
     if (wants_value && syntax->count < 3) reject(c, "an 'if' that gives a value needs an 'else'");
+    for (size_t i = 0; i < c->fixed_at_one.count; i++)
+        condition = ir_replace(c->cx, condition, c->fixed_at_one.items[i], ir_index(c->cx, 1));
     if (condition->op == OP_CONSTANT) {
         size_t side = condition->value.i ? 1 : 2;
         return side < syntax->count ? check_body(c, syntax->args[side], wants_value) : (Value){0};

@@ -78,7 +78,7 @@ static int scan(Lexer *lexer) {
 
     quoted ["] { return T_STRING; }
     quoted "\\" { return invalid(lexer, "a string's escapes are \\n, \\t, \\r, \\\" and \\\\"); }
-    quoted [^\n] { return invalid(lexer, "this string holds a byte that is not UTF-8 text"); }
+    quoted [\x00-\x08\x0b-\x1f\x7f-\xff] { return invalid(lexer, "this string holds a byte that is not UTF-8 text"); }
     quoted { return invalid(lexer, "this string is not closed on its line"); }
 
     "(" { return T_LPAREN; }

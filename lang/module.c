@@ -56,13 +56,11 @@ void module_from_vector_math(Checker *c, Module *module) {
     index_library(c, module, &source);
 }
 
-enum { MAX_DECLARATIONS = 10000 };
-
 void module_from_file(Checker *c, Module *module, Node *file) {
     for (size_t i = 0; i < file->count; i++) {
         Node *syntax = file->args[i];
         locate(c, syntax->loc);
-        if (i == MAX_DECLARATIONS) reject(c, "a file holds at most %d declarations", (int)i);
+        if (i == MAX_NAMES) reject(c, "a file holds at most %d declarations", (int)i);
         if (syntax->op == OP_IMPORT) unsupported(c, "import");
         const Declaration *earlier = module_find(c, module, syntax->text);
         if (earlier)

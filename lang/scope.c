@@ -25,6 +25,9 @@ Binding *declare_name(Checker *c, const char *name, Role role, Value value) {
         reject(c, "'%s' is already declared on line %u", name, earlier->loc.line);
     Binding *binding = arena_alloc(&c->cx->arena, sizeof *binding);
     *binding = (Binding){name, role, value, c->place, c->region, .outer = c->scope};
+    binding->count = c->scope ? c->scope->count + 1 : 1;
+    if (binding->count > MAX_NAMES)
+        reject(c, "a function has at most %d names in scope", MAX_NAMES);
     c->scope = binding;
     return binding;
 }

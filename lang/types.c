@@ -60,6 +60,7 @@ static Node *written_type(Checker *c, Node *syntax, Shape given) {
 Node *evaluate_type(Checker *c, Node *syntax) { return written_type(c, syntax, (Shape){0}); }
 
 static Shape value_shape(Checker *c, Value value) {
+    if (value.kind == VALUE_LIST) return list_shape(c, value);
     return value.kind == VALUE_LITERAL ? (Shape){0} : shape_of(to_data(c, value));
 }
 
