@@ -8,6 +8,7 @@ const Pass cpu_passes[] = {
     {"pack", pack, LEVEL_BUFFER},
     {"vectorize", vectorize, LEVEL_VECTOR},
     {"plan-scratch", plan_scratch, LEVEL_VECTOR},
-    {"legalize", legalize, LEVEL_MACHINE},
+    {"legalize", legalize, LEVEL_VECTOR},
+    {"parallelize", parallelize, LEVEL_MACHINE},
     {0},
 };

@@ -10,5 +10,6 @@ Node *pack(Context *cx, Node *function, const void *machine);
 Node *vectorize(Context *cx, Node *function, const void *machine);
 Node *plan_scratch(Context *cx, Node *function, const void *machine);
 Node *legalize(Context *cx, Node *function, const void *machine);
+Node *parallelize(Context *cx, Node *function, const void *machine);
 
 #endif

@@ -7,7 +7,7 @@
  *       for each panel: sums[strip, panel] += strip @ panel         they stay in registers
  *       after the last block, finish the strip
  *
- * The copies evaluate whatever expression each operand is, and pad it with zeros to whole kernels,
+ * The copies evaluate whatever expression each operand is, and pad it to whole kernels,
  * so there is one kernel and it has no edges. */
 #include "backends/cpu/product.h"
 
@@ -31,19 +31,6 @@ static Node *unit_index(const Product *p) { return ir_index_variable(p->cx, "i",
 static Node *steps_of(const Product *p, const char *name, Node *end, int64_t step) {
     Node *zero = constant(p, 0);
     return ir_loop_variable(p->cx, name, zero, end, constant(p, step));
-}
-
-static Node *only_if(Context *cx, Node *condition, Nodes statements) {
-    Node *nothing = ir_block(cx, (Nodes){0});
-    if (condition->op == OP_CONSTANT)
-        return condition->value.i ? ir_block(cx, statements) : nothing;
-    return IR(cx, OP_IF, condition, ir_block(cx, statements), nothing);
-}
-
-static Node *is_less(Context *cx, Node *a, Node *b) {
-    bool always = index_proves_lt(cx, a, b);
-    return always || index_proves_le(cx, b, a) ? ir_number(cx, TYPE_BOOL, always)
-                                               : IR(cx, OP_LT, a, b);
 }
 
 static Nodes one(Context *cx, Node *statement) {
@@ -94,22 +81,19 @@ static void pack_panels(const Product *p, Nodes *out) {
     Node *rest = index_mod(cx, range_end(p->column), width);
     Nodes edge = one(cx, copy_to_panel(p, whole, zero, p->block_depth, width, true));
     nodes_push(cx, &edge, copy_to_panel(p, whole, zero, p->block_depth, rest, false));
-    nodes_push(cx, out, only_if(cx, is_less(cx, zero, rest), edge));
+    nodes_push(cx, out, ir_if_less(cx, zero, rest, ir_block(cx, edge)));
 }
 
-static void pack_strip(const Product *p, Node *first_row, Node *rows, Nodes *out) {
+/* Rows past the edge repeat the last one. */
+static void pack_strip(const Product *p, Node *first_row, Nodes *out) {
     Context *cx = p->cx;
+    Node *i = ir_index_variable(cx, "i", constant(p, p->blocking.kernel_rows));
     Node *k = ir_index_variable(cx, "k", p->block_depth);
-    Node *i = ir_index_variable(cx, "i", rows);
-    Node *element = operand_at(p, p->left, p->row, index_add(cx, first_row, i), k);
+    Node *last_row = index_offset(cx, range_end(p->row), -1);
+    Node *element =
+        operand_at(p, p->left, p->row, index_min(cx, index_add(cx, first_row, i), last_row), k);
     nodes_push(cx, out,
                region_write(cx, region_new(cx, p->strip, NULL, (Node *[]){i, k}, element)));
-    Node *padding =
-        ir_index_variable(cx, "i", index_sub(cx, constant(p, p->blocking.kernel_rows), rows));
-    Node *origin[] = {rows, constant(p, 0)};
-    Node *zero = ir_number(cx, p->element, 0);
-    nodes_push(cx, out,
-               region_write(cx, region_new(cx, p->strip, origin, (Node *[]){padding, k}, zero)));
 }
 
 static void prefetch(Context *cx, Node *at, Nodes *out) {
@@ -190,18 +174,18 @@ static Node *strip_loop(const Product *p, Node *panel_count, const Region *finis
     Context *cx = p->cx;
     Node *first_row = steps_of(p, "row", range_end(p->row), p->blocking.kernel_rows);
     Nodes body = {0};
-    Node *rows = ir_let(cx, &body, "rows", ir_span_length(cx, first_row));
-    pack_strip(p, first_row, rows, &body);
+    pack_strip(p, first_row, &body);
     Node *panel = ir_index_variable(cx, "panel", panel_count);
     Nodes each_panel = {0};
     prefetch_for_kernel(p, first_row, panel, &each_panel);
     nodes_push(cx, &each_panel, kernel(p, first_row, panel));
     nodes_push(cx, &body, ir_for(cx, panel, each_panel));
     if (finished) {
-        Node *is_last =
-            is_less(cx, range_end(p->depth), index_offset(cx, p->block, p->blocking.depth + 1));
+        Node *past_block = index_offset(cx, p->block, p->blocking.depth + 1);
+        Node *rows = ir_span_length(cx, first_row);
         Node *write = region_write(cx, region_narrow(cx, *finished, p->row, first_row, rows, NULL));
-        nodes_push(cx, &body, only_if(cx, is_last, one(cx, write)));
+        nodes_push(cx, &body,
+                   ir_if_less(cx, range_end(p->depth), past_block, IR(cx, OP_BLOCK, write)));
     }
     return ir_for(cx, first_row, body);
 }

@@ -1,6 +1,6 @@
 /* scratch.c: plan all temporary memory, so that a call asks for it once.
- *   before: (let a (allocate (tensor f32 N)))  (tasks ... (let b (allocate (tensor f32 (min 64
- * ...))))) after:  (reserve A B)  (let a (scratch (tensor f32 N) 0))  (tasks ... (let b (scratch
+ *   before: (let a (allocate (tensor f32 N)))  (parallel ... (let b (allocate (tensor f32 (min 64
+ * ...))))) after:  (reserve A B)  (let a (scratch (tensor f32 N) 0))  (parallel ... (let b (scratch
  * ... 0))) Each buffer gets room for the largest that it can be. Blocks that are not open at once
  * share their room, and a buffer takes over that of a dead one that is surely large enough. */
 #include "backends/cpu/blocking.h"
@@ -20,7 +20,7 @@ typedef struct {
     Nodes unknown; /* variables that are defined after it */
     Node *next[2]; /* the first free byte: shared, and for each worker */
     Node *peak[2];
-    bool in_tasks, failed;
+    bool in_parallel, failed;
 } Planner;
 
 static Node *named(Planner *p, const char *name, Node *value) {
@@ -76,9 +76,9 @@ static Node *find_room(Planner *p, Rooms *rooms, const Node *block, size_t posit
         room->tenant = buffer;
         return room->offset;
     }
-    Node *offset = p->next[p->in_tasks];
+    Node *offset = p->next[p->in_parallel];
     LIST_PUSH(&cx->arena, rooms, (Room){offset, bytes, buffer});
-    p->next[p->in_tasks] =
+    p->next[p->in_parallel] =
         named(p, arena_format(&cx->arena, "%s_end", buffer->text), index_add(cx, offset, bytes));
     return offset;
 }
@@ -86,7 +86,7 @@ static Node *find_room(Planner *p, Rooms *rooms, const Node *block, size_t posit
 static Node *plan_block(void *planner, Node *block) {
     Planner *p = planner;
     Context *cx = p->cx;
-    Node *outer_next = p->next[p->in_tasks];
+    Node *outer_next = p->next[p->in_parallel];
     size_t outer_unknown = p->unknown.count;
     Rooms rooms = {0};
     Nodes out = {0};
@@ -102,15 +102,15 @@ static Node *plan_block(void *planner, Node *block) {
         for (size_t j = 0; j < statement->count; j++)
             if (ir_defined(statement->args[j]))
                 nodes_push(cx, &p->unknown, ir_defined(statement->args[j]));
-        bool was_in_tasks = p->in_tasks;
-        p->in_tasks |= statement->op == OP_TASKS;
+        bool was_in_parallel = p->in_parallel;
+        p->in_parallel |= statement->op == OP_PARALLEL;
         nodes_push(cx, &out, map_blocks(cx, statement, plan_block, p));
-        p->in_tasks = was_in_tasks;
+        p->in_parallel = was_in_parallel;
     }
     if (rooms.count)
-        p->peak[p->in_tasks] =
-            named(p, "scratch_bytes", index_max(cx, p->peak[p->in_tasks], p->next[p->in_tasks]));
-    p->next[p->in_tasks] = outer_next;
+        p->peak[p->in_parallel] = named(
+            p, "scratch_bytes", index_max(cx, p->peak[p->in_parallel], p->next[p->in_parallel]));
+    p->next[p->in_parallel] = outer_next;
     p->unknown.count = outer_unknown;
     return ir_block(cx, out);
 }

@@ -1,12 +1,11 @@
-/* vectorize.c: turn each write into loops over vectors, and the outermost parallel loops into
- * tasks. before: (write y (origin 0) (map (over i 0 N) (neg (at x i)))) after:  (for (over i 0
- * whole 8) (block (store y i (neg (load (vector f32 8) x i))))) (for (over i whole N 8) (block the
- * same, with a count of lanes)) A write with a reduction takes a block of several vectors at a
- * time, and keeps it in registers. */
+/* vectorize.c: turn each write into loops over vectors.
+ *   before: (write y (origin 0) (map (over i 0 N) (neg (at x i))))
+ *   after:  (for (over i 0 whole 8) (block (store y i (neg (load (vector 8 f32) x i)))))
+ *           (if (lt whole N) (block the same, with a count of lanes))
+ * A write with a reduction takes several vectors at a time, and keeps them in registers. */
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/passes.h"
 #include "backends/cpu/region.h"
-#include "backends/cpu/tasks.h"
 #include "backends/cpu/widen.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
@@ -18,7 +17,7 @@ enum { JAMMED = 4 };
 typedef struct {
     Context *cx;
     const CpuMachine *machine;
-    bool in_tasks;
+    bool in_parallel;
     Rewriter scalars; /* follows the variables that lowering a scalar expression remakes */
     Nodes *out;       /* for the loops of the scalar expressions in hand */
 } Vectorizer;
@@ -73,7 +72,29 @@ static Node *lower_scalar(Vectorizer *v, Node *expression, Nodes *out) {
     return expression;
 }
 
-/* Whole blocks of `jammed` vectors, then what is left a vector at a time. */
+static Node *named(Context *cx, const char *name, Node *index, Nodes *out) {
+    return index->op == OP_CONSTANT || index->op == OP_VAR ? index : ir_let(cx, out, name, index);
+}
+
+/* From `first` to `end` a vector at a time, of which the last may be short. */
+static void store_rest(Vectorizer *v, Stores stores, Node *index, int64_t width, Node *first,
+                       Node *end, Nodes *out) {
+    Context *cx = v->cx;
+    Node *start = ir_loop_variable(cx, index->text, first, end, ir_index(cx, width));
+    Nodes body = {0};
+    bool is_even = index_is_multiple(cx, end, width);
+    Node *count = is_even ? NULL : named(cx, "count", ir_span_length(cx, start), &body);
+    store_block(v, stores, index, start, 1, lanes_for(cx, width, count), &body);
+    if (!is_single_trip(cx, start)) {
+        nodes_push(cx, out, ir_for(cx, start, body));
+        return;
+    }
+    /* A branch compiles much faster than a loop. */
+    Node *once = ir_replace(cx, ir_block(cx, body), start, first);
+    nodes_push(cx, out, ir_if_less(cx, first, end, once));
+}
+
+/* Whole blocks of `jammed` vectors, then the rest. */
 static void store_along(Vectorizer *v, Stores stores, Node *index, int64_t width, int64_t jammed,
                         Nodes *out) {
     Context *cx = v->cx;
@@ -84,24 +105,20 @@ static void store_along(Vectorizer *v, Stores stores, Node *index, int64_t width
         return;
     }
     Node *step = ir_index(cx, width * jammed);
-    bool has_rest = !index_is_multiple(cx, end, width * jammed);
-    Node *whole =
-        has_rest ? index_mul(cx, index_div(cx, index_max(cx, end, zero), step), step) : end;
-    if (!is_integer_constant(whole, 0)) {
-        whole = whole->count && whole->op != OP_VAR ? ir_let(cx, out, "whole", whole) : whole;
+    Node *whole = end;
+    if (index_proves_lt(cx, end, ir_index(cx, JAMMED * width)))
+        whole = zero;
+    else if (!index_is_multiple(cx, end, width * jammed))
+        whole = index_mul(cx, index_div(cx, index_max(cx, end, zero), step), step);
+    bool has_rest = whole != end;
+    if (whole != zero) {
+        whole = named(cx, "whole", whole, out);
         Node *start = ir_loop_variable(cx, index->text, zero, whole, step);
         Nodes body = {0};
         store_block(v, stores, index, start, jammed, lanes_for(cx, width, NULL), &body);
         nodes_push(cx, out, ir_for(cx, start, body));
     }
-    if (!has_rest) return;
-    Node *start = ir_loop_variable(cx, index->text, whole, end, ir_index(cx, width));
-    Nodes body = {0};
-    Node *count = index_is_multiple(cx, end, width)
-                      ? NULL
-                      : ir_let(cx, &body, "count", ir_span_length(cx, start));
-    store_block(v, stores, index, start, 1, lanes_for(cx, width, count), &body);
-    nodes_push(cx, out, ir_for(cx, start, body));
+    if (has_rest) store_rest(v, stores, index, width, whole, end, out);
 }
 
 /* 1 where the results are better, or can only be, computed as scalars. */
@@ -192,25 +209,39 @@ static Node *lower_plain(Vectorizer *v, Node *node, Nodes *out) {
     return lowered;
 }
 
-static void lower_parallel(Vectorizer *v, Node *loop, Nodes *out) {
-    Context *cx = v->cx;
-    Nodes indices = ir_indices(cx, loop);
-    if (v->in_tasks || !is_rectangular(cx, indices)) {
-        Node *inner = loop->count > 2
-                          ? IR(cx, OP_BLOCK, ir_remake(cx, loop, loop->args + 1, loop->count - 1))
-                          : ir_last(loop);
-        Node *outer = IR(cx, v->in_tasks ? OP_FOR : OP_PARALLEL, loop->args[0], inner);
-        nodes_push(cx, out, lower_block(v, IR(cx, OP_BLOCK, outer)));
-        return;
-    }
-    Node *renamed = rewrite(&v->scalars, loop);
+static bool is_rectangular(Context *cx, Nodes indices) {
     for (size_t i = 0; i < indices.count; i++)
-        indices.items[i] = lower_plain(v, loop->args[i], out)->args[0];
-    v->in_tasks = true;
-    Node *body = lower_block(v, ir_last(loop));
-    v->in_tasks = false;
-    cx->here = loop->loc;
-    add_tasks(cx, v->machine, renamed, indices, body, out);
+        for (size_t part = 0; part < 3; part++)
+            if (mentions_any_of(cx, indices.items[i]->args[part], indices)) return false;
+    return true;
+}
+
+/* Only one loop of a nest runs on several threads, and only over a box of indices. */
+static Node *lower_compound(Vectorizer *v, Node *statement, Nodes *out) {
+    Context *cx = v->cx;
+    Op op = statement->op;
+    if (op == OP_PARALLEL && (v->in_parallel || !is_rectangular(cx, ir_indices(cx, statement)))) {
+        Node *inner = ir_last(statement);
+        if (statement->count > 2)
+            inner = IR(cx, OP_BLOCK,
+                       ir_remake(cx, statement, statement->args + 1, statement->count - 1));
+        return lower_compound(v, IR(cx, v->in_parallel ? OP_FOR : op, statement->args[0], inner),
+                              out);
+    }
+    Nodes operands = {0};
+    v->in_parallel |= op == OP_PARALLEL;
+    for (size_t i = 0; i < statement->count; i++) {
+        Node *part = statement->args[i];
+        if (part->op == OP_BLOCK)
+            part = lower_block(v, part);
+        else if (part->type)
+            part = lower_scalar(v, rewrite(&v->scalars, part), out);
+        else
+            part = lower_plain(v, part, out);
+        nodes_push(cx, &operands, part);
+    }
+    v->in_parallel &= op != OP_PARALLEL;
+    return ir_remake(cx, statement, operands.items, operands.count);
 }
 
 static Node *lower_block(void *vectorizer, Node *block) {
@@ -220,25 +251,12 @@ static Node *lower_block(void *vectorizer, Node *block) {
     for (size_t i = 0; i < block->count; i++) {
         Node *statement = block->args[i];
         cx->here = statement->loc;
-        if (statement->op == OP_WRITE) {
+        if (statement->op == OP_WRITE)
             lower_write(v, rewrite(&v->scalars, statement), &out);
-        } else if (statement->op == OP_PARALLEL) {
-            lower_parallel(v, statement, &out);
-        } else if (statement->op == OP_FOR || statement->op == OP_IF) {
-            Nodes operands = {0};
-            for (size_t j = 0; j < statement->count; j++) {
-                Node *part = statement->args[j];
-                if (part->op == OP_BLOCK)
-                    part = lower_block(v, part);
-                else
-                    part = part->type ? lower_scalar(v, rewrite(&v->scalars, part), &out)
-                                      : lower_plain(v, part, &out);
-                nodes_push(cx, &operands, part);
-            }
-            nodes_push(cx, &out, ir_remake(cx, statement, operands.items, operands.count));
-        } else {
+        else if (statement->count && ir_last(statement)->op == OP_BLOCK)
+            nodes_push(cx, &out, lower_compound(v, statement, &out));
+        else
             nodes_push(cx, &out, lower_plain(v, statement, &out));
-        }
     }
     return ir_block(cx, out);
 }

@@ -13,7 +13,7 @@ typedef struct {
     FunctionParts parts;
     tl_tensor *arguments;
     Array *scratch[2]; /* shared, and the one worker's */
-    bool in_tasks;
+    int parallel_depth;
 } Interpreter;
 
 static tl_tensor *allocate_result(Interpreter *in, size_t output, Element element,
@@ -37,7 +37,7 @@ static Array *evaluate_storage(Interpreter *in, Node *value) {
     if (value->op == OP_RESULT) {
         data = allocate_result(in, (size_t)value->value.i, element, &shape)->data;
     } else {
-        Array *part = in->scratch[in->in_tasks];
+        Array *part = in->scratch[in->parallel_depth > 0];
         int64_t offset = evaluate_index(m, value->args[1]);
         if (!part || bytes < 0 || offset < 0 || offset % 8 || offset > part->count - bytes)
             machine_fail(m, "this scratch is misaligned, or outside what was reserved");
@@ -177,13 +177,11 @@ static void run_statement(Interpreter *in, Node *node, const Node *loop) {
     case OP_CHECK: run_check(m, node); break;
     case OP_FOR:
     case OP_PARALLEL:
-        for (size_t i = 0; i < carried; i++) assign(in, &node->args[i], &node->args[i]->args[1], 1);
-        run_loop(in, node, carried);
-        break;
     case OP_TASKS:
-        in->in_tasks = true;
-        run_loop(in, node, 1);
-        in->in_tasks = false;
+        for (size_t i = 0; i < carried; i++) assign(in, &node->args[i], &node->args[i]->args[1], 1);
+        in->parallel_depth += node->op != OP_FOR;
+        run_loop(in, node, node->op == OP_TASKS ? 1 : carried);
+        in->parallel_depth -= node->op != OP_FOR;
         break;
     case OP_IF: run_block(in, node->args[evaluate(m, node->args[0], 0).i ? 1 : 2], NULL); break;
     case OP_YIELD:

@@ -87,6 +87,19 @@ Node *copy_of(Context *cx, Node *tensor) {
     return ir_map(cx, indices.items, indices.count, ir_at(cx, tensor, indices.items));
 }
 
+Node *is_less(Context *cx, Node *a, Node *b) {
+    bool always = index_proves_lt(cx, a, b);
+    return always || index_proves_le(cx, b, a) ? ir_number(cx, TYPE_BOOL, always)
+                                               : IR(cx, OP_LT, a, b);
+}
+
+Node *ir_if_less(Context *cx, Node *a, Node *b, Node *block) {
+    Node *condition = is_less(cx, a, b);
+    Node *nothing = ir_block(cx, (Nodes){0});
+    if (condition->op == OP_CONSTANT) return condition->value.i ? block : nothing;
+    return IR(cx, OP_IF, condition, block, nothing);
+}
+
 Node *with_body(Context *cx, Node *loop, Node *body) {
     Nodes operands = {0};
     nodes_append(cx, &operands, loop->args, loop->count - 1);

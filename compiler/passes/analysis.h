@@ -21,6 +21,9 @@ int64_t arithmetic_cost(Context *cx, Node *expression);
 
 /* A map that reads a tensor variable as it is. */
 Node *copy_of(Context *cx, Node *tensor);
+/* a < b, as a constant where the algebra decides it; and a block that runs only then. */
+Node *is_less(Context *cx, Node *a, Node *b);
+Node *ir_if_less(Context *cx, Node *a, Node *b, Node *block);
 Node *with_body(Context *cx, Node *loop, Node *body);
 /* The statement with `change` applied to each of its blocks. */
 Node *map_blocks(Context *cx, Node *statement, Node *(*change)(void *state, Node *block),
