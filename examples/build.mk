@@ -1,0 +1,34 @@
+# `make demo`, and the examples, which `make test` builds as a user would.
+DEMO := $(BUILD)/demo
+DEMO_PROGRAMS := $(DEMO)/native $(DEMO)/agree
+EXAMPLES := $(patsubst %/Makefile,%,$(wildcard examples/*/Makefile))
+TIDY_FLAGS += -I$(DEMO)
+
+.PHONY: demo test-demo test-examples $(EXAMPLES)
+demo: $(BUILD)/tlc $(DEMO_PROGRAMS)
+	@examples/demo/demo.sh $(BUILD)
+
+test-examples: test-demo $(EXAMPLES)
+
+test-demo: $(BUILD)/tlc $(DEMO_PROGRAMS)
+	@examples/demo/demo.sh $(BUILD) >$(DEMO)/log 2>&1 || { cat $(DEMO)/log; exit 1; }
+	@echo "ok   examples/demo"
+
+# From scratch each time, because a user's makefile does not know that tlc has changed.
+$(EXAMPLES): $(BUILD)/tlc
+	@PATH="$(abspath $(BUILD)/bin):$$PATH" PKG_CONFIG_PATH="$(abspath $(BUILD)/lib/pkgconfig)" \
+		$(MAKE) -s --always-make -C $@ run >/dev/null
+	@echo "ok   $@"
+
+$(DEMO)/%.o $(DEMO)/%.h: examples/linear/%.tl $(BUILD)/tlc
+	@mkdir -p $(@D)
+	$(BUILD)/tlc $< -o $(DEMO)/$*.o
+
+$(call objects,examples/demo/native.c): private ALL_CFLAGS += -I$(DEMO)
+$(call objects,examples/demo/native.c) $(BUILD)/lint/examples/demo/native.c.tidy \
+		$(BUILD)/lint/examples/linear/main.c.tidy: $(DEMO)/linear.h
+$(DEMO)/native: $(DEMO)/linear.o
+
+$(DEMO_PROGRAMS): $(DEMO)/%: $(BUILD)/obj/examples/demo/%.o $(LIBTL)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LIBTL) $(LIBTL_LIBS) -o $@
