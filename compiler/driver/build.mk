@@ -2,8 +2,6 @@
 TLC := $(BUILD)/bin/tlc
 DRIVER_OBJECTS := $(call objects,$(sort $(wildcard compiler/driver/*.c)))
 DRIVER_EXPORTS := compiler/driver/exports.list
-# TEMPORARY, with missing.c: links while parts are missing, and calling one of those crashes.
-INCOMPLETE := $(LIBTLC) -no-pie -Wl,--unresolved-symbols=ignore-all
 
 all: $(BUILD)/tlc
 
@@ -11,7 +9,7 @@ $(TLC): $(DRIVER_OBJECTS) $(DRIVER_EXPORTS) $(LIBTLC) $(LIBTL_TENSIX) $(LIBTL) \
 		$(call remember,tlc,$(DRIVER_OBJECTS))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--dynamic-list=$(DRIVER_EXPORTS) $(DRIVER_OBJECTS) \
-		-Wl,--whole-archive $(LIBTL) $(INCOMPLETE) -Wl,--no-whole-archive $(LIBTLC) \
+		-Wl,--whole-archive $(LIBTL) -Wl,--no-whole-archive $(LIBTLC) \
 		$(LIBTL_TENSIX) $(COMPILER_LDLIBS) $(LIBTL_LIBS) -o $@
 
 # Whatever depends on this gets a tlc that can find its support files.

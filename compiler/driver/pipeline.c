@@ -122,7 +122,6 @@ static bool can_resume(Driver *d, const char *path, const Program *program, Stag
                     program->target, target_name(target));
     }
     size_t reached = find_stage(stages, program);
-    if (reached == stages.count && program->level == LEVEL_MACHINE) return true; /* TEMPORARY */
     if (reached == stages.count && target != TARGET_REF)
         return FAIL(d, loc, "-t %s has no pass '%s' that leaves the %s level for the target '%s'",
                     target_name(target), program->after, level_name(program->level),

@@ -1,0 +1,83 @@
+"""Tensix folders: written, written again, and simulated."""
+
+import json
+
+import numpy as np
+from support import SIZES, TLC, TlcTest
+
+TWO_LAUNCHES = """
+fn twice(x: Tensor<f32, [64, 64]>, w: Tensor<f32, [64, 64]>) -> Tensor<f32, [64, 64]> {
+  return relu(x @ w) @ relu(w @ x)
+}
+"""
+
+
+class Tensix(TlcTest):
+    def emit(self, *words, folder="out"):
+        self.tlc(*words, "-t", "tensix", "-o", folder)
+        return json.loads(self.read(f"{folder}/program.json"))
+
+    def kernels(self, program):
+        return {kernel["file"] for launch in program["launches"] for kernel in launch["kernels"]}
+
+    def test_emitted_files_run(self):
+        self.emit("linear.tl", *SIZES, "-MD", folder="a/b é")
+        self.assertEqual(self.read("a/b é/program.d"), "a/b\\ é/program.json: linear.tl\n")
+        self.tlc("run", "a/b é/program.json", "--out", "tensix.npy", "--stats", "s.json")
+        self.tlc("run", "linear.tl", *SIZES, "-t", "ref", "--out", "ref.npy")
+        tensix, ref = (np.load(self.folder / name) for name in ("tensix.npy", "ref.npy"))
+        self.assertGreater(ref.max(), 0.1)
+        np.testing.assert_allclose(tensix, ref, atol=0.01)
+        figures = json.loads(self.read("s.json"))
+        self.assertEqual(
+            [figures.pop(k) for k in ("launches", "cores", "scratch_bytes")], [1, 1, 0]
+        )
+        self.assertEqual(list(figures), ["dram_read_bytes", "dram_write_bytes", "cycles"])
+        self.assertGreater(min(figures.values()), 0)
+        np.save(self.folder / "b.npy", np.ones(9))
+        self.refuses(1, "linear.tl:2:", "run", "a/b é/program.json", "b=b.npy")
+
+    def test_the_machine(self):
+        program = self.emit(
+            *"linear.tl -DM=512 -DK=32 -DN=512 --chip blackhole --cores 3x2 --metalium 0.59".split()
+        )
+        self.assertEqual((program["chip"], program["metalium"]), ("blackhole", "0.59"))
+        rectangles = program["launches"][0]["cores"]
+        self.assertEqual([max(corners[i] for corners in rectangles) for i in (2, 3)], [2, 1])
+
+    def test_writing_again_removes_only_stale_kernels(self):
+        self.write("twice.tl", TWO_LAUNCHES)
+        earlier = self.kernels(self.emit("twice.tl"))
+        stale = earlier - self.kernels(self.emit("linear.tl", *SIZES, folder="fresh"))
+        by_hand = min(stale)
+        self.write(f"out/{by_hand}", "void kernel_main() {}\n")
+        self.write("out/notes.cpp", "// mine\n")
+        self.emit("linear.tl", *SIZES)
+        self.assertGreater(len(stale), 1)
+        self.assertEqual(
+            {name for name in stale if (self.folder / "out" / name).exists()}, {by_hand}
+        )
+        self.assertEqual(self.read("out/notes.cpp"), "// mine\n")
+
+    def test_files_of_the_user_survive(self):
+        self.write("CMakeLists.txt", "project(mine)\n")
+        self.refuses(1, "tlc did not write", "linear.tl", *SIZES, "-t", "tensix", "-o", ".")
+        self.refuses(1, "scale.tl", "linear.tl", *SIZES, "-t", "tensix", "-o", "scale.tl")
+
+    def test_sizes_must_be_fixed(self):
+        self.refuses(1, "-D", "linear.tl", "-t", "tensix", "-o", "out")
+        self.refuses(1, "-D", "check", "linear.tl", "-t", "tensix")
+
+    def test_check_simulates(self):
+        words = ["check", "scale.tl", "-t", "tensix", "-DSIZE=40", "by_factor=2"]
+        outcome = self.command(TLC, *words)
+        self.assertEqual(outcome.stdout + outcome.stderr, "")
+        self.refuses(1, "absent-c++", *words, CXX="absent-c++")
+
+    def test_damaged_programs(self):
+        self.refuses(1, "program.json: error: cannot open", "run", "out/program.json")
+        kernel = min(self.kernels(self.emit("linear.tl", *SIZES)))
+        (self.folder / "out" / kernel).unlink()
+        self.refuses(1, kernel, "run", "out/program.json")
+        self.write("out/program.json", self.read("out/program.json")[:200])
+        self.refuses(1, "out/program.json:", "run", "out/program.json")
