@@ -20,8 +20,13 @@ static Text *add_file(Context *cx, OutputFiles *files, const char *path) {
     return &files->items[files->count - 1].contents;
 }
 
+static void add_support(Context *cx, OutputFiles *files, const char *path, const char *text) {
+    text_format(add_file(cx, files, path), "// " GENERATED_MARK "\n%s", text);
+}
+
 static void emit_cmake(Context *cx, const HostProgram *program, Text *out) {
     text_format(out,
+                "# " GENERATED_MARK "\n"
                 "# Builds the host program. Metalium %s compiles the kernels when that runs.\n"
                 "cmake_minimum_required(VERSION 3.22)\n"
                 "project(%s_host LANGUAGES CXX)\n\n"
@@ -45,13 +50,13 @@ bool tensix_emit(Context *cx, Node *function, const TensixMachine *machine, Outp
             emit_kernel(cx, &program, launch, kernel, add_file(cx, files, kernel->file), &support);
         }
     }
-    if (support.integers) text_add(add_file(cx, files, "tlc_integers.hpp"), tlc_integers_hpp);
-    if (support.tiles) text_add(add_file(cx, files, "tlc_tiles.hpp"), tlc_tiles_hpp);
+    if (support.integers) add_support(cx, files, "tlc_integers.hpp", tlc_integers_hpp);
+    if (support.tiles) add_support(cx, files, "tlc_tiles.hpp", tlc_tiles_hpp);
 
     emit_host(cx, &program, add_file(cx, files, "host.cpp"));
-    text_add(add_file(cx, files, "tlc_host.hpp"), tlc_host_hpp);
-    text_add(add_file(cx, files, "tlc_device.hpp"),
-             machine->release->id == RELEASE_0_59 ? tlc_device_0_59_hpp : tlc_device_0_81_hpp);
+    add_support(cx, files, "tlc_host.hpp", tlc_host_hpp);
+    add_support(cx, files, "tlc_device.hpp",
+                machine->release->id == RELEASE_0_59 ? tlc_device_0_59_hpp : tlc_device_0_81_hpp);
     emit_cmake(cx, &program, add_file(cx, files, "CMakeLists.txt"));
     emit_manifest(cx, &program, add_file(cx, files, "program.json"));
     return !has_failed(cx);

@@ -182,7 +182,7 @@ static void emit_run(const Host *host) {
 
 void emit_host(Context *cx, const HostProgram *program, Text *out) {
     Host host = {.cx = cx, .program = program, .speller.cx = cx, .out = out};
-    text_format(out, "// Runs %s on %s, with Metalium %s. Written by tlc.\n// usage: host",
+    text_format(out, "// Runs %s on %s, with Metalium %s. " GENERATED_MARK "\n// usage: host",
                 cpp_identifier(cx, program->function->text), program->machine->chip->name,
                 program->machine->release->name);
     for (size_t i = 0; i < program->values.count && program->values.items[i]->role; i++) {

@@ -194,7 +194,7 @@ static int compare_strings(const void *a, const void *b) {
 static void emit_heading(Emitter *e, const HostProgram *program, const Launch *launch,
                          const Kernel *kernel, Text *out) {
     const char *place = citation(e->cx, launch->loc);
-    text_format(out, "// The %s kernel of %s%s%s, for %s and Metalium %s. Written by tlc.\n",
+    text_format(out, "// The %s kernel of %s%s%s, for %s and Metalium %s. " GENERATED_MARK "\n",
                 kernel->thread->text, cpp_identifier(e->cx, launch->name), place ? ", from " : "",
                 place ? place : "", program->machine->chip->name, e->release->name);
     if (launch->cores > 1)

@@ -21,6 +21,9 @@ void text_vformat(Text *text, const char *format, va_list arguments)
 /* NUL-terminated and never null. */
 const char *text_string(const Text *text);
 
+/* In the first line of each source file that tlc writes, so that it can tell them from a user's. */
+#define GENERATED_MARK "Written by tlc."
+
 typedef struct {
     const char *path;
     Text contents;

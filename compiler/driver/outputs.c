@@ -54,14 +54,13 @@ static bool holds_data(const char *path) {
     return stat(path, &about) == 0 && S_ISREG(about.st_mode) && about.st_size > 0;
 }
 
-/* Every source file that tlc writes says so in its opening comment. */
 static bool has_banner(const char *path) {
     char start[BANNER_BYTES] = "";
     FILE *file = holds_data(path) ? fopen(path, "rb") : NULL;
     if (!file) return false;
     start[fread(start, 1, sizeof start - 1, file)] = '\0';
     fclose(file);
-    return strstr(start, "tlc") != NULL;
+    return strstr(start, GENERATED_MARK) != NULL;
 }
 
 static bool may_replace(Driver *d, const char *path) {
