@@ -86,18 +86,27 @@ static Value *add_value(Json *json, Program *program, const cJSON *item, int rol
     return &program->values[program->value_count++];
 }
 
-static void read_tensor(Json *json, const cJSON *item, Value *tensor, const Chip *chip,
-                        int64_t *free_address) {
-    const cJSON *shape = sim_json_member(json, item, "shape");
+/* Gives the number of pages. A double cannot overflow here, and is exact for whatever fits. */
+static double read_shape(Json *json, const cJSON *shape, Value *tensor) {
     if (sim_json_length(json, shape, TL_MAX_RANK) == 0)
         sim_json_fail(json, shape, "a tensor has at least one size");
-    double pages = 1; /* a double cannot overflow here, and is exact for whatever fits */
+    double pages = 1;
     for (const cJSON *size = shape->child; size; size = size->next) {
         int64_t extent = sim_json_integer(json, size, 0, INT32_MAX);
         bool tiled = !size->next || !size->next->next;
         pages *= (double)(tiled ? tiles_along(extent) : extent);
         tensor->shape[tensor->rank++] = extent;
     }
+    return pages;
+}
+
+static void read_tensor(Json *json, const cJSON *item, Value *tensor, const Chip *chip,
+                        int64_t *free_address) {
+    /* On the chip, a scalar result is a vector of one element. */
+    bool is_scalar = tensor->role == TL_RESULT && !sim_json_optional(item, "shape");
+    if (is_scalar) tensor->shape[tensor->rank++] = 1;
+    const cJSON *shape = is_scalar ? item : sim_json_member(json, item, "shape");
+    double pages = is_scalar ? 1 : read_shape(json, shape, tensor);
     tensor->format = sim_read_format(json, item);
 
     /* A spare page after each tensor keeps addresses distinct, and an overrun out of the next. */
@@ -124,13 +133,13 @@ static tl_parameter read_parameter(Json *json, Program *program, const cJSON *it
         sim_json_fail(json, item, "follows a result, but the results come last");
 
     Value *value = add_value(json, program, item, role);
-    if (sim_json_optional(item, "shape") || sim_json_optional(item, "format"))
+    bool has_shape = sim_json_optional(item, "shape") != NULL;
+    if (!has_shape && role == TL_REF) sim_json_fail(json, item, "a ref needs a shape");
+    if (has_shape || role == TL_RESULT || sim_json_optional(item, "format"))
         read_tensor(json, item, value, program->chip, free_address);
-    else if (role != TL_INPUT)
-        sim_json_fail(json, item, "a %s needs a shape: only an input may be a scalar", roles[role]);
 
     tl_parameter parameter = {
-        .name = value->name, .role = (int16_t)role, .rank = (int16_t)value->rank};
+        .name = value->name, .role = (int16_t)role, .rank = (int16_t)(has_shape ? value->rank : 0)};
     const cJSON *dtype = sim_json_member(json, item, "dtype");
     const char *type_name = sim_json_text(json, dtype);
     if (!tl_dtype_from_name(type_name, &parameter.dtype))
