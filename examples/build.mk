@@ -1,4 +1,4 @@
-# `make demo`, and the examples, which `make test` builds as a user would.
+# `make demo`, and the examples, which `make test` builds as a user would. They need LLVM.
 DEMO := $(BUILD)/demo
 DEMO_PROGRAMS := $(DEMO)/native $(DEMO)/agree
 EXAMPLES := $(patsubst %/Makefile,%,$(wildcard examples/*/Makefile))
@@ -8,6 +8,7 @@ TIDY_FLAGS += -I$(DEMO)
 demo: $(BUILD)/tlc $(DEMO_PROGRAMS)
 	@examples/demo/demo.sh $(BUILD)
 
+test: $(if $(filter 0,$(LLVM)),,test-examples)
 test-examples: test-demo $(EXAMPLES)
 
 test-demo: $(BUILD)/tlc $(DEMO_PROGRAMS)
@@ -18,6 +19,7 @@ test-demo: $(BUILD)/tlc $(DEMO_PROGRAMS)
 $(EXAMPLES): $(BUILD)/tlc
 	@PATH="$(abspath $(BUILD)/bin):$$PATH" PKG_CONFIG_PATH="$(abspath $(BUILD)/lib/pkgconfig)" \
 		$(MAKE) -s --always-make -C $@ run >/dev/null
+	@$(MAKE) -s -C $@ clean
 	@echo "ok   $@"
 
 $(DEMO)/%.o $(DEMO)/%.h: examples/linear/%.tl $(BUILD)/tlc

@@ -3,5 +3,7 @@
 PYTHON ?= /usr/bin/python3
 
 .PHONY: test-cases
+test: test-cases
 test-cases: $(BUILD)/tlc
-	@$(PYTHON) -B test/cases/run.py
+	@OPENBLAS_NUM_THREADS=1 $(PYTHON) -B test/cases/run.py \
+		$(if $(filter 0,$(LLVM)),-t ref -t c -t tensix)

@@ -1,7 +1,8 @@
-# Tests of the tlc command. `make test/cli/test_run` runs one file.
+# Tests of the tlc command, which need LLVM. `make test/cli/test_run` runs one file.
 CLI_TESTS := $(patsubst %.py,%,$(sort $(wildcard test/cli/test_*.py)))
 
 .PHONY: test-cli $(CLI_TESTS)
+test: $(if $(filter 0,$(LLVM)),,test-cli)
 test-cli: $(CLI_TESTS)
 test/cli/test_tools: $(DEMO)/agree
 
