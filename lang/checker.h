@@ -85,6 +85,7 @@ struct OpenIndex {
     Nodes axes;        /* the size of each axis where it stands alone */
     Nodes strides;     /* each n of e * n + i */
     Loc loc;
+    bool is_closed;
     OpenIndex *outer;
 };
 
@@ -96,7 +97,7 @@ typedef struct {
 } Complaint;
 
 typedef struct Requirement Requirement;
-typedef LIST(Requirement *) Requirements;
+typedef LIST(Requirement) Requirements;
 
 typedef struct {
     Context *cx;

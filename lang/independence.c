@@ -5,6 +5,9 @@
  * depend on earlier indices, since those are equal, but on nothing later. */
 #include "lang/checker.h"
 
+/* Comparing every pair of accesses would take too long in a generated program. */
+enum { MAX_WRITES_TRIED = 16 };
+
 typedef struct {
     Node *first[TL_MAX_RANK], *last[TL_MAX_RANK];
     bool is_write;
@@ -17,6 +20,7 @@ typedef struct {
     NodeMap versions; /* the variables that hold the carried tensor as the body goes on */
     Nodes inner;      /* indices bound in the body */
     LIST(Access) accesses;
+    LIST(Access) writes; /* the first few */
     Loc statement;
 } Survey;
 
@@ -34,6 +38,7 @@ static void record(Survey *s, const Node *tensor, Node *const *origin, const Nod
             region ? index_offset(cx, index_add(cx, first, size_of(region, axis)), -1) : first;
     }
     LIST_PUSH(&cx->arena, &s->accesses, access);
+    if (is_write && s->writes.count < MAX_WRITES_TRIED) LIST_PUSH(&cx->arena, &s->writes, access);
 }
 
 static bool visit_value(void *state, Node *node);
@@ -121,10 +126,10 @@ static bool is_inside(Survey *s, const Access *access, size_t axis, Window windo
 }
 
 static bool separates(Survey *s, Node *index, size_t rank) {
-    for (size_t i = 0; i < s->accesses.count * rank; i++) {
-        const Access *write = &s->accesses.items[i / rank];
+    for (size_t i = 0; i < s->writes.count * rank; i++) {
+        const Access *write = &s->writes.items[i / rank];
         Window window;
-        if (!write->is_write || !find_window(s, write, i % rank, index, &window)) continue;
+        if (!find_window(s, write, i % rank, index, &window)) continue;
         size_t inside = 0;
         while (inside < s->accesses.count &&
                is_inside(s, &s->accesses.items[inside], i % rank, window))
@@ -175,9 +180,8 @@ static bool meets_neighbour(Survey *s, const Access *write, const Access *other,
 static _Noreturn void explain(Survey *s, Node *index, size_t rank) {
     Checker *c = s->c;
     const char *name = s->binding->name;
-    for (size_t i = 0; i < s->accesses.count; i++) {
-        const Access *write = &s->accesses.items[i];
-        if (!write->is_write) continue;
+    for (size_t i = 0; i < s->writes.count; i++) {
+        const Access *write = &s->writes.items[i];
         locate(c, write->loc);
         if (ignores_index(s, write, rank, index)) {
             if (s->binding->is_accumulated)

@@ -64,6 +64,7 @@ Nodes close_indices(Checker *c, size_t count, bool is_map, Node **term) {
         c->region--;
         locate(c, closed[i]->loc);
         if (!closed[i]->end) infer_range(c, closed[i]);
+        closed[i]->is_closed = true;
     }
     locate(c, place);
     Nodes variables = {0};

@@ -15,7 +15,8 @@ struct Requirement {
     const char *message;
     Loc loc;
     OpenIndex *open;
-    bool is_guarded, is_settled;
+    bool is_guarded;
+    bool may_wrap; /* the left side, taken at its largest, could overflow and so look small */
 };
 
 bool depends_on_indices(Checker *c, Node *node) {
@@ -38,9 +39,16 @@ static void replace_in_terms(Checker *c, Requirement *r, Node *from, Node *to) {
     }
 }
 
-static bool is_free_of_indices(Checker *c, const Requirement *r) {
-    for (const OpenIndex *index = r->open; index; index = index->outer)
+/* Whether it needs none of the indices that are still open. */
+static bool can_settle(Checker *c, const Requirement *r) {
+    for (const OpenIndex *index = r->open; index; index = index->outer) {
+        if (index->is_closed) continue;
         if (terms_mention(c, r, index->placeholder)) return false;
+        for (const OpenIndex *inner = r->open; inner->is_closed; inner = inner->outer)
+            if (ir_mentions(c->cx, inner->first, index->placeholder) ||
+                ir_mentions(c->cx, inner->end, index->placeholder))
+                return false;
+    }
     return true;
 }
 
@@ -87,6 +95,10 @@ static Node *make_check(Checker *c, const Requirement *r, Node *excuse) {
                        "'&&' or '||' that is chosen at run time");
     Node *condition = r->terms[LEFT];
     if (r->relation != OP_CHECK) condition = IR(c->cx, r->relation, condition, r->terms[RIGHT]);
+    if (r->may_wrap) {
+        Node *is_natural = IR(c->cx, OP_LE, ir_index(c->cx, 0), r->terms[LEFT]);
+        condition = IR(c->cx, OP_AND, is_natural, condition);
+    }
     if (excuse) condition = IR(c->cx, OP_OR, excuse, condition);
     return ir_check(c->cx, condition, spell_message(c, r, true), r->terms + FIRST_VALUE,
                     value_count(r));
@@ -100,7 +112,7 @@ static void check_once(Checker *c, const Requirement *r, Node *excuse) {
 
 /* Rewrites the requirement over loop variables, which are returned outermost first. */
 static Nodes give_ranges(Checker *c, Requirement *r, const OpenIndex *index, Nodes *placeholders) {
-    if (!index) return (Nodes){0};
+    if (!index || !index->is_closed) return (Nodes){0};
     Nodes loops = give_ranges(c, r, index->outer, placeholders);
     Node *first = ir_substitute(c->cx, index->first, placeholders->items, loops.items, loops.count);
     Node *end = ir_substitute(c->cx, index->end, placeholders->items, loops.items, loops.count);
@@ -120,6 +132,12 @@ static bool bounds_inner_loop(Checker *c, Nodes loops, size_t outer) {
     return false;
 }
 
+/* Such a stride could wrap round between the two ends of a range. */
+static bool is_huge(const Node *stride) {
+    return stride->op == OP_CONSTANT &&
+           (stride->value.i > INT32_MAX || stride->value.i < INT32_MIN);
+}
+
 /* Puts each index at the end of its range where the requirement is tightest, if that is known. */
 static bool take_worst_case(Checker *c, Requirement *r, Nodes loops) {
     Context *cx = c->cx;
@@ -130,13 +148,15 @@ static bool take_worst_case(Checker *c, Requirement *r, Nodes loops) {
         if (!terms_mention(c, r, loop)) continue;
         if (r->relation != OP_LE) return false;
         Node *stride = index_stride(cx, index_sub(cx, r->terms[RIGHT], r->terms[LEFT]), loop);
-        if (stride && index_proves_le(cx, zero, stride))
+        if (!stride || is_huge(stride)) return false;
+        if (index_proves_le(cx, zero, stride))
             replace_in_terms(c, r, loop, range_first(loop));
-        else if (stride && index_proves_le(cx, stride, zero))
+        else if (index_proves_le(cx, stride, zero))
             replace_in_terms(c, r, loop, index_offset(cx, range_end(loop), -1));
         else
             return false;
     }
+    r->may_wrap = r->relation == OP_LE && !index_proves_le(cx, zero, r->terms[LEFT]);
     return true;
 }
 
@@ -168,49 +188,44 @@ static void check_in_loops(Checker *c, const Requirement *r, Nodes loops) {
     nodes_push(cx, c->statements, statement);
 }
 
+static bool never_runs(Checker *c, Nodes loops) {
+    for (size_t i = 0; i < loops.count; i++)
+        if (index_proves_le(c->cx, range_end(loops.items[i]), range_first(loops.items[i])))
+            return true;
+    return false;
+}
+
 static void settle(Checker *c, Requirement *r) {
     Loc place = c->place;
     Loc here = c->cx->here;
-    if (!r->open) {
-        check_once(c, r, NULL);
-    } else {
-        c->place = c->cx->here = r->loc;
-        Nodes loops = give_ranges(c, r, r->open, &(Nodes){0});
-        Requirement worst = *r;
-        bool never_runs = false;
-        for (size_t i = 0; i < loops.count; i++)
-            never_runs |=
-                index_proves_le(c->cx, range_end(loops.items[i]), range_first(loops.items[i]));
-        if (!never_runs && !is_proved(c, r)) {
-            if (take_worst_case(c, &worst, loops))
-                check_once(c, &worst, any_empty(c, loops));
-            else
-                check_in_loops(c, r, loops);
-        }
+    c->place = c->cx->here = r->loc;
+    Nodes loops = give_ranges(c, r, r->open, &(Nodes){0});
+    Requirement worst = *r;
+    if (!never_runs(c, loops) && !is_proved(c, r)) {
+        if (take_worst_case(c, &worst, loops))
+            check_once(c, &worst, any_empty(c, loops));
+        else
+            check_in_loops(c, r, loops);
     }
-    r->is_settled = true;
     c->place = place;
     c->cx->here = here;
 }
 
 void settle_requirements(Checker *c) {
-    for (size_t i = 0; i < c->pending.count; i++)
-        if (!c->pending.items[i]->is_settled) settle(c, c->pending.items[i]);
-    c->pending = (Requirements){0};
+    size_t waiting = 0;
+    for (size_t i = 0; i < c->pending.count; i++) {
+        Requirement *r = &c->pending.items[i];
+        if (can_settle(c, r))
+            settle(c, r);
+        else
+            c->pending.items[waiting++] = *r;
+    }
+    c->pending.count = waiting;
 }
 
 /* What is hoisted out of open indices may read an element whose check is still waiting. */
 void settle_before(Checker *c, Node *hoisted) {
-    if (!c->pending.count || !ir_contains(c->cx, hoisted, OP_AT)) return;
-    for (size_t i = 0; i < c->pending.count; i++) {
-        Requirement *r = c->pending.items[i];
-        if (r->is_settled || !is_free_of_indices(c, r)) continue;
-        Loc place = c->place;
-        c->place = c->cx->here = r->loc;
-        check_once(c, r, NULL);
-        c->place = c->cx->here = place;
-        r->is_settled = true;
-    }
+    if (c->pending.count && ir_contains(c->cx, hoisted, OP_AT)) settle_requirements(c);
 }
 
 Node *to_variable(Checker *c, Node *value, const char *name) {
@@ -243,15 +258,13 @@ static void require(Checker *c, Op relation, Node *a, Node *b, Complaint complai
                      .open = c->open,
                      .is_guarded = c->guard != NULL};
     if (is_proved(c, &r)) return;
-    if (!c->open || (!complaint.is_per_element && is_free_of_indices(c, &r))) {
+    if (!c->open || (!complaint.is_per_element && can_settle(c, &r))) {
         settle_before(c, a);
         if (b) settle_before(c, b);
         check_once(c, &r, NULL);
         return;
     }
-    Requirement *waiting = arena_alloc(&c->cx->arena, sizeof *waiting);
-    *waiting = r;
-    LIST_PUSH(&c->cx->arena, &c->pending, waiting);
+    LIST_PUSH(&c->cx->arena, &c->pending, r);
 }
 
 void require_le(Checker *c, Node *a, Node *b, Complaint complaint) {

@@ -28,7 +28,7 @@ Shape common_shape(Checker *c, Shape a, Shape b) {
 }
 
 Nodes fresh_indices(Checker *c, Shape shape) {
-    return shape.rank ? ir_indices_for(c->cx, shape_type(c, TYPE_BOOL, shape)) : (Nodes){0};
+    return ir_indices_for(c->cx, shape_type(c, TYPE_BOOL, shape));
 }
 
 typedef struct {
