@@ -90,12 +90,10 @@ class Job:
 
     def run(self, folder: Path, call: Call, file: Path, target: str, flags: list[str]) -> Outcome:
         (folder / "out.safetensors").unlink(missing_ok=True)
-        return self.invoke(
-            *("run", file, "-t", target, "--threads", "2", *call.scalars),
-            *("--in", folder / "in.safetensors", "--out", folder / "out.safetensors"),
-            *(self.case.flags(target)[1] if target == self.target else []),
-            *flags,
-        )
+        options = ["-t", target, "--threads", "2", *flags]
+        options += self.case.flags(target)[1] if target == self.target else []
+        options += ["--in", f"{folder}/in.safetensors", "--out", f"{folder}/out.safetensors"]
+        return self.invoke("run", file, *call.scalars, *options)
 
     def results(self, folder: Path, outcome: Outcome) -> dict[str, Tensor]:
         require_success(outcome)
