@@ -1,7 +1,7 @@
 /* bufferize.c: give tensor values memory, and update it in place wherever the old value is dead.
- *   before: (let a (empty T))  (parallel (carry y a) ... (block (yield (update y O M))))  (return
- * y) after:  (let a (result 0 T))  (parallel ... (block (write a O M))) A value that ends up as a
- * result is built in the result's storage from the start. */
+ *   before: (let a (empty T)) (parallel (carry y a) ... (block (yield (update y O M)))) (return y)
+ *   after:  (let a (result 0 T)) (parallel ... (block (write a O M)))
+ * A value that ends up as a result is built in the result's storage from the start. */
 #include "backends/cpu/passes.h"
 #include "compiler/ir/function.h"
 #include "compiler/ir/rewrite.h"

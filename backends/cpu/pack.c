@@ -1,8 +1,8 @@
 /* pack.c: give each reduction in a write loops and buffers of its own, shaped for the caches.
- *   before: (write y O (map (over i) (over j) (max (reduce add (over k) (mul A B)) 0.0)))
- *   after:  the loops of product.c, then (write y O (map (over i) (over j) (max (at sums i j)
- * 0.0))) Any other reduction, a matrix-vector product included, is done a row of results at a time.
- * A product whose number of rows is known only at run time gets both forms. */
+ *   before: (write y O (map (over i) (over j) (exp (reduce add (over k) (mul A B)))))
+ *   after:  the loops of product.c, with (write y O (map (over i) (over j) (exp (at sums i j))))
+ * Any other reduction, a matrix-vector product included, is done a row of results at a time. A
+ * product whose number of rows is known only at run time gets both forms. */
 #include "backends/cpu/passes.h"
 #include "backends/cpu/product.h"
 #include "compiler/ir/algebra.h"

@@ -2,8 +2,7 @@
  *   before: (parallel (over m 0 M 64) (over n 0 N 64) (block ...))
  *   after:  (tasks CYCLES (over task 0 (mul m_tiles n_tiles))
  *             (block (let n (mul 64 (mod task n_tiles))) (let m (mul 64 (div task n_tiles))) ...))
- * It goes last because the other passes need the indices' ranges, so what it adds is already legal.
- */
+ * It goes last, as the other passes need the indices' ranges; so what it adds must be legal. */
 #include "backends/cpu/passes.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"

@@ -1,8 +1,8 @@
 /* scratch.c: plan all temporary memory, so that a call asks for it once.
- *   before: (let a (allocate (tensor f32 N)))  (parallel ... (let b (allocate (tensor f32 (min 64
- * ...))))) after:  (reserve A B)  (let a (scratch (tensor f32 N) 0))  (parallel ... (let b (scratch
- * ... 0))) Each buffer gets room for the largest that it can be. Blocks that are not open at once
- * share their room, and a buffer takes over that of a dead one that is surely large enough. */
+ *   before: (let a (allocate A)) (parallel ... (let b (allocate B)))
+ *   after:  (reserve SHARED EACH) (let a (scratch A 0)) (parallel ... (let b (scratch B 0)))
+ * Each buffer gets room for the largest that it can be. Blocks that are not open at once share
+ * their room, and a buffer takes over that of a dead one that is surely large enough. */
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/passes.h"
 #include "compiler/ir/algebra.h"
