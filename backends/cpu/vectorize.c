@@ -145,6 +145,45 @@ static bool fits_registers(Vectorizer *v, Stores stores, Node *row, Node *column
            ir_contains(v->cx, stores.values.items[0], OP_REDUCE);
 }
 
+/* Whether whole vectors are stored along `column` of what is read in order along `row`. */
+static bool is_transposing(Vectorizer *v, Stores stores, Node *row, Node *column, int64_t width) {
+    Context *cx = v->cx;
+    Node *value = stores.values.items[0];
+    return width > 1 && index_is_multiple(cx, range_end(column), width) &&
+           !ir_contains(cx, value, OP_REDUCE) &&
+           strided_access_count(cx, value, row) < strided_access_count(cx, value, column);
+}
+
+/* Computes square blocks along the rows, and turns them in registers. Gives the rows it has done.
+ */
+static Node *store_transposed(Vectorizer *v, Stores stores, Node *row, Node *column, int64_t width,
+                              Nodes *out) {
+    Context *cx = v->cx;
+    Node *zero = ir_index(cx, 0);
+    Node *step = ir_index(cx, width);
+    Node *rows = lower_scalar(v, range_end(row), out);
+    Node *whole = named(cx, "whole", index_mul(cx, index_div(cx, rows, step), step), out);
+    Node *j =
+        ir_loop_variable(cx, column->text, zero, lower_scalar(v, range_end(column), out), step);
+    Node *i = ir_loop_variable(cx, row->text, zero, whole, step);
+    Lanes lanes = lanes_new(cx, width, NULL);
+    Stores along_rows = unroll(cx, stores, row, index_add(cx, i, lanes.index), 1, 1);
+    Nodes values = unroll(cx, along_rows, column, j, 1, width).values;
+    Nodes offsets = unroll(cx, unroll(cx, stores, column, j, 1, 1), row, i, 1, width).offsets;
+    Nodes body = {0};
+    widen(cx, v->machine, lanes, values, &body);
+    widen(cx, v->machine, (Lanes){0}, offsets, &body);
+    for (size_t n = 0; n < values.count; n++)
+        values.items[n] = ir_let(cx, &body, "column", as_vector(cx, values.items[n], width));
+    transpose_vectors(cx, values, &body);
+    for (size_t n = 0; n < values.count; n++)
+        nodes_push(cx, &body, IR(cx, OP_STORE, stores.buffer, offsets.items[n], values.items[n]));
+    Nodes nest = {0};
+    nodes_push(cx, &nest, ir_for(cx, i, body));
+    nodes_push(cx, out, ir_for(cx, j, nest));
+    return whole;
+}
+
 static void store_all(Vectorizer *v, Stores stores, Nodes indices, Nodes *out) {
     Context *cx = v->cx;
     if (!indices.count) {
@@ -162,7 +201,11 @@ static void store_all(Vectorizer *v, Stores stores, Nodes indices, Nodes *out) {
         store_all(v, unroll(cx, stores, outer, ir_index(cx, 0), 1, range_end(outer)->value.i), rest,
                   out);
     } else {
-        Node *index = ir_index_variable(cx, outer->text, lower_scalar(v, range_end(outer), out));
+        Node *first = ir_index(cx, 0);
+        if (indices.count == 2 && is_transposing(v, stores, outer, inner, width))
+            first = store_transposed(v, stores, outer, inner, width, out);
+        Node *end = lower_scalar(v, range_end(outer), out);
+        Node *index = ir_loop_variable(cx, outer->text, first, end, ir_index(cx, 1));
         Nodes body = {0};
         store_all(v, unroll(cx, stores, outer, index, 1, 1), rest, &body);
         nodes_push(cx, out, ir_for(cx, index, body));

@@ -27,6 +27,26 @@ Node *as_vector(Context *cx, Node *value, int64_t width) {
                            : ir_make(cx, (Head){.op = OP_SPLAT, .integer = width}, &value, 1);
 }
 
+/* At each scale, the two blocks off the diagonal of every square trade places. */
+void transpose_vectors(Context *cx, Nodes vectors, Nodes *out) {
+    int64_t width = (int64_t)vectors.count;
+    for (int64_t block = width / 2; block; block /= 2) {
+        for (int64_t row = 0; row < width; row++) {
+            if (row & block) continue;
+            Node *pair[] = {vectors.items[row], vectors.items[row + block]};
+            for (int64_t side = 0; side <= block; side += block) {
+                Nodes operands = {0};
+                nodes_append(cx, &operands, pair, 2);
+                for (int64_t lane = 0; lane < width; lane++)
+                    nodes_push(cx, &operands,
+                               ir_index(cx, side + (lane & block ? width + lane - block : lane)));
+                vectors.items[row + side] =
+                    ir_let(cx, out, "turned", ir_list(cx, OP_SHUFFLE, operands));
+            }
+        }
+    }
+}
+
 static Node *lane_numbers(Context *cx, Element element, int64_t width) {
     Nodes numbers = {0};
     for (int64_t lane = 0; lane < width; lane++)

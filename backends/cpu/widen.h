@@ -19,6 +19,8 @@ Lanes lanes_new(Context *cx, int64_t width, Node *count);
 void widen(Context *cx, const CpuMachine *machine, Lanes lanes, Nodes expressions, Nodes *out);
 
 Node *as_vector(Context *cx, Node *value, int64_t width);
+/* Swaps rows and lanes in as many vectors as each has lanes. */
+void transpose_vectors(Context *cx, Nodes vectors, Nodes *out);
 /* Whether widen() can take this expression with `index` running along the lanes. */
 bool can_widen(Context *cx, Node *expression, Node *index);
 

@@ -101,10 +101,23 @@ static Node *yield_update(Context *cx, Node *loop) {
     return with_body(cx, loop, ir_block(cx, statements));
 }
 
+/* What a tensor has become by the end of the block, through updates and loops. */
+static Node *last_version(const Node *block, size_t position, Node *tensor) {
+    while (++position < block->count) {
+        const Node *statement = block->args[position];
+        if (statement->op == OP_LET && statement->args[1]->op == OP_UPDATE &&
+            statement->args[1]->args[0] == tensor)
+            tensor = statement->args[0];
+        for (size_t i = 0; i < statement->count && statement->args[i]->op == OP_CARRY; i++)
+            if (statement->args[i]->args[1] == tensor) tensor = statement->args[i]->args[0];
+    }
+    return tensor;
+}
+
 /* A map that replaces a ref parameter or a carried tensor, which is then dead, is written over it.
  */
 static Node *over_replaced(Context *cx, const Body *body, const Node *block, size_t position) {
-    Node *variable = block->args[position]->args[0];
+    Node *variable = last_version(block, position, block->args[position]->args[0]);
     Node *value = block->args[position]->args[1];
     const Node *last = ir_last(block);
     for (size_t i = 0; value->op == OP_MAP && i < body->replaced.count; i++) {
