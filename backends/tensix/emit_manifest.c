@@ -12,11 +12,12 @@ typedef struct {
     Text *out;
 } Manifest;
 
-static void emit_location(const Manifest *m, Loc loc, const char *indent) {
+static void emit_location(const Manifest *m, Loc loc, bool is_launch) {
     if (!loc.source) return;
-    text_format(m->out, "%s\"location\": %s,\n", indent,
-                json_string(m->cx, arena_format(&m->cx->arena, "%s:%u:%u", loc.source->path,
-                                                loc.line, loc.column)));
+    /* The IR's text keeps a statement's line, but not its column. */
+    const char *text = is_launch ? arena_format(&m->cx->arena, "%s:%u", loc.source->path, loc.line)
+                                 : loc_string(&m->cx->arena, loc);
+    text_format(m->out, "%*s\"location\": %s,\n", is_launch ? 6 : 2, "", json_string(m->cx, text));
 }
 
 static void emit_values(const Manifest *m, bool scratch) {
@@ -100,7 +101,7 @@ static void emit_kernel_entry(const Manifest *m, const Launch *launch, const Ker
 
 static void emit_launch(const Manifest *m, const Launch *launch) {
     text_format(m->out, "    {\n      \"name\": %s,\n", json_string(m->cx, launch->name));
-    emit_location(m, launch->loc, "      ");
+    emit_location(m, launch->loc, true);
     int rectangles[2][4];
     text_add(m->out, "      \"cores\": [");
     for (size_t i = 0, count = core_rectangles(m->program, launch, rectangles); i < count; i++)
@@ -128,7 +129,7 @@ void emit_manifest(Context *cx, const HostProgram *program, Text *out) {
     Manifest m = {cx, program, out};
     text_format(out, "{\n  \"version\": %d,\n  \"entry\": %s,\n", MANIFEST_VERSION,
                 json_string(cx, program->function->text));
-    emit_location(&m, program->function->loc, "  ");
+    emit_location(&m, program->function->loc, false);
     text_format(out, "  \"chip\": \"%s\",\n  \"metalium\": \"%s\",\n", program->machine->chip->name,
                 program->machine->release->name);
     emit_values(&m, false);

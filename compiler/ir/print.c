@@ -93,7 +93,8 @@ static Loc print_place(Printer *p, const Node *node, Loc around) {
     bool is_plumbing = is_index(node) || kind == KIND_TYPE || node->op == OP_OVER ||
                        node->op == OP_ORIGIN || node->op == OP_BLOCK;
     bool is_elsewhere = loc.source != around.source || loc.line != around.line;
-    bool is_reported = node->op == OP_CHECK || node->op == OP_PARAM || node->op == OP_REF;
+    bool is_reported = node->op == OP_FN || node->op == OP_FUNCTION || node->op == OP_CHECK ||
+                       node->op == OP_PARAM || node->op == OP_REF;
     if (p->on_one_line || !loc.source || is_plumbing || !(is_elsewhere || is_reported))
         return around;
     text_add(p->out, " @");
