@@ -7,7 +7,6 @@
 #include "backends/tensix/registers.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* By convention inputs count from 0, and what compute packs from here. */
 enum { FIRST_PACKED_INDEX = 16, MOST_INDICES = 64 };
@@ -33,7 +32,7 @@ static Node *allocate_compute(Context *cx, Node *thread, const Release *release,
 static bool is_passed_to(Nodes calls, const char *name, const Node *buffer) {
     for (size_t i = 0; i < calls.count; i++)
         for (size_t k = 0; k < calls.items[i]->count; k++)
-            if (calls.items[i]->args[k] == buffer && !strcmp(calls.items[i]->text, name))
+            if (calls.items[i]->args[k] == buffer && calls_function(calls.items[i], name))
                 return true;
     return false;
 }

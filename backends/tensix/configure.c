@@ -57,7 +57,7 @@ static Node *companion(Context *cx, const char *name, const Choice *call, const 
 static State needs_of(const Configurer *configurer, const Node *statement) {
     Context *cx = configurer->cx;
     State needs = {{0}};
-    if (statement->op == OP_DO && !strcmp(statement->text, "pack_tile") && statement->count == 2)
+    if (calls_function(statement, "pack_tile") && statement->count >= 2)
         needs.parts[PACKER] = make_call(cx, "pack_reconfig_data_format", &statement->args[1], 1);
     const Choice *call = call_of(configurer, statement);
     if (!call) return needs;

@@ -102,7 +102,7 @@ static void emit_let(Emitter *e, const Node *let) {
 /* Whether a call does the program's work, as opposed to keeping the machine's books. */
 static bool is_cited(const Emitter *e, const Node *call) {
     return find_call(e->release, call->text) || !strcmp(call->text, e->release->read_page) ||
-           !strcmp(call->text, e->release->write_page) || !strncmp(call->text, "tlc::", 5);
+           !strcmp(call->text, e->release->write_page) || calls_function(call, "tlc::");
 }
 
 static void emit_call(Emitter *e, const Node *call) {
@@ -141,20 +141,16 @@ static void emit_loop(Emitter *e, const Node *loop) {
     close_scope(&e->speller, scope);
 }
 
-static bool is_call(const Node *statement, const char *prefix) {
-    return statement->op == OP_DO && !strncmp(statement->text, prefix, strlen(prefix));
-}
-
 static bool ends_step(const Node *statement) {
-    return is_call(statement, "cb_push") || is_call(statement, "cb_pop");
+    return calls_function(statement, "cb_push") || calls_function(statement, "cb_pop");
 }
 
 static void emit_block(Emitter *e, const Node *block) {
     for (size_t i = 0; i < block->count; i++) {
         Node *statement = block->args[i];
         const Node *previous = i ? block->args[i - 1] : NULL;
-        bool starts_step = statement->op == OP_FOR || is_call(statement, "cb_wait") ||
-                           is_call(statement, "cb_reserve");
+        bool starts_step = statement->op == OP_FOR || calls_function(statement, "cb_wait") ||
+                           calls_function(statement, "cb_reserve");
         if (previous && ((previous->op == OP_LET && statement->op != OP_LET) ||
                          previous->op == OP_FOR || (ends_step(previous) && starts_step)))
             e->wants_gap = true;
@@ -224,7 +220,7 @@ void emit_kernel(Context *cx, const HostProgram *program, const Launch *launch,
     for (size_t i = 0; i < calls.count; i++) {
         const char *name = calls.items[i]->text;
         reserve_name(&e.speller, arena_copy(&cx->arena, name, strcspn(name, "<")));
-        uses_tiles |= is_call(calls.items[i], "tlc::");
+        uses_tiles |= calls_function(calls.items[i], "tlc::");
     }
     declare_buffers(&e, launch, kernel->thread);
     emit_block(&e, kernel->thread->args[0]);

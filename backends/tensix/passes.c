@@ -66,6 +66,10 @@ Node *let_of(const Node *statement, Op op) {
     return statement->op == OP_LET && statement->args[1]->op == op ? statement->args[1] : NULL;
 }
 
+bool calls_function(const Node *statement, const char *prefix) {
+    return statement->op == OP_DO && !strncmp(statement->text, prefix, strlen(prefix));
+}
+
 bool is_thread(const Node *statement, const char *kind) {
     return statement->op == OP_THREAD && !strcmp(statement->text, kind);
 }

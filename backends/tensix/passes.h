@@ -41,6 +41,8 @@ void add_call(Context *cx, Nodes *statements, const char *name, Node *const *arg
 Nodes operands_of(Context *cx, const Node *node);
 /* The value of a `let` of this operator, else null. */
 Node *let_of(const Node *statement, Op op);
+/* Whether the statement calls a function whose name starts so. */
+bool calls_function(const Node *statement, const char *prefix);
 bool is_thread(const Node *statement, const char *kind);
 /* A loop, a thread or a launch with other statements. */
 Node *with_statements(Context *cx, Node *owner, Nodes statements);
@@ -49,8 +51,11 @@ Node *block_type(Context *cx, Element element, int64_t tiles);
 int64_t tiles_in_block(const Node *block);
 /* The block that a tile is, or is part of. */
 static inline Node *block_of(Node *tile) { return tile->op == OP_TILE_OF ? tile->args[0] : tile; }
-static inline int64_t position_of(const Node *tile) {
-    return tile->op == OP_TILE_OF ? tile->value.i : 0;
+static inline Node *position_of(Context *cx, const Node *tile) {
+    return tile->op == OP_TILE_OF ? tile->args[1] : ir_index(cx, 0);
+}
+static inline Node *tile_of(Context *cx, Node *block, Node *position) {
+    return tiles_in_block(block) == 1 ? block : IR(cx, OP_TILE_OF, block, position);
 }
 /* Looks through casts that change no value in DST, where everything is an f32. */
 Node *without_widening(Node *value);

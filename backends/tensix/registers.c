@@ -73,13 +73,17 @@ static void open_section(Allocator *allocator) {
     allocator->in_section = true;
 }
 
-/* Packs `slot` to `buffer`, unless that is null, and spills every live tile. */
-static void close_section(Allocator *allocator, int slot, Node *buffer) {
+/* Packs `slot` to `buffer`, unless that is null, and spills every live tile. A `position` in the
+ * buffer's block may be null too. */
+static void close_section(Allocator *allocator, int slot, Node *buffer, Node *position) {
     Context *cx = allocator->cx;
     if (!allocator->in_section) return;
     add_call(cx, allocator->out, "tile_regs_commit", NULL, 0);
     add_call(cx, allocator->out, "tile_regs_wait", NULL, 0);
-    if (buffer) ADD_CALL(cx, allocator->out, "pack_tile", ir_index(cx, slot), buffer);
+    if (position)
+        ADD_CALL(cx, allocator->out, "pack_tile<true>", ir_index(cx, slot), buffer, position);
+    else if (buffer)
+        ADD_CALL(cx, allocator->out, "pack_tile", ir_index(cx, slot), buffer);
     Nodes filled = {0};
     for (int i = 0; i < allocator->capacity; i++) {
         Tile *tile = allocator->holders[i];
@@ -194,7 +198,7 @@ static void bring(Allocator *allocator, Tile *const *tiles, SlotRequest shape, b
     SlotRequest request = request_for(allocator, tiles, shape, accumulates);
     if (!choose_slots(&request, slots)) {
         allocator->result.overflows++;
-        close_section(allocator, NO_SLOT, NULL);
+        close_section(allocator, NO_SLOT, NULL, NULL);
         request = request_for(allocator, tiles, shape, accumulates);
         if (!choose_slots(&request, slots)) internal_error("a call does not fit in an empty DST");
     }
@@ -328,7 +332,7 @@ static void allocate_inner_loop(Allocator *allocator, const Node *loop, Tile *st
 static void fill_spill(Allocator *allocator, Tile *tile, const Spill *spill) {
     int slot = bring_alone(allocator, tile, false);
     queue_call(allocator, "cb_reserve_back", spill->buffer);
-    close_section(allocator, slot, spill->buffer);
+    close_section(allocator, slot, spill->buffer, NULL);
     queue_call(allocator, "cb_push_back", spill->buffer);
 }
 
@@ -344,7 +348,7 @@ static void allocate_outer_loop(Allocator *allocator, const Node *loop, Tile *st
         spill->is_carried = true;
         fill_spill(allocator, start, spill);
     }
-    close_section(allocator, NO_SLOT, NULL);
+    close_section(allocator, NO_SLOT, NULL, NULL);
 
     Nodes *outer = allocator->out;
     Nodes body = {0};
@@ -354,7 +358,7 @@ static void allocate_outer_loop(Allocator *allocator, const Node *loop, Tile *st
     if (spill) await_spill(allocator, ir_defined(loop->args[0]), spill);
     allocate_block(allocator, ir_last(loop), &next);
     if (spill && next) fill_spill(allocator, next, spill);
-    close_section(allocator, NO_SLOT, NULL);
+    close_section(allocator, NO_SLOT, NULL, NULL);
     allocator->depth--;
     add_loop(allocator, outer, loop, body);
     if (!spill) return;
@@ -384,8 +388,10 @@ static void allocate_block(Allocator *allocator, const Node *block, Tile **yield
             *yielded = evaluate(allocator, statement->args[0]);
         } else if (statement->op == OP_PACK) {
             Tile *tile = evaluate(allocator, statement->args[0]);
-            if (tile)
-                close_section(allocator, bring_alone(allocator, tile, false), statement->args[1]);
+            if (!tile) return;
+            int slot = bring_alone(allocator, tile, false);
+            Node *position = statement->count > 2 ? statement->args[2] : NULL;
+            close_section(allocator, slot, statement->args[1], position);
         } else if (let_of(statement, OP_MATH)) {
             Tile *tile = evaluate(allocator, statement->args[1]);
             if (tile) bind(allocator, statement->args[0], tile);
@@ -400,6 +406,6 @@ Registers allocate_registers(Context *cx, const Node *block, const Release *rele
     allocator.out = &allocator.result.statements;
     Tile *yielded = NULL;
     allocate_block(&allocator, block, &yielded);
-    close_section(&allocator, NO_SLOT, NULL);
+    close_section(&allocator, NO_SLOT, NULL, NULL);
     return allocator.result;
 }

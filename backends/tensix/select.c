@@ -42,7 +42,7 @@ static Node *select_argument(Selector *selector, char letter, const Bindings *bi
     if (isdigit(letter)) return ir_index(cx, letter - '0');
     if (letter == 'z') return zeros_buffer(selector);
     if (letter == 'i' || letter == 'j')
-        return ir_index(cx, position_of(bound_to(bindings, letter == 'i' ? 'p' : 'q')));
+        return position_of(cx, bound_to(bindings, letter == 'i' ? 'p' : 'q'));
     Node *bound = bound_to(bindings, letter);
     if (letter == 's') return ir_cast(cx, TYPE_F32, bound->args[0]);
     return is_tile_letter(letter) ? select_tile(selector, bound) : buffer_of(selector, bound);
@@ -141,13 +141,32 @@ static void select_parallel(Selector *selector, Node *loop, Nodes body, Nodes *o
     nodes_push(cx, out, ir_for(cx, work, statements));
 }
 
+/* A mover's loop within one block starts all its copies. What must wait for them becomes a second
+ * loop, after their one barrier. */
+static void select_copy_loop(Selector *selector, Node *loop, Nodes *out) {
+    Context *cx = selector->cx;
+    Nodes waiting = selector->after_barrier;
+    selector->after_barrier = (Nodes){0};
+    Nodes body = select_block(selector, ir_last(loop), false);
+    if (has_failed(cx)) return;
+    if (body.count > 0) nodes_push(cx, out, with_statements(cx, loop, body));
+    if (selector->after_barrier.count > 0)
+        nodes_push(cx, &waiting, with_statements(cx, loop, selector->after_barrier));
+    selector->after_barrier = waiting;
+}
+
 static void select_loop(Selector *selector, Node *loop, bool is_compute, Nodes *out) {
     Context *cx = selector->cx;
+    if (!is_compute && loop->op == OP_FOR && !ir_contains(cx, loop, OP_LET)) {
+        select_copy_loop(selector, loop, out);
+        return;
+    }
     Nodes operands = operands_of(cx, loop);
     for (size_t i = 0; i < ir_run_length(loop, 0, OP_CARRY); i++)
         operands.items[i] = select_operands(selector, loop->args[i]);
     finish_transfers(selector, out);
     Nodes body = select_block(selector, ir_last(loop), is_compute);
+    finish_transfers(selector, &body);
     if (has_failed(cx)) return;
     cx->here = loop->loc;
     if (loop->op == OP_PARALLEL) {
@@ -156,6 +175,14 @@ static void select_loop(Selector *selector, Node *loop, bool is_compute, Nodes *
     }
     operands.items[operands.count - 1] = ir_block(cx, body);
     nodes_push(cx, out, ir_list(cx, OP_FOR, operands));
+}
+
+static void select_pack(Selector *selector, Node *target, Node *value, Nodes *out) {
+    Context *cx = selector->cx;
+    Node *operands[] = {NULL, buffer_of(selector, target), position_of(cx, target)};
+    operands[0] = select_tile(selector, value);
+    size_t count = target->op == OP_TILE_OF ? 3 : 2;
+    if (!has_failed(cx)) nodes_push(cx, out, ir_make(cx, (Head){.op = OP_PACK}, operands, count));
 }
 
 static void select_statement(Selector *selector, Node *statement, bool is_compute, Nodes *out) {
@@ -175,10 +202,8 @@ static void select_statement(Selector *selector, Node *statement, bool is_comput
         select_move(selector, statement, out);
     } else if (op == OP_LET || op == OP_YIELD) {
         nodes_push(cx, out, select_operands(selector, statement));
-    } else if (op == OP_SET && statement->args[0]->op == OP_VAR) {
-        Node *tile = select_tile(selector, statement->args[1]);
-        Node *buffer = buffer_of(selector, statement->args[0]);
-        if (tile && buffer) nodes_push(cx, out, IR(cx, OP_PACK, tile, buffer));
+    } else if (op == OP_SET) {
+        select_pack(selector, statement->args[0], statement->args[1], out);
     } else {
         not_supported(cx, statement->loc, "this '%s' in compute", op_info(op)->spelling);
     }
@@ -190,7 +215,6 @@ static Nodes select_block(Selector *selector, const Node *block, bool is_compute
         selector->cx->here = block->args[i]->loc;
         select_statement(selector, block->args[i], is_compute, &out);
     }
-    finish_transfers(selector, &out);
     return out;
 }
 
@@ -203,6 +227,7 @@ static bool is_buffer(Nodes buffers, const Node *variable) {
 static Node *select_thread(Context *cx, Node *thread, const Release *release, Nodes *buffers) {
     Selector selector = {.cx = cx, .release = release, .buffers = buffers};
     Nodes body = select_block(&selector, thread->args[0], is_thread(thread, "compute"));
+    finish_transfers(&selector, &body);
     if (has_failed(cx)) return NULL;
     cx->here = thread->loc;
     nodes_append(cx, &selector.opening, body.items, body.count);

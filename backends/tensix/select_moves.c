@@ -14,7 +14,8 @@ static Node *address_of(Selector *selector, Node *tile) {
     const Node *holder = map_get(&selector->blocks, block_of(tile));
     const char *name = holder->op == OP_WAIT ? "get_read_ptr" : "get_write_ptr";
     Node *address = IR_TEXT(cx, OP_INVOKE, name, holder->args[0]);
-    return IR(cx, OP_ADD, address, ir_index(cx, position_of(tile) * tile_bytes(element_of(tile))));
+    Node *offset = index_scale(cx, position_of(cx, tile), tile_bytes(element_of(tile)));
+    return IR(cx, OP_ADD, address, offset);
 }
 
 /* An element of a tensor, as a matrix of a stack and a place in it. */
@@ -164,13 +165,11 @@ void select_move(Selector *selector, Node *statement, Nodes *out) {
         return;
     }
     if (!buffer_of(selector, statement->args[0])) return;
-    if (op == OP_COPY_IN || op == OP_COPY_OUT) {
-        select_copy(selector, statement, out);
-        return;
-    }
-    finish_transfers(selector, out);
+    Nodes *later = &selector->after_barrier;
     if (op == OP_GATHER)
-        select_gather(selector, statement->args[0], statement->args[1], out);
+        select_gather(selector, statement->args[0], statement->args[1], later);
+    else if (op == OP_SET)
+        select_rearrangement(selector, statement->args[0], statement->args[1], later);
     else
-        select_rearrangement(selector, statement->args[0], statement->args[1], out);
+        select_copy(selector, statement, out);
 }

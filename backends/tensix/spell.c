@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     int64_t factor;
     const char *text; /* null for the constant */
+    bool is_address;
 } Term;
 typedef LIST(Term) Terms;
 
@@ -131,9 +132,10 @@ static void collect_terms(const Expression *e, Node *value, int64_t factor, Term
         collect_terms(e, value->args[1], value->op == OP_SUB ? -factor : factor, terms);
     } else if (value->op == OP_CONSTANT &&
                !__builtin_mul_overflow(factor, value->value.i, &product)) {
-        LIST_PUSH(&e->speller->cx->arena, terms, (Term){product, NULL});
+        LIST_PUSH(&e->speller->cx->arena, terms, (Term){.factor = product});
     } else {
-        LIST_PUSH(&e->speller->cx->arena, terms, (Term){factor, spell_within(e, value, PRODUCT)});
+        Term term = {factor, spell_within(e, value, PRODUCT), value->op == OP_INVOKE};
+        LIST_PUSH(&e->speller->cx->arena, terms, term);
     }
 }
 
@@ -145,6 +147,7 @@ static uint64_t magnitude(int64_t number) {
 static int compare_terms(const void *first, const void *second) {
     const Term *a = first;
     const Term *b = second;
+    if (a->is_address != b->is_address) return a->is_address ? -1 : 1;
     if ((a->factor < 0) != (b->factor < 0)) return a->factor < 0 ? 1 : -1;
     if (!a->text != !b->text) return a->text ? -1 : 1;
     if (a->factor != b->factor) return magnitude(a->factor) > magnitude(b->factor) ? -1 : 1;

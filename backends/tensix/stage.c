@@ -35,11 +35,14 @@ Node *shared_buffer(Stager *stager, const char *purpose, Node *type, int64_t dep
     return buffer;
 }
 
-void open_loop(Stager *stager, Loop *loop, const char *name, Node *count, Node **carried) {
+Node *counter_to(Context *cx, const char *name, Node *count) {
+    return is_integer_constant(count, 1) ? ir_index(cx, 0) : ir_index_variable(cx, name, count);
+}
+
+void open_loop(Stager *stager, Loop *loop, Node *counter, Node **carried) {
     Context *cx = stager->cx;
-    *loop = (Loop){.index = ir_index(cx, 0), .outer = stager->out};
-    if (is_integer_constant(count, 1)) return;
-    loop->index = ir_index_variable(cx, name, count);
+    *loop = (Loop){.index = counter, .outer = stager->out};
+    if (counter->op == OP_CONSTANT) return;
     stager->out = &loop->body;
     if (!carried) return;
     loop->carry = IR(cx, OP_CARRY, ir_variable(cx, "sum", (*carried)->type), *carried);
@@ -103,44 +106,48 @@ typedef struct {
 
 static void write_piece(Stager *stager, Node *tensor, const Piece *piece, bool is_last_use) {
     Context *cx = stager->cx;
-    Loc loc = cx->here;
     /* The packer and the host round a final value. One that is read again rounds to even first. */
     Node *element = piece->element;
     if (is_last_use && element->op == OP_CAST && element_is_float(element_of(element)))
         element = ir_cast(cx, TYPE_F32, element->args[1]);
 
+    Nodes inputs = {0};
+    Node *tile = compute_tile(stager, element, piece->frame, NULL, false, &inputs);
+    if (!tile) return;
     const char *name = arena_format(&cx->arena, "%s_out", tensor->text);
     Node *buffer = add_buffer(stager, name, block_type(cx, element_of(tensor), 1), 2);
-    produce_tile(stager, buffer, element, piece->frame, NULL, false);
-    cx->here = loc;
-    Node *block = ir_let(cx, stager->out, tensor->text, IR(cx, OP_WAIT, buffer));
+    Node *block = ir_let(cx, stager->out, "block", IR(cx, OP_RESERVE_BLOCK, buffer));
+    nodes_push(cx, stager->out, IR(cx, OP_SET, block, tile));
+    nodes_push(cx, stager->out, IR(cx, OP_PUSH, block));
+    pop_blocks(stager, inputs);
+
+    block = ir_let(cx, stager->out, tensor->text, IR(cx, OP_WAIT, buffer));
     Node *origin = ir_origin(cx, piece->origin.items, piece->origin.count);
     nodes_push(cx, stager->out,
                IR(cx, OP_COPY_OUT, block, tensor, origin, piece->rows, piece->columns));
     nodes_push(cx, stager->out, IR(cx, OP_POP, block));
 }
 
-/* `counted` is `write` with the launch's loops counting from 0 by 1. */
-static void stage_write(Stager *stager, Node *write, Node *counted, bool is_last_use) {
-    Context *cx = stager->cx;
+/* Sets a counter for each axis of the map. `counted` is `write` with the launch's own loops
+ * counting from 0 by 1. */
+static Piece cut_piece(Context *cx, Node *write, Node *counted, Node **counters) {
     Node *map = counted->args[2];
     Nodes indices = ir_indices(cx, map);
     Frame frame = frame_of_map(cx, map);
     Piece piece = {.rows = ir_index(cx, TILE_SIDE)};
-    Loop loops[TL_MAX_RANK];
     Node *positions[TL_MAX_RANK];
     for (size_t axis = 0; axis < indices.count; axis++) {
         Node *index = indices.items[axis];
         Node *extent = range_end(index);
         bool in_tile = index == frame.row || index == frame.column;
         const char *name = arena_format(&cx->arena, in_tile ? "%s_tile" : "%s_step", index->text);
-        open_loop(stager, &loops[axis], name, in_tile ? tile_count(cx, extent) : extent, NULL);
-        Node *start = index_scale(cx, loops[axis].index, in_tile ? TILE_SIDE : 1);
+        counters[axis] = counter_to(cx, name, in_tile ? tile_count(cx, extent) : extent);
+        Node *start = index_scale(cx, counters[axis], in_tile ? TILE_SIDE : 1);
         nodes_push(cx, &piece.origin, index_add(cx, counted->args[1]->args[axis], start));
 
         positions[axis] = start;
         Node *lane = NULL;
-        if (in_tile) lane = lane_of(cx, index->text, extent, loops[axis].index, &positions[axis]);
+        if (in_tile) lane = lane_of(cx, index->text, extent, counters[axis], &positions[axis]);
         if (axis + 2 < indices.count) continue;
         bool is_whole = (in_tile || is_integer_constant(size_of(write->args[0], axis), 1)) &&
                         owns_whole_tiles(cx, write, axis);
@@ -150,11 +157,33 @@ static void stage_write(Stager *stager, Node *write, Node *counted, bool is_last
             is_whole ? ir_index(cx, TILE_SIDE) : lane_count(cx, lane);
     }
     piece.element = ir_map_element(cx, map, positions);
-    write_piece(stager, write->args[0], &piece, is_last_use);
-    for (size_t axis = indices.count; axis--;) close_loop(stager, &loops[axis], NULL);
+    return piece;
 }
 
-static Node *stage_launch(Context *cx, Node *launch, bool is_last_use) {
+static void stage_write(Stager *stager, Node *write, Node *counted, bool is_last_use) {
+    Context *cx = stager->cx;
+    size_t rank = rank_of(write->args[0]);
+    Node *counters[TL_MAX_RANK + 1] = {ir_index(cx, 0)}; /* a vector has one row */
+    Piece piece = cut_piece(cx, write, counted, counters + 1);
+    Node *row = counters[rank - 1];
+    Node *column = counters[rank];
+    plan_products(stager, piece.element, piece.frame, row, column);
+
+    Loop loops[TL_MAX_RANK + 1];
+    Nodes kept[TL_MAX_RANK + 1] = {{0}};
+    for (size_t axis = 0; axis <= rank; axis++) {
+        if (axis + 1 >= rank) kept[axis] = keep_operands(stager, axis < rank ? RIGHT : LEFT);
+        open_loop(stager, &loops[axis], counters[axis], NULL);
+    }
+    write_piece(stager, write->args[0], &piece, is_last_use);
+    for (size_t axis = rank + 1; axis--;) {
+        close_loop(stager, &loops[axis], NULL);
+        pop_blocks(stager, kept[axis]);
+    }
+}
+
+static Node *stage_launch(Context *cx, const TensixMachine *machine, Node *launch,
+                          bool is_last_use) {
     Node *nest = launch->args[0]->args[0];
     Node *write = nest->op == OP_PARALLEL ? ir_last(nest)->args[0] : nest;
     Nodes indices = nest->op == OP_PARALLEL ? ir_indices(cx, nest) : (Nodes){0};
@@ -165,7 +194,8 @@ static Node *stage_launch(Context *cx, Node *launch, bool is_last_use) {
         Node *position = range_first(index);
         Node *count = index_trip_count(cx, index);
         if (!is_integer_constant(count, 1)) {
-            const char *unit = is_integer_constant(range_step(index), TILE_SIDE) ? "tile" : "step";
+            int64_t step = range_step(index)->value.i;
+            const char *unit = step == 1 ? "step" : step == TILE_SIDE ? "tile" : "block";
             const char *name = arena_format(&cx->arena, "%s_%s", index->text, unit);
             Node *counter = ir_index_variable(cx, name, count);
             nodes_push(cx, &loop, IR(cx, OP_OVER, counter));
@@ -175,7 +205,7 @@ static Node *stage_launch(Context *cx, Node *launch, bool is_last_use) {
     }
 
     Nodes body = {0};
-    Stager stager = {.cx = cx, .out = &body};
+    Stager stager = {.cx = cx, .machine = machine, .out = &body};
     Node *counted = ir_substitute(cx, write, indices.items, positions.items, indices.count);
     stage_write(&stager, write, counted, is_last_use);
     if (has_failed(cx)) return NULL;
@@ -204,7 +234,7 @@ Node *tensix_stage(Context *cx, Node *function, const void *machine) {
         cx->here = launch->loc;
         Node *write = write_of(launch);
         if (!write) return not_supported(cx, launch->loc, "a launch that is not one write");
-        body.items[i] = stage_launch(cx, launch, !map_count(&read_later, write->args[0]));
+        body.items[i] = stage_launch(cx, machine, launch, !map_count(&read_later, write->args[0]));
         if (!body.items[i]) return NULL;
         Nodes read = ir_free_variables(cx, write->args[2]);
         for (size_t k = 0; k < read.count; k++) map_add(cx, &read_later, read.items[k], 1);

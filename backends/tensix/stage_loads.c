@@ -94,7 +94,6 @@ bool is_transposed_load(Context *cx, const Load *load) {
 
 /* The matrix unit does one step, from row or column 0, and keeps only 11 bits of an f32. */
 static bool compute_rearranges(const Load *load, const Access *access) {
-    if (load->is_operand) return load->may_transpose && is_only_transposed(access);
     if (!load->for_matmul && !is_held_in_16_bits(element_of(load->leaf))) return false;
     if (access->is_transposed) return is_only_transposed(access);
     return (access->row || access->column) &&
@@ -143,9 +142,9 @@ static Node *copying(Context *cx, Node *tile, const Load *load, const Access *ac
     return IR(cx, OP_COPY_IN, tile, load->leaf->args[0], origin, counts[0], counts[1]);
 }
 
-static const char *name_of(const Load *load) {
-    if (load->leaf->op == OP_AT) return load->leaf->args[0]->text;
-    return element_of(load->leaf) == TYPE_BOOL ? "mask" : load->leaf->count ? "index" : "constant";
+const char *buffer_name(Context *cx, const Node *leaf) {
+    if (leaf->op == OP_AT) return arena_format(&cx->arena, "%s_in", leaf->args[0]->text);
+    return element_of(leaf) == TYPE_BOOL ? "mask" : leaf->count ? "indices" : "constant";
 }
 
 /* Where a load's tile travels. */
@@ -157,8 +156,8 @@ typedef struct {
 } Route;
 
 /* A buffer of f32 either unpacks straight to DST or feeds the matrix unit. */
-static const char *purpose_of(const Load *load, const Route *route) {
-    return load->is_operand || route->by_compute ? "operands" : "inputs";
+static const char *purpose_of(const Route *route) {
+    return route->by_compute ? "operands" : "inputs";
 }
 
 /* One buffer for each load or, when they are many, one for all of a kind. */
@@ -169,18 +168,18 @@ static Nodes choose_buffers(Stager *stager, const Load *loads, Route *routes, si
     for (size_t i = 0; i < count; i++) {
         if (routes[i].position > 0) continue;
         Element element = element_of(loads[i].leaf);
-        const char *purpose = purpose_of(&loads[i], &routes[i]);
+        const char *purpose = purpose_of(&routes[i]);
         routes[i].block = buffers.count;
         int64_t tiles = 1;
         for (size_t k = i + 1; is_shared && k < count; k++) {
             if (element_of(loads[k].leaf) != element ||
-                *purpose_of(&loads[k], &routes[k]) != *purpose)
+                routes[k].by_compute != routes[i].by_compute)
                 continue;
             routes[k].block = buffers.count;
             routes[k].position = tiles++;
         }
         Node *type = block_type(cx, element, tiles);
-        const char *name = arena_format(&cx->arena, "%s_in", name_of(&loads[i]));
+        const char *name = buffer_name(cx, loads[i].leaf);
         nodes_push(cx, &buffers,
                    is_shared ? shared_buffer(stager, purpose, type, 2)
                              : add_buffer(stager, name, type, 2));
@@ -197,8 +196,7 @@ static Nodes hold_blocks(Stager *stager, Op how, Nodes buffers) {
 }
 
 static Node *tile_in(Context *cx, Nodes blocks, const Route *route) {
-    Node *block = blocks.items[route->block];
-    return tiles_in_block(block) == 1 ? block : IR_INTEGER(cx, OP_TILE_OF, route->position, block);
+    return tile_of(cx, blocks.items[route->block], ir_index(cx, route->position));
 }
 
 static void check_subscripts(Context *cx, const Node *leaf) {
@@ -208,34 +206,30 @@ static void check_subscripts(Context *cx, const Node *leaf) {
                           leaf->args[0]->text);
 }
 
+void read_tile(Stager *stager, const Load *load, Node *tile, bool as_stored) {
+    Context *cx = stager->cx;
+    check_subscripts(cx, load->leaf);
+    Access access = match_access(cx, load);
+    if (!access.is_page) {
+        nodes_push(cx, stager->out, gathering(cx, tile, load));
+        return;
+    }
+    nodes_push(cx, stager->out, copying(cx, tile, load, &access));
+    Node *wanted = as_stored ? tile : rearranged(cx, tile, &access);
+    if (wanted != tile) nodes_push(cx, stager->out, IR(cx, OP_SET, tile, wanted));
+}
+
 Nodes load_tiles(Stager *stager, Load *loads, size_t count) {
     Context *cx = stager->cx;
-    Loc outer = cx->here;
     Route *routes = arena_array(&cx->arena, count, sizeof *routes);
     for (size_t i = 0; i < count; i++) {
-        check_subscripts(cx, loads[i].leaf);
         routes[i].access = match_access(cx, &loads[i]);
         routes[i].by_compute = compute_rearranges(&loads[i], &routes[i].access);
     }
     Nodes buffers = choose_buffers(stager, loads, routes, count);
-
-    /* All copies start before anything waits for one. */
     Nodes reserved = hold_blocks(stager, OP_RESERVE_BLOCK, buffers);
-    Nodes afterwards = {0};
-    for (size_t i = 0; i < count; i++) {
-        Node *tile = tile_in(cx, reserved, &routes[i]);
-        const Access *access = &routes[i].access;
-        cx->here = loads[i].leaf->op == OP_AT ? loads[i].leaf->loc : outer;
-        if (!access->is_page) {
-            nodes_push(cx, &afterwards, gathering(cx, tile, &loads[i]));
-            continue;
-        }
-        nodes_push(cx, stager->out, copying(cx, tile, &loads[i], access));
-        Node *wanted = routes[i].by_compute ? tile : rearranged(cx, tile, access);
-        if (wanted != tile) nodes_push(cx, &afterwards, IR(cx, OP_SET, tile, wanted));
-    }
-    cx->here = outer;
-    nodes_append(cx, stager->out, afterwards.items, afterwards.count);
+    for (size_t i = 0; i < count; i++)
+        read_tile(stager, &loads[i], tile_in(cx, reserved, &routes[i]), routes[i].by_compute);
     for (size_t i = 0; i < reserved.count; i++)
         nodes_push(cx, stager->out, IR(cx, OP_PUSH, reserved.items[i]));
 

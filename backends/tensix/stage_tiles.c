@@ -144,14 +144,14 @@ static bool keeps_zeros(Lowering *lowering, Node *element, const Node *lane) {
     return padding->op == OP_CONSTANT && ir_cast(cx, TYPE_F32, padding)->value.f == 0;
 }
 
-void produce_tile(Stager *stager, Node *buffer, Node *element, Frame frame, Node *zero_past,
-                  bool for_matmul) {
+Node *compute_tile(Stager *stager, Node *element, Frame frame, Node *zero_past, bool for_matmul,
+                   Nodes *blocks) {
     Context *cx = stager->cx;
     Loc loc = cx->here;
     Lowering lowering = {.stager = stager, .frame = frame};
     count_uses(&lowering, element);
     prepare(&lowering, element);
-    if (has_failed(cx)) return;
+    if (has_failed(cx)) return NULL;
 
     bool is_masked = zero_past && !keeps_zeros(&lowering, element, zero_past);
     size_t count = lowering.loads.count;
@@ -168,20 +168,14 @@ void produce_tile(Stager *stager, Node *buffer, Node *element, Frame frame, Node
         LIST_PUSH(&cx->arena, &lowering.loads, mask);
     }
     cx->here = loc;
-    Nodes blocks = load_tiles(stager, lowering.loads.items, lowering.loads.count);
+    *blocks = load_tiles(stager, lowering.loads.items, lowering.loads.count);
     for (size_t i = 0; i < count; i++)
         map_put(cx, &lowering.tiles, leaves.items[i], lowering.loads.items[i].value);
 
     Node *tile = lower(&lowering, element);
-    if (!tile) return;
     cx->here = loc;
-    if (is_masked) {
-        /* Not a product: padding may be NaN. */
-        Node *zeros = IR(cx, OP_FULL, ir_number(cx, element_of(tile), 0));
-        tile = IR(cx, OP_SELECT, lowering.loads.items[count].value, tile, zeros);
-    }
-    Node *block = ir_let(cx, stager->out, "block", IR(cx, OP_RESERVE_BLOCK, buffer));
-    nodes_push(cx, stager->out, IR(cx, OP_SET, block, tile));
-    nodes_push(cx, stager->out, IR(cx, OP_PUSH, block));
-    pop_blocks(stager, blocks);
+    if (!tile || !is_masked) return tile;
+    /* Not a product: padding may be NaN. */
+    Node *zeros = IR(cx, OP_FULL, ir_number(cx, element_of(tile), 0));
+    return IR(cx, OP_SELECT, lowering.loads.items[count].value, tile, zeros);
 }

@@ -47,8 +47,7 @@ const char *rule_block_of(Context *cx, Node *node) {
 
 const char *rule_tile_of(Context *cx, Node *node) {
     node->type = tile_type(cx, element_of(node->args[0]));
-    bool inside = node->value.i >= 0 && node->value.i < tiles_in(node->args[0]);
-    return inside ? NULL : "the block has no such tile";
+    return tiles_in(node->args[0]) ? NULL : "a block is a row of 32x32 tiles";
 }
 
 const char *rule_copy(Context *cx, Node *node) {
@@ -67,6 +66,11 @@ const char *rule_set(Context *cx, Node *node) {
     (void)cx;
     bool tiles = tiles_in(node->args[0]) == 1 && tiles_in(node->args[1]) == 1;
     return tiles ? NULL : "the operands must be tiles";
+}
+
+const char *rule_pack(Context *cx, Node *node) {
+    (void)cx;
+    return tiles_in(node->args[0]) == 1 ? NULL : "only a tile can be packed";
 }
 
 const char *rule_full(Context *cx, Node *node) {
