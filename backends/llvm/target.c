@@ -207,6 +207,7 @@ bool llvm_describe_machine(Context *cx, const LlvmTarget *target, CpuMachine *ma
     Target resolved;
     if (!target_resolve(cx, target, &resolved)) return false;
     resolved.machine.library_function = machine->library_function;
+    resolved.machine.splits_wide_vectors = true;
     *machine = resolved.machine;
     return true;
 }

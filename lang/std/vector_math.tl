@@ -2,28 +2,33 @@
 # uses NAME_TYPE for the operator NAME where there is one, and calls libm otherwise. The polynomials
 # are minimax fits of the relative error, over the range that each comment gives.
 
-# e^r for |r| <= ln(2) / 2, times 2^n. `shifted` holds n in its low bits. The power is applied in two
-# halves, so that the result overflows and underflows gradually.
+# e^r for |r| <= ln(2) / 2, times 2^n. The low bits of `shifted` hold n and two exponent biases, for
+# the power is applied in two halves, so that the result overflows and underflows gradually. The
+# terms are paired to shorten the chain of dependent steps, which is what limits a loop's speed.
 fn scaled_exp(r: f32, shifted: f32) -> f32 {
-  const p = (((0.00138146023 * r + 0.00836871564) * r + 0.041668389) * r + 0.166665211) * r +
-    0.49999994
-  const n = bitcast(shifted, i32) - 0x4b400000
-  const half = n >> 1
-  return (p * (r * r) + r + 1) * bitcast((half + 127) << 23, f32) * bitcast((n - half + 127) << 23, f32)
+  const s = r * r
+  const p = (0.00138146023 * s + (0.00836871564 * r + 0.041668389)) * s + (0.166665211 * r + 0.49999994)
+  const exponents = bitcast(shifted, u32)
+  const half = exponents >> 1
+  const scale = bitcast(half << 23, f32)
+  return ((p * s + r) * scale + scale) * bitcast((exponents - half) << 23, f32)
 }
 
-# Adding 1.5 * 2^23 rounds to an integer. ln(2) is in two parts, of which the first multiplies exactly.
+# Adding 1.5 * 2^23 rounds to an integer; 254 is the two biases.
+const ROUNDER = 12582912.0 + 254.0
+
+# ln(2) is in two parts, of which the first multiplies exactly.
 fn exp_f32(x: f32) -> f32 {
   const bounded = min(max(x, -105.0), 89.0)
-  const shifted = bounded * 1.44269502 + 12582912.0
-  const n = shifted - 12582912.0
+  const shifted = bounded * 1.44269502 + ROUNDER
+  const n = shifted - ROUNDER
   return scaled_exp(n * -1.42860677e-6 + (n * -0.693145752 + bounded), shifted)
 }
 
 fn exp2_f32(x: f32) -> f32 {
   const bounded = min(max(x, -151.0), 129.0)
-  const shifted = bounded + 12582912.0
-  return scaled_exp((bounded - (shifted - 12582912.0)) * 0.693147182, shifted)
+  const shifted = bounded + ROUNDER
+  return scaled_exp((bounded - (shifted - ROUNDER)) * 0.693147182, shifted)
 }
 
 # x = 2^n * (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
