@@ -36,6 +36,7 @@ typedef struct {
     bool starts_once;
     bool only_copies_to_dest; /* a transpose or a broadcast cannot read an unpack_to_dest buffer */
     bool swaps_row_sums;      /* the scaler goes to SrcA; else the sum passes through SrcB */
+    bool sorts_slots;         /* a binary SFPU call takes the lower slot for its first operand */
 } Release;
 
 /* A parameter or a scratch tensor. */

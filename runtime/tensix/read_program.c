@@ -52,7 +52,8 @@ static const Release releases[] = {
      .number = 59,
      .buffer_indices = 32,
      .runtime_args = 256,
-     .only_copies_to_dest = true},
+     .only_copies_to_dest = true,
+     .sorts_slots = true},
 };
 
 static const struct {

@@ -92,6 +92,9 @@ static void check_call(Thread *thread, const tl_sfpu *call) {
     if (call->op == TL_SFPU_mask && call->inputs[1] != call->inputs[0] + 1)
         sim_fault(thread, "mask_tile takes its mask from the slot after its data, which is %u",
                   call->inputs[0] + 1);
+    if (thread->machine->program->release->sorts_slots && function->inputs == 2 &&
+        call->inputs[0] > call->inputs[1])
+        sim_fault(thread, "%s needs its first operand in the lower slot", thread->site.call);
     /* Every typecast here has a side of 32 bits. */
     if (strcmp(function->init, "typecast_tile_init") == 0 && !thread->kernel->config.fp32_dest)
         sim_fault(thread, "typecast_tile needs fp32_dest_acc");

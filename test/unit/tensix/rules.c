@@ -239,12 +239,17 @@ static void releases(void **state) {
         {"transpose_wh_init(a, out);\ntranspose_wh_tile(a, 0, 0);",
          "compute.cpp:2: error: transpose_wh_tile cannot read 'a_in'"},
         {"\n\nadd_init(a, b);", "compute.cpp:3:1: error:"},
+        {"binary_op_init_common(b, b, out); " FILL
+         "fill_tile(1, 2); sub_binary_tile_init(); sub_binary_tile(1, 0);",
+         "compute.cpp:2: error: sub_binary_tile needs its first operand in the lower slot"},
     };
-    check_computes(state,
-                   &(Rig){.old = true,
-                          .config = WIDE_DST ", 'unpack_to_dest': [0]",
-                          .headers = "eltwise_binary matmul transpose_wh"},
-                   old, COUNT(old));
+    check_computes(
+        state,
+        &(Rig){.old = true,
+               .config = WIDE_DST ", 'unpack_to_dest': [0]",
+               .headers =
+                   "eltwise_binary eltwise_binary_sfpu eltwise_unary/fill matmul transpose_wh"},
+        old, COUNT(old));
     check_computes(state, &(Rig){.headers = "matmul"},
                    &(Breach){"\n\nmm_init(a, b, out);", "compute.cpp:3:1: error:"}, 1);
 }
