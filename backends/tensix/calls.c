@@ -25,8 +25,8 @@ enum { OLD = RELEASE_0_59, NEW = RELEASE_0_81, BOTH = OLD | NEW };
 #define FPU(shape, call, file, old_init, new_init, need) \
     {OLD, shape, .name = (call), TWO_BUFFERS("pqijd", file, old_init), .needs = (need)}, \
     {NEW, shape, .name = (call), TWO_BUFFERS("pqijd", file, new_init), .needs = (need)}
-#define BINARY(shape, call, file) \
-    {OLD, shape, .name = (call), .arguments = "ab", .header = (file)}, \
+#define BINARY(shape, call, file, order) \
+    {OLD, shape, .name = (call), .arguments = "ab", .header = (file), .needs = (order)}, \
     {NEW, shape, .name = (call), .arguments = "abd", .header = (file)}
 #define MOVED(shape, call, letters, file) \
     {OLD, shape, .name = (call), .arguments = (letters)}, \
@@ -39,6 +39,7 @@ enum { OLD = RELEASE_0_59, NEW = RELEASE_0_81, BOTH = OLD | NEW };
 #define IS_INFINITE(a) "(eq (abs " a ") inf)"
 #define SAME_INFINITY "(and (and " IS_INFINITE("a") " " IS_INFINITE("b") ") (ne (sub a b) (sub a b)))"
 #define SIGN(a) "(sub 1 (mul (lt (add " a " (div 1 " a ")) 0) 2))" /* of a zero too */
+#define EXPM1_SERIES "(mul (add (mul (add (mul (add (mul a 0.0416666667) 0.166666667) a) 0.5) a) 1) a)"
 #define EXPM1_2A "(expm1 (mul (min a 10) 2))"
 #define SMALL "(min (abs a) 1e9)"
 #define ANGLE "(select (eq (abs a) (abs b)) (mul (ne a 0) 0.785398163) (atan (div (abs a) (abs b))))"
@@ -97,13 +98,13 @@ const Choice call_choices[] = {
     {BOTH, "(min a s)", .name = "unary_min_tile", .arguments = "as"},
     {BOTH, "(pow a 2)", .formula = "(mul a a)"},
     {BOTH, "(pow a 3)", .formula = "(mul (mul a a) a)"},
-    BINARY("(add a b)", "add_binary_tile", "eltwise_binary_sfpu.h"),
-    BINARY("(sub a b)", "sub_binary_tile", "eltwise_binary_sfpu.h"),
-    BINARY("(mul a b)", "mul_binary_tile", "eltwise_binary_sfpu.h"),
-    BINARY("(div a b)", "div_binary_tile", "eltwise_binary_sfpu.h"),
-    BINARY("(pow a b)", "power_binary_tile", "eltwise_binary_sfpu.h"),
-    BINARY("(max a b)", "binary_max_tile", "binary_max_min.h"),
-    BINARY("(min a b)", "binary_min_tile", "binary_max_min.h"),
+    BINARY("(add a b)", "add_binary_tile", "eltwise_binary_sfpu.h", NEEDS_ANY_ORDER),
+    BINARY("(sub a b)", "sub_binary_tile", "eltwise_binary_sfpu.h", NEEDS_ORDER),
+    BINARY("(mul a b)", "mul_binary_tile", "eltwise_binary_sfpu.h", NEEDS_ANY_ORDER),
+    BINARY("(div a b)", "div_binary_tile", "eltwise_binary_sfpu.h", NEEDS_ORDER),
+    BINARY("(pow a b)", "power_binary_tile", "eltwise_binary_sfpu.h", NEEDS_ORDER),
+    BINARY("(max a b)", "binary_max_tile", "binary_max_min.h", NEEDS_ANY_ORDER),
+    BINARY("(min a b)", "binary_min_tile", "binary_max_min.h", NEEDS_ANY_ORDER),
     {NEW, "(mod a b)", .name = "remainder_binary_tile", .arguments = "abd", .header = "binary_remainder.h"},
     {OLD, "(mod a b)", .formula = "(sub a (mul (floor (div a b)) b))"},
     {BOTH, "(neg a)", .name = "negative_tile", UNARY("negative")},
@@ -146,23 +147,26 @@ const Choice call_choices[] = {
     {OLD, "(select a 0 c)", .formula = "(select (not a) c 0)"},
     {OLD, "(select a b c)", .formula = "(add (select a b 0) (select (not a) c 0))"},
 
-    /* Roundings. The numbers are DataFormat's Float32 and Float16_b. */
+    /* Roundings. The numbers are DataFormat's Float32 and Float16_b. In 0.59, floor and ceil pass
+     * through integers, which overflow. */
     {OLD, "(bf16 a)", .name = "typecast_tile<0, 5>", UNARY("typecast"), .init = "typecast_tile_init"},
     {NEW, "(bf16 a)", .name = "typecast_tile<0, 5>", UNARY("typecast"), .init = "typecast_tile_init<0, 5>"},
     {BOTH, "(f16 a)", .formula = "(select (lt (abs a) 0x1p-14) " SUBNORMAL_F16 " " NORMAL_F16 ")"},
-    {OLD, "(floor a)", .name = "floor_tile_float32", .arguments = "a", ROUNDING},
-    {OLD, "(ceil a)", .name = "ceil_tile_float32", .arguments = "a", ROUNDING},
+    {OLD, "(floor a)", .formula = "(sub (round a) (lt a (round a)))"},
+    {OLD, "(ceil a)", .formula = "(add (round a) (lt (round a) a))"},
     {OLD, "(trunc a)", .formula = "(add (floor (max a 0)) (ceil (min a 0)))"},
     {NEW, "(floor a)", .name = "floor_tile", .arguments = "a", ROUNDING},
     {NEW, "(ceil a)", .name = "ceil_tile", .arguments = "a", ROUNDING},
     {NEW, "(trunc a)", .name = "trunc_tile", .arguments = "a", ROUNDING},
     {BOTH, "(round a)", .name = "round_tile", .arguments = "a0", ROUNDING},
 
-    /* Functions. In 0.59, tanh_tile is a table of three lines. */
+    /* Functions. In 0.59, tanh_tile, exp2_tile and expm1_tile are off by several percent or more. */
     {BOTH, "(sqrt a)", .name = "sqrt_tile", UNARY("sqrt")},
     {BOTH, "(exp a)", .name = "exp_tile", UNARY("exp")},
-    {BOTH, "(exp2 a)", .name = "exp2_tile", .arguments = "a"},
-    {BOTH, "(expm1 a)", .name = "expm1_tile", .arguments = "a"},
+    {NEW, "(exp2 a)", .name = "exp2_tile", .arguments = "a"},
+    {NEW, "(expm1 a)", .name = "expm1_tile", .arguments = "a"},
+    {OLD, "(exp2 a)", .formula = "(exp (mul a 0.693147181))"},
+    {OLD, "(expm1 a)", .formula = "(select (lt (abs a) 0.125) " EXPM1_SERIES " (sub (exp a) 1))"},
     {BOTH, "(log a)", .name = "log_tile", .arguments = "a"},
     {BOTH, "(log2 a)", .formula = "(mul (log a) 1.44269504)"},
     {BOTH, "(log1p a)", .name = "log1p_tile", UNARY("log1p")},

@@ -4,6 +4,7 @@
 
 #include "backends/tensix/machine.h"
 
+/* In rising order of what they ask of the engines' start. */
 typedef enum {
     UNIT_SFPU,      /* works within DST */
     UNIT_COPY,      /* unpacks one buffer through SrcA or, if it is f32, straight to DST */
@@ -16,6 +17,8 @@ typedef enum {
 enum {
     NEEDS_CLEAR_SLOT = 1, /* it adds to its output, which the section must not have used */
     NEEDS_NEIGHBOURS = 2, /* its second tile is in the slot after its first */
+    NEEDS_ORDER = 4,      /* its second tile is in no lower slot than its first... */
+    NEEDS_ANY_ORDER = 12, /* ...but the two may change places */
 };
 
 /* How to compute a tile that matches `pattern` (see pattern.h): by a call, or as a formula. */

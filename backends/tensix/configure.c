@@ -89,15 +89,13 @@ static void establish(const Configurer *configurer, State *state, State needs, N
 typedef struct {
     State first, last;
     bool varies[PARTS];
-    Node *first_unpacking;
 } Summary;
 
 static Summary summarise(const Configurer *configurer, Node *root) {
-    Summary summary = {.first_unpacking = NULL};
+    Summary summary = {.varies = {false}};
     Nodes calls = ir_collect(configurer->cx, root, OP_DO);
     for (size_t i = 0; i < calls.count; i++) {
         State needs = needs_of(configurer, calls.items[i]);
-        if (needs.parts[FPU] && !summary.first_unpacking) summary.first_unpacking = calls.items[i];
         for (Part part = 0; part < PARTS; part++) {
             Node *need = needs.parts[part];
             if (!need) continue;
@@ -153,17 +151,30 @@ static void configure_block(const Configurer *configurer, const Node *block, Sta
     }
 }
 
-/* Sets the three formats for the first calls that need them. */
+/* The first call of the most demanding unit that the thread uses, or null. */
+static Node *leading_call(const Configurer *configurer, Node *thread, Unit *unit) {
+    Nodes calls = ir_collect(configurer->cx, thread, OP_DO);
+    Node *leader = NULL;
+    *unit = UNIT_SFPU;
+    for (size_t i = 0; i < calls.count; i++) {
+        const Choice *call = call_of(configurer, calls.items[i]);
+        if (!call || call->unit <= *unit) continue;
+        *unit = call->unit;
+        leader = calls.items[i];
+    }
+    return leader;
+}
+
+/* In 0.59, starting for anything less leaves a matmul with a flag that is meant for copies. */
 static State start_engines(const Configurer *configurer, Node *thread, Nodes *out) {
     Context *cx = configurer->cx;
     const Release *release = configurer->release;
-    Summary summary = summarise(configurer, thread);
     State state = {{0}};
-    state.parts[PACKER] = summary.first.parts[PACKER];
+    state.parts[PACKER] = summarise(configurer, thread).first.parts[PACKER];
     if (!state.parts[PACKER]) return state;
     Node *output = state.parts[PACKER]->args[0];
-    const Node *first = summary.first_unpacking;
-    Unit unit = first ? call_of(configurer, first)->unit : UNIT_SFPU;
+    Unit unit = UNIT_SFPU;
+    const Node *first = leading_call(configurer, thread, &unit);
     if (first) {
         State needs = needs_of(configurer, first);
         state.parts[SRC_A] = needs.parts[SRC_A];

@@ -27,7 +27,7 @@ static void add_support(Context *cx, OutputFiles *files, const char *path, const
 static void emit_cmake(Context *cx, const HostProgram *program, Text *out) {
     text_format(out,
                 "# " GENERATED_MARK "\n"
-                "# Builds the host program. Metalium %s compiles the kernels when that runs.\n"
+                "# Builds the host program, for Metalium %s. Written by tlc.\n"
                 "cmake_minimum_required(VERSION 3.22)\n"
                 "project(%s_host LANGUAGES CXX)\n\n"
                 "find_package(TT-Metalium REQUIRED)\n\n"

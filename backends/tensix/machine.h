@@ -20,7 +20,7 @@ typedef struct {
     const char *compute_opening, *compute_closing;
     bool has_accessors; /* else InterleavedAddrGenFast */
     const char *read_page, *write_page;
-    /* A compute kernel's first call, by what it unpacks first. */
+    /* A compute kernel's first call, by the unit that it needs. */
     const char *start_unary, *start_binary, *start_matmul;
     const char *start_headers[3]; /* in that order */
 } Release;

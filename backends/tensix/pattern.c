@@ -45,7 +45,7 @@ static bool is_number(const Node *value, double number) {
            number;
 }
 
-static bool bind(char letter, Node *tile, const NodeMap *blocks, Bindings *bindings) {
+static bool bind_letter(char letter, Node *tile, const NodeMap *blocks, Bindings *bindings) {
     if (letter == 's' && tile->op != OP_FULL) return false;
     if (strchr("pqPQ", letter) && !map_get(blocks, block_of(tile))) return false;
     if (strchr("pq", letter) && !is_held_in_16_bits(element_of(tile))) return false;
@@ -58,7 +58,7 @@ bool pattern_match(const char *pattern, Node *tile, const NodeMap *blocks, Bindi
     Form form = read_form(pattern);
     tile = without_widening(tile);
     if (form.count == 0)
-        return is_letter(&form) ? bind(form.word[0], tile, blocks, bindings)
+        return is_letter(&form) ? bind_letter(form.word[0], tile, blocks, bindings)
                                 : is_number(tile, strtod(form.word, NULL));
     if (tile->op == OP_CAST)
         return !strcmp(form.word, element_name(element_of(tile))) &&

@@ -1,227 +1,19 @@
-/* registers.c: nothing survives in DST from one section to the next, and only a section's end can
- * pack. So there is one way to spill: end the section, and pack every live tile to a buffer of f32.
- * A tile that is in a buffer, or takes one call to make, is loaded anew for each use. */
+/* registers.c: the order in which tiles are computed, and what becomes of them around loops. */
 #include "backends/tensix/registers.h"
 
-#include "backends/tensix/calls.h"
-#include "backends/tensix/passes.h"
-#include "backends/tensix/slots.h"
+#include "backends/tensix/dst.h"
 
 #include <string.h>
 
-typedef struct {
-    Node *buffer;
-    bool is_busy;
-    bool is_carried; /* by a loop, which will fill it again */
-} Spill;
-
-/* Has at most one of a slot, a spill and a recipe. */
-typedef struct {
-    int slot;
-    Spill *spill;
-    Node *recipe; /* a `math` that reads no other tile */
-    int64_t uses; /* that the current statement has yet to make */
-    int depth;    /* of the loops that pack around its making */
-} Tile;
-
-typedef struct {
-    Context *cx;
-    const Release *release;
-    int capacity;
-    Registers result;
-    Nodes *out;
-    Tile *holders[FULL_DST];
-    unsigned used;
-    bool in_section;
-    int sections, depth;
-    LIST(Spill *) spills;
-    NodeMap variables; /* to their tiles */
-    NodeMap tiles;     /* of the current statement's `math` */
-    NodeMap needs;     /* slots that computing each `math` takes */
-} Allocator;
-
 static void allocate_block(Allocator *allocator, const Node *block, Tile **yielded);
-
-static Tile *new_tile(Allocator *allocator) {
-    Tile *tile = arena_alloc(&allocator->cx->arena, sizeof *tile);
-    *tile = (Tile){.slot = NO_SLOT, .depth = allocator->depth};
-    return tile;
-}
-
-static void queue_call(Allocator *allocator, const char *name, Node *buffer) {
-    ADD_CALL(allocator->cx, allocator->out, name, buffer, ir_index(allocator->cx, 1));
-}
-
-static Spill *take_spill(Allocator *allocator) {
-    Context *cx = allocator->cx;
-    Spill *spill = NULL;
-    for (size_t i = allocator->spills.count; i--;)
-        if (!allocator->spills.items[i]->is_busy) spill = allocator->spills.items[i];
-    if (!spill) {
-        spill = arena_alloc(&cx->arena, sizeof *spill);
-        Node *buffer = IR_INTEGER(cx, OP_BUFFER, 1, block_type(cx, TYPE_F32, 1));
-        spill->buffer = ir_let(cx, &allocator->result.buffers, "spill", buffer);
-        LIST_PUSH(&cx->arena, &allocator->spills, spill);
-    }
-    spill->is_busy = true;
-    return spill;
-}
-
-static void open_section(Allocator *allocator) {
-    if (!allocator->in_section)
-        add_call(allocator->cx, allocator->out, "tile_regs_acquire", NULL, 0);
-    allocator->in_section = true;
-}
-
-/* Packs `slot` to `buffer`, unless that is null, and spills every live tile. A `position` in the
- * buffer's block may be null too. */
-static void close_section(Allocator *allocator, int slot, Node *buffer, Node *position) {
-    Context *cx = allocator->cx;
-    if (!allocator->in_section) return;
-    add_call(cx, allocator->out, "tile_regs_commit", NULL, 0);
-    add_call(cx, allocator->out, "tile_regs_wait", NULL, 0);
-    if (position)
-        ADD_CALL(cx, allocator->out, "pack_tile<true>", ir_index(cx, slot), buffer, position);
-    else if (buffer)
-        ADD_CALL(cx, allocator->out, "pack_tile", ir_index(cx, slot), buffer);
-    Nodes filled = {0};
-    for (int i = 0; i < allocator->capacity; i++) {
-        Tile *tile = allocator->holders[i];
-        if (!tile) continue;
-        allocator->holders[i] = NULL;
-        tile->slot = NO_SLOT;
-        tile->spill = take_spill(allocator);
-        queue_call(allocator, "cb_reserve_back", tile->spill->buffer);
-        ADD_CALL(cx, allocator->out, "pack_tile", ir_index(cx, i), tile->spill->buffer);
-        queue_call(allocator, "cb_push_back", tile->spill->buffer);
-        nodes_push(cx, &filled, tile->spill->buffer);
-    }
-    add_call(cx, allocator->out, "tile_regs_release", NULL, 0);
-    for (size_t i = 0; i < filled.count; i++)
-        queue_call(allocator, "cb_wait_front", filled.items[i]);
-    allocator->in_section = false;
-    allocator->used = 0;
-    allocator->sections++;
-}
-
-/* Null after an error. */
-static const Choice *call_of(Allocator *allocator, const Node *math) {
-    const Choice *call = find_call(allocator->release, math->text);
-    bool fits = call && argument_count(call, false) == math->count;
-    for (size_t i = 0; fits && i < math->count; i++)
-        fits = math->args[i]->op != OP_MATH || is_tile_letter(argument_letter(call, i, false));
-    return fits ? call : not_supported(allocator->cx, math->loc, "this call of %s", math->text);
-}
 
 static Nodes tile_operands(Allocator *allocator, const Node *math) {
     Nodes tiles = {0};
-    const Choice *call = math->op == OP_MATH ? call_of(allocator, math) : NULL;
+    const Choice *call = math->op == OP_MATH ? dst_call_of(allocator, math) : NULL;
     for (size_t i = 0; call && i < math->count; i++)
         if (is_tile_letter(argument_letter(call, i, false)))
             nodes_push(allocator->cx, &tiles, math->args[i]);
     return tiles;
-}
-
-/* `slots` has one for each tile that the call reads. */
-static void spell_call(Allocator *allocator, const Choice *call, const Node *math, const int *slots,
-                       int result) {
-    Context *cx = allocator->cx;
-    Nodes arguments = {0};
-    for (size_t i = 0, operand = 0; i < argument_count(call, true); i++) {
-        char letter = argument_letter(call, i, true);
-        if (letter == 'd')
-            nodes_push(cx, &arguments, ir_index(cx, result));
-        else if (is_tile_letter(letter))
-            nodes_push(cx, &arguments, ir_index(cx, *slots++));
-        else
-            nodes_push(cx, &arguments, math->args[operand]);
-        operand += letter != 'd';
-    }
-    add_call(cx, allocator->out, call->name, arguments.items, arguments.count);
-    allocator->used |= 1U << result;
-}
-
-static void load(Allocator *allocator, const Tile *tile, int slot, bool is_zero) {
-    Context *cx = allocator->cx;
-    if (is_zero && !(allocator->used >> slot & 1)) {
-        allocator->used |= 1U << slot;
-    } else if (tile->recipe) {
-        spell_call(allocator, call_of(allocator, tile->recipe), tile->recipe, &slot, slot);
-    } else if (tile->spill) {
-        Node *first = ir_index(cx, 0);
-        ADD_CALL(cx, allocator->out, "copy_tile", tile->spill->buffer, first, ir_index(cx, slot));
-        allocator->used |= 1U << slot;
-    } else {
-        spell_call(allocator, dst_copy_call(allocator->release), NULL, &tile->slot, slot);
-    }
-}
-
-static void use(Allocator *allocator, Tile *tile) {
-    if (--tile->uses > 0) return;
-    if (tile->slot != NO_SLOT) allocator->holders[tile->slot] = NULL;
-    if (tile->spill) {
-        queue_call(allocator, "cb_pop_front", tile->spill->buffer);
-        tile->spill->is_busy = tile->spill->is_carried;
-    }
-    *tile = (Tile){.slot = NO_SLOT};
-}
-
-static bool is_zero_fill(const Node *recipe) {
-    return recipe && recipe->count == 1 && recipe->args[0]->op == OP_CONSTANT &&
-           recipe->args[0]->value.f == 0;
-}
-
-static SlotRequest request_for(Allocator *allocator, Tile *const *tiles, SlotRequest request,
-                               bool accumulates) {
-    request.capacity = allocator->capacity;
-    request.used = allocator->used;
-    for (int slot = 0; slot < allocator->capacity; slot++)
-        request.occupied |= (unsigned)(allocator->holders[slot] != NULL) << slot;
-    for (size_t i = 0; i < request.count; i++) {
-        const Tile *tile = tiles[i];
-        int64_t uses = 0;
-        for (size_t k = 0; k < request.count; k++) uses += tiles[k] == tile;
-        request.operands[i] =
-            (SlotOperand){.identity = tile,
-                          .slot = tile->slot,
-                          .is_last_use = tile->uses == uses,
-                          .needs_clear = tile->recipe &&
-                                         call_of(allocator, tile->recipe)->needs & NEEDS_CLEAR_SLOT,
-                          .is_zero = accumulates && is_zero_fill(tile->recipe)};
-    }
-    return request;
-}
-
-/* Brings the tiles into DST, as the shape of a call asks. */
-static void bring(Allocator *allocator, Tile *const *tiles, SlotRequest shape, bool accumulates,
-                  int *slots) {
-    SlotRequest request = request_for(allocator, tiles, shape, accumulates);
-    if (!choose_slots(&request, slots)) {
-        allocator->result.overflows++;
-        close_section(allocator, NO_SLOT, NULL, NULL);
-        request = request_for(allocator, tiles, shape, accumulates);
-        if (!choose_slots(&request, slots)) internal_error("a call does not fit in an empty DST");
-    }
-    open_section(allocator);
-    unsigned loaded = 0;
-    for (size_t i = 0; i < shape.count; i++) {
-        if (slots[i] != tiles[i]->slot && !(loaded >> slots[i] & 1))
-            load(allocator, tiles[i], slots[i], request.operands[i].is_zero);
-        loaded |= 1U << slots[i];
-    }
-}
-
-/* Makes a statement's last use of a tile, and gives a slot that holds it. */
-static int bring_alone(Allocator *allocator, Tile *tile, bool accumulates) {
-    int slots[MOST_TILE_OPERANDS + 1];
-    bring(allocator, &tile, (SlotRequest){.count = 1}, accumulates, slots);
-    use(allocator, tile);
-    return slots[0];
-}
-
-static Tile *hold(Allocator *allocator, Tile *tile, int slot) {
-    tile->slot = slot;
-    return allocator->holders[slot] = tile;
 }
 
 /* Counts the statement's uses of each tile. Null after an error. */
@@ -232,7 +24,7 @@ static Tile *count_uses(Allocator *allocator, Node *value) {
                                  (tile->slot == NO_SLOT && !tile->spill && !tile->recipe)))
         return not_supported(cx, value->loc, "a tile that several statements use");
     if (!tile) {
-        tile = new_tile(allocator);
+        tile = dst_new_tile(allocator);
         map_put(cx, &allocator->tiles, value, tile);
         Nodes operands = tile_operands(allocator, value);
         for (size_t i = 0; i < operands.count; i++) count_uses(allocator, operands.items[i]);
@@ -256,6 +48,15 @@ static int64_t need_of(Allocator *allocator, Node *value) {
     return map_add(allocator->cx, &allocator->needs, value, need ? need + ties : 1);
 }
 
+/* The first is overwritten, and should be the one in the lower slot. */
+static void put_in_order(Tile **pair) {
+    Tile *second = pair[1];
+    if (!second || second->slot == NO_SLOT) return;
+    if (pair[0]->slot != NO_SLOT && pair[0]->slot < second->slot) return;
+    pair[1] = pair[0];
+    pair[0] = second;
+}
+
 static Tile *compute(Allocator *allocator, Node *value) {
     if (value->op != OP_MATH) return map_get(&allocator->variables, value);
     Tile *tile = map_get(&allocator->tiles, value);
@@ -273,16 +74,18 @@ static Tile *compute(Allocator *allocator, Node *value) {
         tiles[next] = compute(allocator, operands.items[next]);
     }
 
-    const Choice *call = call_of(allocator, value);
+    const Choice *call = dst_call_of(allocator, value);
     SlotRequest shape = {.count = operands.count,
                          .has_result = strchr(call->arguments, 'd') != NULL,
-                         .needs_neighbours = call->needs & NEEDS_NEIGHBOURS};
+                         .needs_neighbours = call->needs & NEEDS_NEIGHBOURS,
+                         .needs_order = call->needs & NEEDS_ORDER};
+    if (call->needs == NEEDS_ANY_ORDER) put_in_order(tiles);
     int slots[MOST_TILE_OPERANDS + 1];
     allocator->cx->here = value->loc;
-    bring(allocator, tiles, shape, call->unit == UNIT_MATMUL, slots);
-    spell_call(allocator, call, value, slots, slots[operands.count]);
-    for (size_t i = 0; i < operands.count; i++) use(allocator, tiles[i]);
-    return hold(allocator, tile, slots[operands.count]);
+    dst_bring(allocator, tiles, shape, call->unit == UNIT_MATMUL, slots);
+    dst_add_call(allocator, call, value, slots, slots[operands.count]);
+    for (size_t i = 0; i < operands.count; i++) dst_use(allocator, tiles[i]);
+    return dst_hold(allocator, tile, slots[operands.count]);
 }
 
 /* The value of a statement, with one use left. Null after an error. */
@@ -294,7 +97,7 @@ static Tile *evaluate(Allocator *allocator, Node *value) {
     return tile;
 }
 
-static Tile *bind(Allocator *allocator, Node *variable, Tile *tile) {
+static Tile *bind_variable(Allocator *allocator, Node *variable, Tile *tile) {
     tile->uses = 0;
     map_put(allocator->cx, &allocator->variables, variable, tile);
     return tile;
@@ -312,9 +115,9 @@ static void allocate_inner_loop(Allocator *allocator, const Node *loop, Tile *st
     Context *cx = allocator->cx;
     Node *carried = ir_defined(loop->args[0]);
     Node *index = ir_defined(loop->args[1]);
-    int slot =
-        bring_alone(allocator, start, index_proves_lt(cx, range_first(index), range_end(index)));
-    bind(allocator, carried, hold(allocator, new_tile(allocator), slot));
+    int slot = dst_bring_alone(allocator, start,
+                               index_proves_lt(cx, range_first(index), range_end(index)));
+    bind_variable(allocator, carried, dst_hold(allocator, dst_new_tile(allocator), slot));
 
     Nodes *outer = allocator->out;
     Nodes body = {0};
@@ -323,32 +126,32 @@ static void allocate_inner_loop(Allocator *allocator, const Node *loop, Tile *st
     allocator->out = &body;
     allocate_block(allocator, ir_last(loop), &next);
     if (next && next->slot == slot && sections == allocator->sections)
-        bind(allocator, carried, next);
+        bind_variable(allocator, carried, next);
     else
         not_supported(cx, loop->loc, "a loop that does more than accumulate");
     add_loop(allocator, outer, loop, body);
 }
 
 static void fill_spill(Allocator *allocator, Tile *tile, const Spill *spill) {
-    int slot = bring_alone(allocator, tile, false);
-    queue_call(allocator, "cb_reserve_back", spill->buffer);
-    close_section(allocator, slot, spill->buffer, NULL);
-    queue_call(allocator, "cb_push_back", spill->buffer);
+    int slot = dst_bring_alone(allocator, tile, false);
+    dst_queue_call(allocator, "cb_reserve_back", spill->buffer);
+    dst_close_section(allocator, slot, spill->buffer, NULL);
+    dst_queue_call(allocator, "cb_push_back", spill->buffer);
 }
 
 static void await_spill(Allocator *allocator, Node *variable, Spill *spill) {
-    queue_call(allocator, "cb_wait_front", spill->buffer);
-    bind(allocator, variable, new_tile(allocator))->spill = spill;
+    dst_queue_call(allocator, "cb_wait_front", spill->buffer);
+    bind_variable(allocator, variable, dst_new_tile(allocator))->spill = spill;
 }
 
 /* Any other loop starts and ends outside a section, and what it carries waits in a buffer. */
 static void allocate_outer_loop(Allocator *allocator, const Node *loop, Tile *start) {
-    Spill *spill = start ? take_spill(allocator) : NULL;
+    Spill *spill = start ? dst_take_spill(allocator) : NULL;
     if (spill) {
         spill->is_carried = true;
         fill_spill(allocator, start, spill);
     }
-    close_section(allocator, NO_SLOT, NULL, NULL);
+    dst_close_section(allocator, NO_SLOT, NULL, NULL);
 
     Nodes *outer = allocator->out;
     Nodes body = {0};
@@ -358,7 +161,7 @@ static void allocate_outer_loop(Allocator *allocator, const Node *loop, Tile *st
     if (spill) await_spill(allocator, ir_defined(loop->args[0]), spill);
     allocate_block(allocator, ir_last(loop), &next);
     if (spill && next) fill_spill(allocator, next, spill);
-    close_section(allocator, NO_SLOT, NULL, NULL);
+    dst_close_section(allocator, NO_SLOT, NULL, NULL);
     allocator->depth--;
     add_loop(allocator, outer, loop, body);
     if (!spill) return;
@@ -389,12 +192,12 @@ static void allocate_block(Allocator *allocator, const Node *block, Tile **yield
         } else if (statement->op == OP_PACK) {
             Tile *tile = evaluate(allocator, statement->args[0]);
             if (!tile) return;
-            int slot = bring_alone(allocator, tile, false);
+            int slot = dst_bring_alone(allocator, tile, false);
             Node *position = statement->count > 2 ? statement->args[2] : NULL;
-            close_section(allocator, slot, statement->args[1], position);
+            dst_close_section(allocator, slot, statement->args[1], position);
         } else if (let_of(statement, OP_MATH)) {
             Tile *tile = evaluate(allocator, statement->args[1]);
-            if (tile) bind(allocator, statement->args[0], tile);
+            if (tile) bind_variable(allocator, statement->args[0], tile);
         } else {
             nodes_push(cx, allocator->out, statement);
         }
@@ -406,6 +209,6 @@ Registers allocate_registers(Context *cx, const Node *block, const Release *rele
     allocator.out = &allocator.result.statements;
     Tile *yielded = NULL;
     allocate_block(&allocator, block, &yielded);
-    close_section(&allocator, NO_SLOT, NULL, NULL);
+    dst_close_section(&allocator, NO_SLOT, NULL, NULL);
     return allocator.result;
 }

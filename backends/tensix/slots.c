@@ -19,6 +19,7 @@ static int operand_cost(const Search *search, size_t position, int slot) {
     const SlotOperand *operand = &request->operands[position];
     if (request->needs_neighbours && position == 1 && slot != search->trial[0] + 1)
         return IMPOSSIBLE;
+    if (request->needs_order && position == 1 && slot < search->trial[0]) return IMPOSSIBLE;
     for (size_t i = 0; i < position; i++)
         if (search->trial[i] == slot)
             return request->operands[i].identity == operand->identity ? 0 : IMPOSSIBLE;

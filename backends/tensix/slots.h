@@ -20,7 +20,7 @@ typedef struct {
     SlotOperand operands[MOST_TILE_OPERANDS];
     size_t count;
     bool has_result; /* in a slot of the call's choice; else it overwrites the first operand */
-    bool needs_neighbours;
+    bool needs_neighbours, needs_order; /* as in calls.h */
 } SlotRequest;
 
 /* A slot for each operand and then for the result, with the fewest copies. False if none fit. */

@@ -30,7 +30,7 @@ const char *cpp_identifier(Context *cx, const char *text) {
     for (; *text; text++) {
         if (isalnum((unsigned char)*text))
             text_append(&name, text, 1);
-        else if (text[1] && name.data[name.length - 1] != '_')
+        else if (text[1] && text_string(&name)[name.length - 1] != '_')
             text_add(&name, "_");
     }
     return text_string(&name);

@@ -13,7 +13,7 @@
 #include <string.h>
 
 /* Of the 32 indices that every chip has. The rest are for shared buffers and for spills. */
-enum { PRIVATE_BUFFERS = 12 };
+enum { PRIVATE_BUFFERS = 14 };
 
 Node *add_buffer(Stager *stager, const char *name, Node *type, int64_t depth) {
     Context *cx = stager->cx;
@@ -21,7 +21,7 @@ Node *add_buffer(Stager *stager, const char *name, Node *type, int64_t depth) {
 }
 
 bool is_crowded(const Stager *stager, size_t count) {
-    return stager->buffers.count + count > PRIVATE_BUFFERS;
+    return stager->buffers.count + stager->sum_count + count > PRIVATE_BUFFERS;
 }
 
 Node *shared_buffer(Stager *stager, const char *purpose, Node *type, int64_t depth) {
@@ -163,7 +163,8 @@ static Piece cut_piece(Context *cx, Node *write, Node *counted, Node **counters)
 static void stage_write(Stager *stager, Node *write, Node *counted, bool is_last_use) {
     Context *cx = stager->cx;
     size_t rank = rank_of(write->args[0]);
-    Node *counters[TL_MAX_RANK + 1] = {ir_index(cx, 0)}; /* a vector has one row */
+    Node *counters[TL_MAX_RANK + 1]; /* the first is a vector's one row */
+    for (size_t axis = 0; axis <= rank; axis++) counters[axis] = ir_index(cx, 0);
     Piece piece = cut_piece(cx, write, counted, counters + 1);
     Node *row = counters[rank - 1];
     Node *column = counters[rank];

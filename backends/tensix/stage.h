@@ -18,6 +18,7 @@ typedef struct {
     Nodes buffers;             /* their lets */
     LIST(SharedBuffer) shared; /* used in turn, once indices are scarce */
     LIST(Product *) products;  /* the sums of the tile that is written */
+    size_t sum_count;          /* there, kept or not; each may have to wait in a buffer */
     Nodes *out;                /* where statements go */
     int nesting;               /* of sums within the operands of sums */
 } Stager;

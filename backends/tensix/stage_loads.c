@@ -189,9 +189,10 @@ static Nodes choose_buffers(Stager *stager, const Load *loads, Route *routes, si
 
 static Nodes hold_blocks(Stager *stager, Op how, Nodes buffers) {
     Context *cx = stager->cx;
-    Nodes blocks = {0};
+    Nodes blocks = {(Node **)arena_array(&cx->arena, buffers.count + 1, sizeof(Node *)),
+                    buffers.count, buffers.count};
     for (size_t i = 0; i < buffers.count; i++)
-        nodes_push(cx, &blocks, ir_let(cx, stager->out, "block", IR(cx, how, buffers.items[i])));
+        blocks.items[i] = ir_let(cx, stager->out, "block", IR(cx, how, buffers.items[i]));
     return blocks;
 }
 

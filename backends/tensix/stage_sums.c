@@ -142,13 +142,14 @@ static Nodes make_panels(Stager *stager, Product *product, const bool chosen[2],
 void plan_products(Stager *stager, Node *element, Frame frame, Node *row, Node *column) {
     Context *cx = stager->cx;
     Nodes sums = ir_collect(cx, element, OP_REDUCE);
+    stager->sum_count = sums.count;
     for (size_t i = 0; i < sums.count; i++) {
         Node *sum = sums.items[i];
         if (sum->value.i != OP_ADD || element_of(sum) != TYPE_F32) continue;
         Reuse reuse = plan_reuse(cx, stager->machine, sum, sums.count, frame, most_values(cx, row),
                                  most_values(cx, column));
-        if (!reuse.left && !reuse.right) continue;
-        Product *product = new_product(cx, sum, frame);
+        Product *product = reuse.left || reuse.right ? new_product(cx, sum, frame) : NULL;
+        if (!product) continue;
         Operand *operands = product->operands;
         if (reuse.left && !ir_mentions(cx, operands[LEFT].element, column))
             operands[LEFT].kept_depth = reuse.left;

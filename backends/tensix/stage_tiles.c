@@ -117,13 +117,13 @@ static Node *lower(Lowering *lowering, Node *value) {
     if (op_info(value->op)->kind != KIND_ELEMENTWISE)
         return not_supported(cx, value->loc, "'%s'", op_info(value->op)->spelling);
 
-    Nodes operands = {0};
+    Nodes operands = operands_of(cx, value);
     for (size_t i = first_operand(value); i < value->count; i++) {
-        nodes_push(cx, &operands, lower(lowering, value->args[i]));
+        operands.items[i] = lower(lowering, value->args[i]);
         if (has_failed(cx)) return NULL;
     }
     cx->here = value->loc;
-    tile = value->op == OP_CAST ? cast_tile(cx, element_of(value), operands.items[0])
+    tile = value->op == OP_CAST ? cast_tile(cx, element_of(value), operands.items[1])
                                 : ir_list(cx, value->op, operands);
     map_put(cx, &lowering->tiles, value, tile);
     return tile;

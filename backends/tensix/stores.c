@@ -2,8 +2,11 @@
 
 #include "backends/tensix/passes.h"
 #include "compiler/ir/sx.h"
+#include "compiler/passes/loops.h"
 
 #include <string.h>
+
+enum { MOST_UNROLLED = 16 }; /* iterations, of all loops together */
 
 typedef struct {
     Context *cx;
@@ -12,6 +15,7 @@ typedef struct {
     NodeMap undefined; /* tensors that are `empty` */
     Nodes loops;       /* the parallel indices around this statement */
     Loc loc;
+    int64_t unrolled;
 } Collector;
 
 static void collect_block(Collector *collector, Node *block, Nodes *results);
@@ -105,20 +109,28 @@ static Node *collect_tensor(Collector *collector, const char *name, Node *value)
                      (Store){.base = base, .origin = origin, .map = map});
 }
 
-static void collect_let(Collector *collector, Node *variable, Node *value) {
+static Node *collect_value(Collector *collector, const char *name, Node *value) {
     Context *cx = collector->cx;
-    bool local = collector->loops.count > 0;
-    if (is_tensor(value)) {
-        /* In a loop, only what it carries is updated in DRAM. */
-        value = collect_tensor(collector, variable->text, value);
-    } else {
-        value = resolve(collector, value);
-        if (!local && ir_contains(cx, value, OP_REDUCE)) {
-            Node *tensor = store_scalar(collector, variable->text, value);
-            value = IR(cx, OP_AT, tensor, ir_index(cx, 0));
-        }
+    if (is_tensor(value)) return collect_tensor(collector, name, value);
+    value = resolve(collector, value);
+    if (collector->loops.count > 0 || !ir_contains(cx, value, OP_REDUCE)) return value;
+    Node *tensor = store_scalar(collector, name, value);
+    return IR(cx, OP_AT, tensor, ir_index(cx, 0));
+}
+
+/* Gives the variables of lets or carries these values, all at once. */
+static void define(Collector *collector, Node *const *definitions, Node *const *values,
+                   size_t count) {
+    Context *cx = collector->cx;
+    Nodes collected = {0};
+    for (size_t i = 0; i < count && !has_failed(cx); i++) {
+        Node *value = collect_value(collector, ir_defined(definitions[i])->text, values[i]);
+        if (value && value->depth > IR_MAX_DEPTH)
+            not_supported(cx, collector->loc, "a formula this long within one tile");
+        nodes_push(cx, &collected, value);
     }
-    map_put(cx, &collector->values, variable, value);
+    for (size_t i = 0; i < collected.count; i++)
+        map_put(cx, &collector->values, ir_defined(definitions[i]), collected.items[i]);
 }
 
 static void collect_check(Collector *collector, Node *check) {
@@ -140,46 +152,91 @@ static void collect_check(Collector *collector, Node *check) {
         not_supported(cx, collector->loc, "a check at run time (\"%s\")", text_string(&message));
 }
 
+/* The index with its range resolved, or null if that is not fixed. */
+static Node *fixed_index(Collector *collector, const Node *index) {
+    Node *range[3];
+    for (size_t i = 0; i < COUNT_OF(range); i++) {
+        range[i] = index_simplify(collector->cx, resolve(collector, index->args[i]));
+        if (range[i]->op != OP_CONSTANT) return NULL;
+    }
+    return ir_loop_variable(collector->cx, index->text, range[0], range[1], range[2]);
+}
+
+static void start_carries(Collector *collector, Node *loop) {
+    for (size_t i = 0; i < ir_run_length(loop, 0, OP_CARRY); i++)
+        define(collector, &loop->args[i], &loop->args[i]->args[1], 1);
+}
+
+static void collect_iteration(Collector *collector, Node *loop) {
+    Nodes yielded = {0};
+    collect_block(collector, ir_last(loop), &yielded);
+    define(collector, loop->args, yielded.items, yielded.count);
+}
+
 static void collect_parallel(Collector *collector, Node *loop) {
     Context *cx = collector->cx;
-    size_t carries = ir_run_length(loop, 0, OP_CARRY);
-    for (size_t i = 0; i < carries; i++) {
-        Node *variable = loop->args[i]->args[0];
-        Node *start = loop->args[i]->args[1];
-        if (is_tensor(start)) start = collect_tensor(collector, variable->text, start);
-        if (!start || !is_tensor(start) || start->op == OP_MAP) {
+    start_carries(collector, loop);
+    for (size_t i = 0; i < ir_run_length(loop, 0, OP_CARRY) && !has_failed(cx); i++) {
+        const Node *variable = ir_defined(loop->args[i]);
+        const Node *start = map_get(&collector->values, variable);
+        if (!is_tensor(start) || start->op == OP_MAP)
             not_supported(cx, loop->loc, "a parallel loop that carries '%s'", variable->text);
-            return;
-        }
-        map_put(cx, &collector->values, variable, start);
     }
-
     size_t outer = collector->loops.count;
     Nodes indices = ir_indices(cx, loop);
     for (size_t i = 0; i < indices.count; i++) {
-        Node *range[3];
-        for (size_t k = 0; k < COUNT_OF(range); k++) {
-            range[k] = index_simplify(cx, resolve(collector, indices.items[i]->args[k]));
-            if (range[k]->op == OP_CONSTANT) continue;
-            not_supported(cx, loop->loc, "a parallel loop whose range is not fixed");
-            return;
-        }
-        Node *index = ir_loop_variable(cx, indices.items[i]->text, range[0], range[1], range[2]);
+        Node *index = fixed_index(collector, indices.items[i]);
+        if (!index) not_supported(cx, loop->loc, "a parallel loop whose range is not fixed");
         map_put(cx, &collector->values, indices.items[i], index);
         nodes_push(cx, &collector->loops, index);
     }
-
-    Nodes yielded = {0};
-    collect_block(collector, ir_last(loop), &yielded);
-    Nodes finals = {0};
-    for (size_t i = 0; i < yielded.count && !has_failed(cx); i++) {
-        const char *name = loop->args[i]->args[0]->text;
-        collector->loc = loop->loc;
-        nodes_push(cx, &finals, collect_tensor(collector, name, yielded.items[i]));
-    }
-    for (size_t i = 0; i < finals.count; i++)
-        map_put(cx, &collector->values, loop->args[i]->args[0], finals.items[i]);
+    collect_iteration(collector, loop);
     collector->loops.count = outer;
+}
+
+/* The loop with only one of its carries, or null if that depends on another. */
+static Node *slice_of(Context *cx, Node *loop, size_t carry) {
+    Node *body = ir_last(loop);
+    Node *kept = IR(cx, OP_BLOCK, IR(cx, OP_YIELD, ir_last(body)->args[carry]));
+    for (size_t i = body->count - 1; i--;) {
+        Node *statement = body->args[i];
+        if (statement->op != OP_LET) return NULL;
+        if (ir_mentions(cx, kept, ir_defined(statement))) kept = IR(cx, OP_BLOCK, statement, kept);
+    }
+    for (size_t i = 0; i + 2 < loop->count; i++)
+        if (i != carry && ir_mentions(cx, kept, ir_defined(loop->args[i]))) return NULL;
+    return IR(cx, OP_FOR, loop->args[carry], loop->args[loop->count - 2], kept);
+}
+
+/* A loop with several accumulators is that many sums. Any other, if it is short, is unrolled. */
+static void collect_for(Collector *collector, Node *loop) {
+    Context *cx = collector->cx;
+    size_t carries = ir_run_length(loop, 0, OP_CARRY);
+    Nodes sums = {0};
+    for (size_t i = 0; i < carries; i++) {
+        Node *slice = slice_of(cx, loop, i);
+        Node *sum = slice ? loop_as_reduction(cx, slice) : NULL;
+        if (sum) nodes_push(cx, &sums, sum);
+    }
+    if (carries > 0 && sums.count == carries) {
+        define(collector, loop->args, sums.items, carries);
+        return;
+    }
+
+    Node *variable = ir_defined(loop->args[carries]);
+    Node *index = fixed_index(collector, variable);
+    int64_t trips = index ? index_trip_count(cx, index)->value.i : 0;
+    if (!index || trips > MOST_UNROLLED - collector->unrolled) {
+        not_supported(cx, loop->loc, "a loop that carries values, unless it is short and fixed,");
+        return;
+    }
+    collector->unrolled += trips > 0 ? trips : 0;
+    start_carries(collector, loop);
+    for (int64_t trip = 0; trip < trips && !has_failed(cx); trip++) {
+        Node *value = index_add(cx, range_first(index), index_scale(cx, range_step(index), trip));
+        map_put(cx, &collector->values, variable, value);
+        collect_iteration(collector, loop);
+    }
 }
 
 /* `results` gets the operands of the block's `yield` or `return`. */
@@ -189,12 +246,12 @@ static void collect_block(Collector *collector, Node *block, Nodes *results) {
         Node *statement = block->args[i];
         if (statement->loc.source) cx->here = collector->loc = statement->loc;
         switch (statement->op) {
-        case OP_LET: collect_let(collector, statement->args[0], statement->args[1]); break;
+        case OP_LET: define(collector, &statement, &statement->args[1], 1); break;
         case OP_CHECK: collect_check(collector, statement); break;
         case OP_PARALLEL: collect_parallel(collector, statement); break;
         case OP_YIELD:
         case OP_RETURN: *results = operands_of(cx, statement); break;
-        case OP_FOR: not_supported(cx, collector->loc, "a loop that carries values"); break;
+        case OP_FOR: collect_for(collector, statement); break;
         default: not_supported(cx, collector->loc, "'%s'", op_info(statement->op)->spelling); break;
         }
     }
@@ -217,46 +274,4 @@ bool collect_stores(Context *cx, Node *function, Stores *stores) {
         nodes_push(cx, &stores->outputs, value);
     }
     return !has_failed(cx);
-}
-
-Store copying_store(Context *cx, Node *target, Node *source) {
-    Store store = {.target = target, .loc = cx->here};
-    Nodes inner = {0};
-    Nodes subscripts = {0};
-    size_t rank = rank_of(source);
-    for (size_t axis = 0; axis < rank; axis++) {
-        const char *name = axis + 1 == rank ? "column" : axis + 2 == rank ? "row" : "matrix";
-        Node *zero = ir_index(cx, 0);
-        Node *step = ir_index(cx, axis + 2 >= rank ? TILE_SIDE : 1);
-        Node *loop = ir_loop_variable(cx, name, zero, size_of(source, axis), step);
-        Node *index = ir_index_variable(cx, name, ir_span_length(cx, loop));
-        nodes_push(cx, &store.loops, loop);
-        nodes_push(cx, &inner, index);
-        nodes_push(cx, &subscripts, index_add(cx, loop, index));
-    }
-    store.origin = ir_origin(cx, store.loops.items, rank);
-    store.map = ir_map(cx, inner.items, rank, ir_at(cx, source, subscripts.items));
-    return store;
-}
-
-bool span_of_axis(Context *cx, Node *origin, Node *extent, Span *span) {
-    Nodes variables = ir_free_variables(cx, origin);
-    if (origin->op == OP_CONSTANT && extent->op == OP_CONSTANT) {
-        *span = (Span){origin->value.i, origin->value.i + extent->value.i, true};
-        return true;
-    }
-    if (variables.count != 1 || !is_loop_variable(variables.items[0])) return false;
-    Node *loop = variables.items[0];
-    Node *shift = index_sub(cx, origin, loop);
-    if (shift->op != OP_CONSTANT) return false;
-
-    int64_t first = range_first(loop)->value.i;
-    int64_t end = range_end(loop)->value.i;
-    int64_t step = range_step(loop)->value.i;
-    bool follows_loop = extent == index_simplify(cx, ir_span_length(cx, loop)) ||
-                        (is_integer_constant(extent, step) && (end - first) % step == 0) ||
-                        (is_integer_constant(extent, end - first) && end - first <= step);
-    *span = (Span){first + shift->value.i, end + shift->value.i,
-                   step % TILE_SIDE == 0 || end - first <= step};
-    return follows_loop;
 }

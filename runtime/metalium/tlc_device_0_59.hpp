@@ -1,4 +1,4 @@
-// tlc_device.hpp: a chip, its DRAM and its queue, with Metalium 0.59.
+// tlc_device.hpp: a chip, its DRAM and its queue, with Metalium 0.59. Written by tlc.
 #pragma once
 
 #include <tt-metalium/device.hpp>

@@ -1,5 +1,5 @@
-// tlc_host.hpp: the command line and the tensors of a host program that tlc writes. Tensors come
-// from and go to .npy files of row-major float32, whatever their type on the chip.
+// tlc_host.hpp: the command line and the tensors of a host program. Written by tlc.
+// Tensors come from and go to .npy files of row-major float32, whatever their type on the chip.
 #pragma once
 
 #include "tlc_device.hpp"

@@ -1,4 +1,4 @@
-// tlc_integers.hpp: index arithmetic for kernels that tlc writes.
+// tlc_integers.hpp: index arithmetic for kernels. Written by tlc.
 #pragma once
 
 namespace tlc {

@@ -1,5 +1,6 @@
-// tlc_tiles.hpp: work on single elements of tiles, for readers and writers that tlc writes. Include
-// it after dataflow_api.h. T holds an element's bits: uint16_t for Float16_b, uint32_t for Float32.
+// tlc_tiles.hpp: work on single elements of tiles, for readers and writers. Written by tlc.
+// Include it after dataflow_api.h. T holds an element's bits: uint16_t for Float16_b, and uint32_t
+// for Float32.
 #pragma once
 
 #include <stdint.h>

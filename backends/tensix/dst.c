@@ -1,0 +1,168 @@
+#include "backends/tensix/dst.h"
+
+Tile *dst_new_tile(Allocator *allocator) {
+    Tile *tile = arena_alloc(&allocator->cx->arena, sizeof *tile);
+    *tile = (Tile){.slot = NO_SLOT, .depth = allocator->depth};
+    return tile;
+}
+
+void dst_queue_call(Allocator *allocator, const char *name, Node *buffer) {
+    ADD_CALL(allocator->cx, allocator->out, name, buffer, ir_index(allocator->cx, 1));
+}
+
+Spill *dst_take_spill(Allocator *allocator) {
+    Context *cx = allocator->cx;
+    Spill *spill = NULL;
+    for (size_t i = allocator->spills.count; i--;)
+        if (!allocator->spills.items[i]->is_busy) spill = allocator->spills.items[i];
+    if (!spill) {
+        spill = arena_alloc(&cx->arena, sizeof *spill);
+        Node *buffer = IR_INTEGER(cx, OP_BUFFER, 1, block_type(cx, TYPE_F32, 1));
+        spill->buffer = ir_let(cx, &allocator->result.buffers, "spill", buffer);
+        LIST_PUSH(&cx->arena, &allocator->spills, spill);
+    }
+    spill->is_busy = true;
+    return spill;
+}
+
+static void open_section(Allocator *allocator) {
+    if (!allocator->in_section)
+        add_call(allocator->cx, allocator->out, "tile_regs_acquire", NULL, 0);
+    allocator->in_section = true;
+}
+
+void dst_close_section(Allocator *allocator, int slot, Node *buffer, Node *position) {
+    Context *cx = allocator->cx;
+    if (!allocator->in_section) return;
+    add_call(cx, allocator->out, "tile_regs_commit", NULL, 0);
+    add_call(cx, allocator->out, "tile_regs_wait", NULL, 0);
+    if (position)
+        ADD_CALL(cx, allocator->out, "pack_tile<true>", ir_index(cx, slot), buffer, position);
+    else if (buffer)
+        ADD_CALL(cx, allocator->out, "pack_tile", ir_index(cx, slot), buffer);
+    Nodes filled = {0};
+    for (int i = 0; i < allocator->capacity; i++) {
+        Tile *tile = allocator->holders[i];
+        if (!tile) continue;
+        allocator->holders[i] = NULL;
+        tile->slot = NO_SLOT;
+        tile->spill = dst_take_spill(allocator);
+        dst_queue_call(allocator, "cb_reserve_back", tile->spill->buffer);
+        ADD_CALL(cx, allocator->out, "pack_tile", ir_index(cx, i), tile->spill->buffer);
+        dst_queue_call(allocator, "cb_push_back", tile->spill->buffer);
+        nodes_push(cx, &filled, tile->spill->buffer);
+    }
+    add_call(cx, allocator->out, "tile_regs_release", NULL, 0);
+    for (size_t i = 0; i < filled.count; i++)
+        dst_queue_call(allocator, "cb_wait_front", filled.items[i]);
+    allocator->in_section = false;
+    allocator->used = 0;
+    allocator->sections++;
+}
+
+const Choice *dst_call_of(Allocator *allocator, const Node *math) {
+    const Choice *call = find_call(allocator->release, math->text);
+    bool fits = call && argument_count(call, false) == math->count;
+    for (size_t i = 0; fits && i < math->count; i++)
+        fits = math->args[i]->op != OP_MATH || is_tile_letter(argument_letter(call, i, false));
+    return fits ? call : not_supported(allocator->cx, math->loc, "this call of %s", math->text);
+}
+
+void dst_add_call(Allocator *allocator, const Choice *call, const Node *math, const int *slots,
+                  int result) {
+    Context *cx = allocator->cx;
+    Nodes arguments = {0};
+    for (size_t i = 0, operand = 0; i < argument_count(call, true); i++) {
+        char letter = argument_letter(call, i, true);
+        if (letter == 'd')
+            nodes_push(cx, &arguments, ir_index(cx, result));
+        else if (is_tile_letter(letter))
+            nodes_push(cx, &arguments, ir_index(cx, *slots++));
+        else if (math)
+            nodes_push(cx, &arguments, math->args[operand]);
+        operand += letter != 'd';
+    }
+    add_call(cx, allocator->out, call->name, arguments.items, arguments.count);
+    allocator->used |= 1U << result;
+}
+
+static void load(Allocator *allocator, const Tile *tile, int slot, bool is_zero) {
+    Context *cx = allocator->cx;
+    if (is_zero && !(allocator->used >> slot & 1)) {
+        allocator->used |= 1U << slot;
+    } else if (tile->recipe) {
+        dst_add_call(allocator, dst_call_of(allocator, tile->recipe), tile->recipe, &slot, slot);
+    } else if (tile->spill) {
+        Node *first = ir_index(cx, 0);
+        ADD_CALL(cx, allocator->out, "copy_tile", tile->spill->buffer, first, ir_index(cx, slot));
+        allocator->used |= 1U << slot;
+    } else {
+        dst_add_call(allocator, dst_copy_call(allocator->release), NULL, &tile->slot, slot);
+    }
+}
+
+void dst_use(Allocator *allocator, Tile *tile) {
+    if (--tile->uses > 0) return;
+    if (tile->slot != NO_SLOT) allocator->holders[tile->slot] = NULL;
+    if (tile->spill) {
+        dst_queue_call(allocator, "cb_pop_front", tile->spill->buffer);
+        tile->spill->is_busy = tile->spill->is_carried;
+    }
+    *tile = (Tile){.slot = NO_SLOT};
+}
+
+static bool is_zero_fill(const Node *recipe) {
+    return recipe && recipe->count == 1 && recipe->args[0]->op == OP_CONSTANT &&
+           recipe->args[0]->value.f == 0;
+}
+
+static SlotRequest request_for(Allocator *allocator, Tile *const *tiles, SlotRequest request,
+                               bool accumulates) {
+    request.capacity = allocator->capacity;
+    request.used = allocator->used;
+    for (int slot = 0; slot < allocator->capacity; slot++)
+        request.occupied |= (unsigned)(allocator->holders[slot] != NULL) << slot;
+    for (size_t i = 0; i < request.count; i++) {
+        const Tile *tile = tiles[i];
+        int64_t uses = 0;
+        for (size_t k = 0; k < request.count; k++) uses += tiles[k] == tile;
+        request.operands[i] = (SlotOperand){
+            .identity = tile,
+            .slot = tile->slot,
+            .is_last_use = tile->uses == uses,
+            .needs_clear =
+                tile->recipe && dst_call_of(allocator, tile->recipe)->needs & NEEDS_CLEAR_SLOT,
+            .is_zero = accumulates && is_zero_fill(tile->recipe)};
+    }
+    return request;
+}
+
+void dst_bring(Allocator *allocator, Tile *const *tiles, SlotRequest shape, bool accumulates,
+               int *slots) {
+    SlotRequest request = request_for(allocator, tiles, shape, accumulates);
+    if (!choose_slots(&request, slots)) {
+        allocator->result.overflows++;
+        dst_close_section(allocator, NO_SLOT, NULL, NULL);
+        request = request_for(allocator, tiles, shape, accumulates);
+        if (!choose_slots(&request, slots)) internal_error("a call does not fit in an empty DST");
+    }
+    open_section(allocator);
+    unsigned loaded = 0;
+    for (size_t i = 0; i < shape.count; i++) {
+        if (slots[i] != tiles[i]->slot && !(loaded >> slots[i] & 1))
+            load(allocator, tiles[i], slots[i], request.operands[i].is_zero);
+        loaded |= 1U << slots[i];
+    }
+}
+
+int dst_bring_alone(Allocator *allocator, Tile *tile, bool accumulates) {
+    int slots[MOST_TILE_OPERANDS + 1];
+    dst_bring(allocator, &tile, (SlotRequest){.count = 1}, accumulates, slots);
+    dst_use(allocator, tile);
+    return slots[0];
+}
+
+Tile *dst_hold(Allocator *allocator, Tile *tile, int slot) {
+    tile->slot = slot;
+    return allocator->holders[slot] = tile;
+}

@@ -1,0 +1,64 @@
+/* dst.h: the state of DST while a compute thread is allocated.
+ *
+ * Nothing survives in DST from one section to the next, and only a section's end can pack. So there
+ * is one way to spill: end the section, and pack every live tile to a buffer of f32. A tile that is
+ * in a buffer, or takes one call to make, is loaded anew for each use. */
+#ifndef TLC_TENSIX_DST_H
+#define TLC_TENSIX_DST_H
+
+#include "backends/tensix/calls.h"
+#include "backends/tensix/passes.h"
+#include "backends/tensix/registers.h"
+#include "backends/tensix/slots.h"
+
+typedef struct {
+    Node *buffer;
+    bool is_busy;
+    bool is_carried; /* by a loop, which will fill it again */
+} Spill;
+
+/* Has at most one of a slot, a spill and a recipe. */
+typedef struct {
+    int slot;
+    Spill *spill;
+    Node *recipe; /* a `math` that reads no other tile */
+    int64_t uses; /* that the current statement has yet to make */
+    int depth;    /* of the loops that pack around its making */
+} Tile;
+
+typedef struct {
+    Context *cx;
+    const Release *release;
+    int capacity;
+    Registers result;
+    Nodes *out;
+    Tile *holders[FULL_DST];
+    unsigned used;
+    bool in_section;
+    int sections, depth;
+    LIST(Spill *) spills;
+    NodeMap variables; /* to their tiles */
+    NodeMap tiles;     /* of the current statement's `math` */
+    NodeMap needs;     /* slots that computing each `math` takes */
+} Allocator;
+
+Tile *dst_new_tile(Allocator *allocator);
+void dst_queue_call(Allocator *allocator, const char *name, Node *buffer);
+Spill *dst_take_spill(Allocator *allocator);
+/* Packs `slot` to `buffer`, unless that is null, and spills every live tile. A `position` in the
+ * buffer's block may be null too. */
+void dst_close_section(Allocator *allocator, int slot, Node *buffer, Node *position);
+/* Null after an error. */
+const Choice *dst_call_of(Allocator *allocator, const Node *math);
+/* `slots` has one for each tile that the call reads. `math` gives any other arguments. */
+void dst_add_call(Allocator *allocator, const Choice *call, const Node *math, const int *slots,
+                  int result);
+void dst_use(Allocator *allocator, Tile *tile);
+/* Brings the tiles into DST, as the shape of a call asks. */
+void dst_bring(Allocator *allocator, Tile *const *tiles, SlotRequest shape, bool accumulates,
+               int *slots);
+/* Makes a statement's last use of a tile, and gives a slot that holds it. */
+int dst_bring_alone(Allocator *allocator, Tile *tile, bool accumulates);
+Tile *dst_hold(Allocator *allocator, Tile *tile, int slot);
+
+#endif
