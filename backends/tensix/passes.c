@@ -37,6 +37,18 @@ bool is_for_machine(Context *cx, const Node *function, const TensixMachine *mach
     return false;
 }
 
+/* Edited IR may use a block in a way that no thread can. */
+static bool keeps_definitions(Context *cx, Node *before, Node *after) {
+    NodeMap outside = {0};
+    Nodes variables = ir_free_variables(cx, before);
+    for (size_t i = 0; i < variables.count; i++) map_add(cx, &outside, variables.items[i], 1);
+    variables = ir_free_variables(cx, after);
+    for (size_t i = 0; i < variables.count; i++)
+        if (!map_count(&outside, variables.items[i]))
+            not_supported(cx, before->loc, "this use of '%s'", variables.items[i]->text);
+    return !has_failed(cx);
+}
+
 Node *rewrite_launches(Context *cx, Node *function, const TensixMachine *machine,
                        LaunchPass *pass) {
     if (!is_for_machine(cx, function, machine)) return NULL;
@@ -48,6 +60,7 @@ Node *rewrite_launches(Context *cx, Node *function, const TensixMachine *machine
         Nodes statements = pass(cx, launch, machine);
         if (has_failed(cx)) return NULL;
         body.items[i] = with_statements(cx, launch, statements);
+        if (!keeps_definitions(cx, launch, body.items[i])) return NULL;
     }
     return function_with_body(cx, function, ir_block(cx, body));
 }

@@ -239,6 +239,8 @@ static Node *select_thread(Context *cx, Node *thread, const Release *release, No
     Nodes inside = {0};
     for (size_t i = 0; i < outside.count; i++) {
         Node *variable = outside.items[i];
+        if (map_get(&selector.blocks, variable))
+            return not_supported(cx, thread->loc, "this use of '%s'", variable->text);
         if (!is_buffer(*buffers, variable))
             variable = ir_let(cx, &statements, variable->text, IR(cx, OP_ARGUMENT, variable));
         nodes_push(cx, &inside, variable);

@@ -166,7 +166,7 @@ static void stage_write(Stager *stager, Node *write, Node *counted, bool is_last
     Node *counters[TL_MAX_RANK + 1]; /* the first is a vector's one row */
     for (size_t axis = 0; axis <= rank; axis++) counters[axis] = ir_index(cx, 0);
     Piece piece = cut_piece(cx, write, counted, counters + 1);
-    Node *row = counters[rank - 1];
+    Node *row = counters[rank > 1 ? rank - 1 : 0];
     Node *column = counters[rank];
     plan_products(stager, piece.element, piece.frame, row, column);
 
