@@ -13,6 +13,7 @@ typedef struct {
     Stores *stores;
     NodeMap values;    /* of variables: a scalar expression, a stored tensor, or a tile's map */
     NodeMap undefined; /* tensors that are `empty` */
+    NodeMap yielded;   /* in a parallel loop, the values on the way to what it yields */
     Nodes loops;       /* the parallel indices around this statement */
     Loc loc;
     int64_t unrolled;
@@ -104,7 +105,8 @@ static Node *collect_tensor(Collector *collector, const char *name, Node *value)
     if (!base) return NULL;
     Node *origin = resolve(collector, value->args[1]);
     Node *map = as_map(cx, resolve(collector, value->args[2]));
-    if (base->op == OP_MAP) return overlay(cx, base, origin, map);
+    if (base->op == OP_MAP || (local && !map_count(&collector->yielded, value)))
+        return overlay(cx, as_map(cx, base), origin, map);
     return add_store(collector, name, base->type,
                      (Store){.base = base, .origin = origin, .map = map});
 }
@@ -173,6 +175,29 @@ static void collect_iteration(Collector *collector, Node *loop) {
     define(collector, loop->args, yielded.items, yielded.count);
 }
 
+static void mark_value(Collector *collector, const Node *value) {
+    map_add(collector->cx, &collector->yielded, value, 1);
+    if (value->op == OP_UPDATE) mark_value(collector, value->args[0]);
+}
+
+/* Works backwards from the loop's yield. Any other update is of an iteration's own copy. */
+static void mark_yielded(Collector *collector, const Node *loop) {
+    NodeMap *yielded = &collector->yielded;
+    const Node *body = ir_last(loop);
+    for (size_t i = 0; i < ir_run_length(loop, 0, OP_CARRY); i++) {
+        if (!map_count(yielded, ir_defined(loop->args[i]))) continue;
+        mark_value(collector, loop->args[i]->args[1]);
+        mark_value(collector, ir_last(body)->args[i]);
+    }
+    for (size_t i = body->count; i--;) {
+        const Node *statement = body->args[i];
+        if (statement->op == OP_FOR || statement->op == OP_PARALLEL)
+            mark_yielded(collector, statement);
+        else if (statement->op == OP_LET && map_count(yielded, statement->args[0]))
+            mark_value(collector, statement->args[1]);
+    }
+}
+
 static void collect_parallel(Collector *collector, Node *loop) {
     Context *cx = collector->cx;
     start_carries(collector, loop);
@@ -181,7 +206,11 @@ static void collect_parallel(Collector *collector, Node *loop) {
         const Node *start = map_get(&collector->values, variable);
         if (!is_tensor(start) || start->op == OP_MAP)
             not_supported(cx, loop->loc, "a parallel loop that carries '%s'", variable->text);
+        if (collector->loops.count == 0) mark_value(collector, variable);
+        if (!map_count(&collector->yielded, variable))
+            not_supported(cx, loop->loc, "a parallel loop over an iteration's own tensor");
     }
+    if (collector->loops.count == 0) mark_yielded(collector, loop);
     size_t outer = collector->loops.count;
     Nodes indices = ir_indices(cx, loop);
     for (size_t i = 0; i < indices.count; i++) {
