@@ -33,8 +33,6 @@ static void emit_cmake(Context *cx, const HostProgram *program, Text *out) {
                 "find_package(TT-Metalium REQUIRED)\n\n"
                 "add_executable(host host.cpp)\n"
                 "target_compile_features(host PRIVATE cxx_std_20)\n"
-                "target_compile_definitions(host PRIVATE "
-                "\"KERNEL_FOLDER=\\\"${CMAKE_CURRENT_SOURCE_DIR}\\\"\")\n"
                 "target_link_libraries(host PRIVATE TT::Metalium)\n",
                 program->machine->release->name, cpp_identifier(cx, program->function->text));
 }

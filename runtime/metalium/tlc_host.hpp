@@ -171,7 +171,8 @@ inline uint32_t share_start(uint32_t total, uint32_t cores, uint32_t core) {
 // Where the kernels were when this was built, unless they have moved to $TLC_KERNELS.
 inline std::string kernel_folder() {
     const char *moved = std::getenv("TLC_KERNELS");
-    return std::filesystem::absolute(moved ? moved : KERNEL_FOLDER).string();
+    const auto here = std::filesystem::absolute(__FILE__).parent_path();
+    return (moved ? std::filesystem::absolute(moved) : here).string();
 }
 
 inline int report_errors(void (*run)(int, char **), int argc, char **argv) {

@@ -45,6 +45,26 @@ class Tensix(TlcTest):
         rectangles = program["launches"][0]["cores"]
         self.assertEqual([max(corners[i] for corners in rectangles) for i in (2, 3)], [2, 1])
 
+    def test_every_dump_gives_the_same_files(self):
+        def files(folder):
+            return {path.name: path.read_text() for path in (self.folder / folder).iterdir()}
+
+        self.write("twice.tl", TWO_LAUNCHES.replace("64", "300"))
+        self.emit("twice.tl", "--dump-ir", "ir")
+        dumps = sorted((self.folder / "ir").iterdir())
+        self.assertGreater(len(dumps), 7)
+        for dump in dumps:
+            self.emit(dump, folder="again")
+            self.assertEqual(files("again"), files("out"), dump.name)
+        other = ("-t", "tensix", "--metalium", "0.59", "-o", "again")
+        self.refuses(1, "--metalium 0.81", dumps[-1], *other)
+
+    def test_a_file_name_stays_text(self):
+        name = 'é "a"\n#error ??.tl\\.tl'
+        self.write(name, self.read("linear.tl"))
+        self.assertTrue(self.emit(name, *SIZES)["location"].startswith(name))
+        self.tlc("run", "out/program.json")
+
     def test_writing_again_removes_only_stale_kernels(self):
         self.write("twice.tl", TWO_LAUNCHES)
         earlier = self.kernels(self.emit("twice.tl"))
