@@ -12,7 +12,7 @@ C_FILES = $(filter %.c %.h %.cpp %.hpp,$(project_files))
 scripts_for = $(shell awk 'FNR == 1 && /^\#!.*[\/ ]$(1)$$/ { print FILENAME } { nextfile }' \
                       $(project_files))
 PYTHON_FILES = $(sort $(filter %.py,$(project_files)) $(call scripts_for,python3))
-TYPED_PYTHON_FILES = $(filter-out test/%,$(PYTHON_FILES)) $(filter test/cases/% test/cli/support.py,$(PYTHON_FILES))
+TYPED_PYTHON_FILES = $(filter-out test/cli/test_%,$(PYTHON_FILES))
 SHELL_FILES = $(sort $(filter %.sh,$(project_files)) $(call scripts_for,(ba)?sh))
 
 .PHONY: lint lint-format lint-tidy lint-python lint-shell lint-tools format
