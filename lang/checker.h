@@ -216,6 +216,8 @@ bool depends_on_indices(Checker *c, Node *node);
 Node *to_variable(Checker *c, Node *value, const char *name);
 /* The value to keep under a name: a variable where that is possible and worth it. */
 Node *to_named(Checker *c, Node *value, const char *name);
+/* A size with what it reads from tensors named, so that it outlives a change to them. */
+Node *read_once(Checker *c, Node *size);
 void require_le(Checker *c, Node *a, Node *b, Complaint complaint);
 void require_same_size(Checker *c, Node *a, Node *b, const char *what);
 void require_true(Checker *c, Node *condition, const char *message);

@@ -10,8 +10,8 @@ OpenIndex *open_index(Checker *c, Node *syntax) {
     OpenIndex *index = arena_alloc(&c->cx->arena, sizeof *index);
     Loc outer = enter_syntax(c, syntax);
     if (syntax->op == OP_IN) {
-        index->first = index_value_of(c, syntax->args[0], "a range's start");
-        index->end = index_value_of(c, syntax->args[1], "a range's end");
+        index->first = read_once(c, index_value_of(c, syntax->args[0], "a range's start"));
+        index->end = read_once(c, index_value_of(c, syntax->args[1], "a range's end"));
     }
     index->placeholder = ir_variable(c->cx, syntax->text, type_scalar(c->cx, TYPE_I64));
     index->loc = c->place;

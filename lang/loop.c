@@ -29,7 +29,8 @@ static Node *evaluate_step(Checker *c, Node *range) {
 /* A bound that reads data is read once, on entry. */
 static Node *evaluate_bound(Checker *c, Node *range, size_t which) {
     Node *bound = index_value_of(c, range->args[which], "a loop's bound");
-    return to_named(c, bound, FORMAT(c, "%s_%s", range->text, which ? "end" : "first"));
+    return to_named(c, index_sealed(c->cx, bound),
+                    FORMAT(c, "%s_%s", range->text, which ? "end" : "first"));
 }
 
 static Node *open_range(Checker *c, Node *range) {
@@ -91,7 +92,7 @@ static CarriedList begin_carrying(Checker *c, Node *loop, size_t next_range) {
         Carried *carried = &list.items[i];
         Binding *binding = carried->binding;
         carried->initial = binding->value.node;
-        carried->variable = ir_variable(c->cx, binding->name, carried->initial->type);
+        carried->variable = ir_data_variable(c->cx, binding->name, carried->initial->type);
         carried->was_accumulated = binding->is_accumulated;
         binding->is_accumulated = false;
         binding->value = data_value(carried->variable);

@@ -56,6 +56,8 @@ static bool is_proved(Checker *c, const Requirement *r) {
     Node *a = r->terms[LEFT];
     Node *b = r->terms[RIGHT];
     if (r->relation == OP_CHECK) return a->op == OP_CONSTANT && a->value.i;
+    a = index_sealed(c->cx, a);
+    b = index_sealed(c->cx, b);
     return index_proves_le(c->cx, a, b) && (r->relation == OP_LE || index_proves_le(c->cx, b, a));
 }
 
@@ -156,7 +158,8 @@ static bool take_worst_case(Checker *c, Requirement *r, Nodes loops) {
         else
             return false;
     }
-    r->may_wrap = r->relation == OP_LE && !index_proves_le(cx, zero, r->terms[LEFT]);
+    r->may_wrap =
+        r->relation == OP_LE && !index_proves_le(cx, zero, index_sealed(cx, r->terms[LEFT]));
     return true;
 }
 
@@ -248,6 +251,24 @@ Node *to_named(Checker *c, Node *value, const char *name) {
         !ir_contains(c->cx, value, OP_REDUCE))
         return value;
     return to_variable(c, value, name);
+}
+
+static Node *name_read(Rewriter *r, Node *node) {
+    Checker *c = r->state;
+    if (node->op != OP_AT && node->op != OP_REDUCE && node->op != OP_MATMUL) return NULL;
+    if (depends_on_indices(c, node)) return node;
+    /* One name for one read, so that equal sizes look equal. */
+    for (size_t i = c->statements->count; i-- > 0;) {
+        const Node *earlier = c->statements->items[i];
+        if (earlier->op == OP_LET && earlier->args[1] == node) return earlier->args[0];
+    }
+    return to_variable(c, node, "length");
+}
+
+Node *read_once(Checker *c, Node *size) {
+    if (!index_follows_data(c->cx, size)) return size;
+    return index_simplify(c->cx,
+                          rewrite(&(Rewriter){.cx = c->cx, .before = name_read, .state = c}, size));
 }
 
 static void require(Checker *c, Op relation, Node *a, Node *b, Complaint complaint) {

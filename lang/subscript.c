@@ -64,7 +64,7 @@ static void note_stride(Checker *c, Node *syntax) {
 
 static Node *slice_bound(Checker *c, Node *syntax, Axis axis, int64_t room, Node *otherwise) {
     if (syntax->op == OP_OMITTED) return otherwise;
-    Node *bound = index_value_of(c, syntax, "a slice's bound");
+    Node *bound = read_once(c, index_value_of(c, syntax, "a slice's bound"));
     require_within(c, out_of_range(c, "the slice bound", bound, axis), room);
     return bound;
 }
@@ -74,7 +74,7 @@ static Pick pick_slice(Checker *c, Node *syntax, Axis axis) {
     Node *one = ir_index(cx, 1);
     Node *step = syntax->args[2]->op == OP_OMITTED
                      ? one
-                     : index_value_of(c, syntax->args[2], "a slice's step");
+                     : read_once(c, index_value_of(c, syntax->args[2], "a slice's step"));
     bool goes_back = step->op == OP_CONSTANT && step->value.i < 0 && step->value.i != INT64_MIN;
     if (!goes_back) {
         require_le(c, one, step,
@@ -91,6 +91,9 @@ static Pick pick_slice(Checker *c, Node *syntax, Axis axis) {
         require_le(c, ir_index(cx, 0), distance,
                    (Complaint){"the slice {}:{} ends before it starts", .values = {start, end}});
     Node *length = index_ceil_div(cx, distance, goes_back ? index_scale(cx, step, -1) : step);
+    /* The checks imply this limit. Stated, it tells how much room a temporary can need. */
+    if (index_follows_data(cx, length) && !depends_on_indices(c, length))
+        length = index_min(cx, length, axis.size);
     return (Pick){PICK_RUN, start, length, step};
 }
 

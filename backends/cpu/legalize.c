@@ -56,7 +56,7 @@ static bool is_at_least(Context *cx, Node *value, int64_t least) {
     const Node *constant = constant_in(value);
     if (constant) return constant->value.i >= least;
     if (!element_is_signed(element_of(value))) return least == 0;
-    return is_index(value) && index_proves_le(cx, ir_index(cx, least), value);
+    return is_index(value) && index_proves_le(cx, ir_index(cx, least), index_sealed(cx, value));
 }
 
 /* Through magnitudes: a negative quotient rounds down by rounding its magnitude up. */

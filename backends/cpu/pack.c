@@ -47,6 +47,7 @@ static Node *pack_shared_operand(Context *cx, Node *reduction, Node *index, Node
         product.depth.count > 1)
         return reduction;
     Node *k = product.depth.items[0];
+    if (index_follows_data(cx, range_end(k))) return reduction;
     if (arithmetic_cost(cx, product.left) == 0 && strided_access_count(cx, product.left, k) == 0)
         return reduction;
     Node *fresh = ir_index_variable(cx, "k", index_max(cx, range_end(k), ir_index(cx, 0)));
@@ -175,6 +176,25 @@ static Node *without_single_trips(Context *cx, Node *loop) {
     return loop;
 }
 
+/* Operands are packed ahead of their use, but their subscripts hold only if there is a result. */
+static void pack_write(Packer *p, Node *write, Nodes *out) {
+    Context *cx = p->cx;
+    Region region = region_of(cx, write);
+    if (!ir_contains(cx, region.element, OP_REDUCE)) {
+        pack_region(p, region, out);
+        return;
+    }
+    Nodes statements = {0};
+    pack_region(p, region, &statements);
+    Node *block = ir_block(cx, statements);
+    for (size_t axis = 0; axis < region.indices.count; axis++) {
+        Node *guarded =
+            ir_if_less(cx, ir_index(cx, 0), range_end(region.indices.items[axis]), block);
+        block = IR(cx, OP_BLOCK, guarded);
+    }
+    nodes_push(cx, out, block);
+}
+
 static Node *pack_block(void *packer, Node *block) {
     Packer *p = packer;
     Nodes out = {0};
@@ -183,7 +203,7 @@ static Node *pack_block(void *packer, Node *block) {
         p->cx->here = statement->loc;
         if (statement->op == OP_PARALLEL) statement = without_single_trips(p->cx, statement);
         if (statement->op == OP_WRITE)
-            pack_region(p, region_of(p->cx, statement), &out);
+            pack_write(p, statement, &out);
         else
             nodes_push(p->cx, &out,
                        statement->op == OP_BLOCK ? pack_block(p, statement)

@@ -26,7 +26,7 @@ typedef struct {
 
 static bool find_hazard(void *found, Node *node) {
     bool may_trap = (node->op == OP_DIV || node->op == OP_MOD) && node->args[1]->op != OP_CONSTANT;
-    *(bool *)found |= may_trap || node->op == OP_LOAD;
+    *(bool *)found |= may_trap || node->op == OP_LOAD || lanes_of(node);
     return true;
 }
 

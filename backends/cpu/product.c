@@ -113,7 +113,7 @@ static void prefetch_for_kernel(const Product *p, Node *first_row, Node *panel, 
         Node *column = index_offset(cx, index_scale(cx, panel, p->blocking.kernel_columns), j);
         prefetch(cx, ir_at(cx, p->sums, (Node *[]){row, column}), &each_row);
     }
-    Nodes reads = accesses_of(cx, p->left, NULL);
+    Nodes reads = ir_contains(cx, p->left, OP_REDUCE) ? (Nodes){0} : accesses_of(cx, p->left, NULL);
     for (size_t r = 0; r < reads.count; r++) {
         Node *at = reads.items[r];
         Node *stride = access_stride(cx, at, p->depth);

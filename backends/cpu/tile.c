@@ -55,6 +55,9 @@ static void cut(Choice *c, const char *name, Node *index, Node *tiles, int64_t g
     Context *cx = c->cx;
     Node *groups = index_ceil_div(cx, range_end(index), index_scale(cx, tiles, group));
     Node *step = index_scale(cx, index_max(cx, groups, ir_index(cx, 1)), group);
+    /* A tile's buffers need a limit that is known on entry. */
+    if (index_follows_data(cx, step))
+        step = index_min(cx, ir_let(cx, c->before, name, step), ir_index(cx, REDUCED_TILE));
     c->steps[axis_of(c, index)] =
         step->op == OP_CONSTANT ? step : ir_let(cx, c->before, name, step);
 }

@@ -143,7 +143,7 @@ typedef struct {
 static Accumulation begin_accumulation(Context *cx, Nodes initial, Node *index) {
     Accumulation loop = {0};
     for (size_t i = 0; i < initial.count; i++) {
-        nodes_push(cx, &loop.totals, ir_variable(cx, "total", initial.items[i]->type));
+        nodes_push(cx, &loop.totals, ir_data_variable(cx, "total", initial.items[i]->type));
         nodes_push(cx, &loop.operands, IR(cx, OP_CARRY, loop.totals.items[i], initial.items[i]));
     }
     nodes_push(cx, &loop.operands, IR(cx, OP_OVER, index));

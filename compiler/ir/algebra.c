@@ -57,6 +57,9 @@ static Polynomial *expand(Context *cx, Node *index) {
     Node *left = polynomial_node(cx, a);
     Node *right = polynomial_node(cx, b);
     if (op == OP_MUL) return opaque(cx, op, left, right);
+    if (op == OP_DIV && is_integer_constant(right, 1)) return a;
+    left = index_sealed(cx, left);
+    right = index_sealed(cx, right);
     return op == OP_DIV || op == OP_MOD ? divide(cx, op, left, right)
                                         : extremum(cx, op, left, right);
 }

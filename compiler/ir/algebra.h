@@ -1,8 +1,9 @@
 /* algebra.h: one canonical form for every size and index.
  *
  * An index is a polynomial over atoms: variables, floor division, modulo, min, max, and any other
- * i64 expression, taken as unknown. Equal polynomials are the same node. Indices are assumed not to
- * overflow. All of these take any i64 scalars, and give canonical ones. */
+ * i64 expression, taken as unknown. Equal polynomials are the same node. Arithmetic on sizes and
+ * scalar parameters is assumed not to overflow; that on data may. All of these take any i64
+ * scalars, and give canonical ones. */
 #ifndef TLC_ALGEBRA_H
 #define TLC_ALGEBRA_H
 
@@ -24,6 +25,13 @@ Node *index_round_up(Context *cx, Node *a, int64_t multiple);
 /* How much `index` grows with each step of `variable`: 0 if it does not depend on it, and null if
  * it does so other than linearly. */
 Node *index_stride(Context *cx, Node *index, Node *variable);
+
+/* Whether it may wrap round: arithmetic on data, or a large power or multiple of a loop index. */
+bool index_may_wrap(Context *cx, Node *index);
+/* The same value, as an unknown if it may wrap. A proof about a user's value must be of this. */
+Node *index_sealed(Context *cx, Node *index);
+/* Whether it depends on more than sizes, scalar parameters and loops over those. */
+bool index_follows_data(Context *cx, Node *index);
 
 /* Proofs, from the ranges of the variables. False means "not proved". */
 bool index_proves_le(Context *cx, Node *a, Node *b);

@@ -18,6 +18,7 @@ struct Node {
     uint32_t depth;     /* of the tree below */
     uint32_t weight;    /* its size as a tree, saturating */
     uint64_t variables; /* a bit for each variable below, by id modulo 64 */
+    uint64_t mark;      /* the last search that came by */
     Loc loc;
     Node *type;                    /* null unless this is a typed value */
     Scalar value;                  /* a constant, or in .i an integer or operator attribute */
@@ -37,6 +38,7 @@ typedef struct {
     Diagnostics diagnostics;
     Loc here; /* new nodes get this place */
     uint32_t node_count;
+    uint64_t searches;
     Node **shared; /* a hash table */
     size_t shared_count, shared_capacity;
     Node *scalar_types[TYPE_COUNT];
@@ -99,11 +101,13 @@ bool is_integer_constant(const Node *node, int64_t value);
 /* Variables. A loop index has the operands (first, end, step), and an i64 bound by `let` has its
  * value, so that the algebra knows their bounds. A size is an i64 that is not negative. */
 Node *ir_variable(Context *cx, const char *name, Node *type);
+Node *ir_data_variable(Context *cx, const char *name, Node *type); /* computed by the function */
 Node *ir_size_variable(Context *cx, const char *name);
 Node *ir_loop_variable(Context *cx, const char *name, Node *first, Node *end, Node *step);
 Node *ir_index_variable(Context *cx, const char *name, Node *end); /* 0..end by 1 */
 Node *ir_let_variable(Context *cx, const char *name, Node *value);
 bool is_size_variable(const Node *node);
+bool is_data_variable(const Node *node);
 bool is_loop_variable(const Node *node);
 static inline Node *range_first(const Node *variable) { return variable->args[0]; }
 static inline Node *range_end(const Node *variable) { return variable->args[1]; }

@@ -207,7 +207,13 @@ Node *ir_remake(Context *cx, Node *node, Node *const *args, size_t count) {
     return made;
 }
 
-typedef enum { VARIABLE_PLAIN, VARIABLE_SIZE, VARIABLE_LOOP, VARIABLE_LET } VariableKind;
+typedef enum {
+    VARIABLE_PLAIN,
+    VARIABLE_SIZE,
+    VARIABLE_LOOP,
+    VARIABLE_LET,
+    VARIABLE_DATA
+} VariableKind;
 
 static Node *new_variable(Context *cx, const char *name, VariableKind kind, Node *type,
                           Node *const *args, size_t count) {
@@ -221,6 +227,10 @@ static Node *new_variable(Context *cx, const char *name, VariableKind kind, Node
 
 Node *ir_variable(Context *cx, const char *name, Node *type) {
     return new_variable(cx, name, VARIABLE_PLAIN, type, NULL, 0);
+}
+
+Node *ir_data_variable(Context *cx, const char *name, Node *type) {
+    return new_variable(cx, name, VARIABLE_DATA, type, NULL, 0);
 }
 
 Node *ir_size_variable(Context *cx, const char *name) {
@@ -243,9 +253,10 @@ static bool is_timeless(const Node *index) {
 
 Node *ir_let_variable(Context *cx, const char *name, Node *value) {
     enum { HEAVIEST_KNOWN_VALUE = 500 };
-    if (is_index(value) && value->weight <= HEAVIEST_KNOWN_VALUE && is_timeless(value))
+    if (is_index(value) && value->weight <= HEAVIEST_KNOWN_VALUE && is_timeless(value) &&
+        !index_may_wrap(cx, value))
         return new_variable(cx, name, VARIABLE_LET, value->type, &value, 1);
-    return ir_variable(cx, name, value->type);
+    return ir_data_variable(cx, name, value->type);
 }
 
 Node *ir_variable_like(Context *cx, const Node *variable, Node *type, Node *const *args) {
@@ -256,6 +267,10 @@ Node *ir_variable_like(Context *cx, const Node *variable, Node *type, Node *cons
 
 bool is_size_variable(const Node *node) {
     return node->op == OP_VAR && node->value.i == VARIABLE_SIZE;
+}
+
+bool is_data_variable(const Node *node) {
+    return node->op == OP_VAR && node->value.i == VARIABLE_DATA;
 }
 
 bool is_loop_variable(const Node *node) {

@@ -12,11 +12,18 @@ typedef struct {
     Node *const *atoms; /* by rising id, with repeats */
 } Term;
 
+/* The values that an index is likely to take; see overflow.c. */
+typedef struct {
+    int64_t low, high;
+    bool wraps, follows_data;
+} Reach;
+
 /* Terms are in canonical order, the constant last, and none is zero. */
 typedef struct Polynomial {
     size_t count;
     Term *terms;
-    Node *node; /* the canonical expression, once it has been made */
+    Node *node;   /* the canonical expression, once it has been made */
+    Reach *reach; /* likewise */
 } Polynomial;
 
 Polynomial *polynomial_of(Context *cx, Node *index); /* in algebra.c */

@@ -229,7 +229,7 @@ static Nodes define(Reader *r, Op op, const char *word, Nodes given, Loc text) {
     } else if (op == OP_LET || op == OP_CARRY) {
         if (first && first->type)
             variable = op == OP_LET ? ir_let_variable(cx, name, first)
-                                    : ir_variable(cx, name, first->type);
+                                    : ir_data_variable(cx, name, first->type);
     } else if (first && op_info(first->op)->kind == KIND_TYPE) {
         variable = ir_variable(cx, name, first);
         used = 1;

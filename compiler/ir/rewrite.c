@@ -49,12 +49,10 @@ typedef struct {
     Context *cx;
     bool (*visit)(void *state, Node *node);
     void *state;
-    uint64_t only_below; /* as in a Rewriter */
     NodeMap seen;
 } Walk;
 
 static void walk(Walk *w, Node *node) {
-    if (w->only_below && !(node->variables & w->only_below)) return;
     if (map_add(w->cx, &w->seen, node, 1) > 1 || !w->visit(w->state, node) || node->op == OP_VAR)
         return;
     Node *variable = ir_defined(node);
@@ -70,25 +68,25 @@ void ir_walk(Context *cx, Node *root, bool (*visit)(void *state, Node *node), vo
     walk(&(Walk){.cx = cx, .visit = visit, .state = state}, root);
 }
 
-typedef struct {
-    const Node *wanted;
-    bool found;
-} Search;
-
-static bool look_for_node(void *state, Node *node) {
-    Search *search = state;
-    search->found |= node == search->wanted;
-    return !search->found;
+/* Passes ask this of every pair of statements, so it marks nodes rather than fill a table. What is
+ * older than the variable cannot hold it. */
+static bool search(Node *node, const Node *wanted, uint64_t mark) {
+    if (node == wanted) return true;
+    if (node->id < wanted->id || node->op == OP_VAR || node->mark == mark ||
+        (node->variables & wanted->variables) != wanted->variables)
+        return false;
+    node->mark = mark;
+    const Node *variable = ir_defined(node);
+    if (variable && search(variable->type, wanted, mark)) return true;
+    for (size_t i = 0; variable && node->op != OP_LET && i < variable->count; i++)
+        if (search(variable->args[i], wanted, mark)) return true;
+    for (size_t i = 0; i < node->count; i++)
+        if (search(node->args[i], wanted, mark)) return true;
+    return false;
 }
 
 bool ir_mentions(Context *cx, Node *root, const Node *variable) {
-    if (root == variable || root->op == OP_VAR) return root == variable;
-    Search search = {.wanted = variable};
-    walk(
-        &(Walk){
-            .cx = cx, .visit = look_for_node, .state = &search, .only_below = variable->variables},
-        root);
-    return search.found;
+    return search(root, variable, ++cx->searches);
 }
 
 typedef struct {
@@ -198,7 +196,27 @@ Node *ir_replace(Context *cx, Node *root, Node *from, Node *to) {
     return ir_substitute(cx, root, &from, &to, 1);
 }
 
+static Node *renew_index(Rewriter *r, Node *node) {
+    if (node->op != OP_OVER) return NULL;
+    Node *old = node->args[0];
+    Node *fresh = ir_index_variable(r->cx, old->text, rewrite(r, range_end(old)));
+    map_put(r->cx, &r->done, old, fresh);
+    return IR(r->cx, OP_OVER, fresh);
+}
+
+/* A subscript may be an element of the same map, and must not bring a reduction inside itself. */
+static Node *apart_from(Context *cx, Node *subscript, Node *map) {
+    Nodes bound = subscript->op == OP_VAR ? (Nodes){0} : ir_collect(cx, subscript, OP_OVER);
+    for (size_t i = 0; i < bound.count; i++)
+        if (ir_mentions(cx, map, bound.items[i]->args[0]))
+            return rewrite(&(Rewriter){.cx = cx, .before = renew_index}, subscript);
+    return subscript;
+}
+
 Node *ir_map_element(Context *cx, Node *map, Node *const *indices) {
     Nodes own = ir_indices(cx, map);
-    return ir_substitute(cx, ir_last(map), own.items, indices, own.count);
+    Node *subscripts[TL_MAX_RANK];
+    for (size_t axis = 0; axis < own.count; axis++)
+        subscripts[axis] = apart_from(cx, indices[axis], map);
+    return ir_substitute(cx, ir_last(map), own.items, subscripts, own.count);
 }

@@ -31,13 +31,21 @@ static void gather_factors(Context *cx, Node *term, Nodes *factors) {
     if (term->op == OP_MUL && factors->count < MOST_FACTORS) {
         gather_factors(cx, term->args[0], factors);
         gather_factors(cx, term->args[1], factors);
+    } else if (term->op == OP_NEG && element_is_float(element_of(term))) {
+        gather_factors(cx, term->args[0], factors);
+        nodes_push(cx, factors, ir_number(cx, element_of(term), -1));
+    } else if (term->op == OP_DIV && element_is_float(element_of(term)) &&
+               term->args[0]->op == OP_MUL) {
+        gather_factors(cx, term->args[0], factors);
+        nodes_push(cx, factors, IR(cx, OP_DIV, ir_number(cx, element_of(term), 1), term->args[1]));
     } else {
         nodes_push(cx, factors, term);
     }
 }
 
-/* In a[m, k] * b[k, n] * s[k] the last product does not part the rows from the columns. */
-static void regroup(Context *cx, Node *term, Nodes indices, Contraction *contraction) {
+/* In a[m, k] * b[k, n] * s[k], or in the same over s[k], the last operator does not part the rows
+ * from the columns. Gives whether another grouping does. */
+static bool regroup(Context *cx, Node *term, Nodes indices, Contraction *contraction) {
     Nodes factors = {0};
     gather_factors(cx, term, &factors);
     for (size_t column = indices.count; column-- > 0;) {
@@ -48,21 +56,22 @@ static void regroup(Context *cx, Node *term, Nodes indices, Contraction *contrac
         }
         if (sides[0] && sides[1] && last_used_only_by(cx, indices, sides[0], sides[1])) {
             assign_sides(cx, indices, sides[0], sides[1], contraction);
-            return;
+            return true;
         }
     }
+    return false;
 }
 
 bool match_contraction(Context *cx, Node *reduction, Nodes indices, Contraction *contraction) {
     Node *term = ir_last(reduction);
-    if (reduction->op != OP_REDUCE || reduction->value.i != OP_ADD || term->op != OP_MUL)
-        return false;
+    if (reduction->op != OP_REDUCE || reduction->value.i != OP_ADD) return false;
     Nodes depth = ir_indices(cx, reduction);
     for (size_t i = 0; i < depth.count; i++) {
         Node *end = range_end(depth.items[i]);
         if (mentions_any_of(cx, end, indices) || mentions_any_of(cx, end, depth)) return false;
     }
     contraction->depth = depth;
+    if (term->op != OP_MUL) return regroup(cx, term, indices, contraction);
     assign_sides(cx, indices, term->args[0], term->args[1], contraction);
     if (!contraction->row) regroup(cx, term, indices, contraction);
     return true;

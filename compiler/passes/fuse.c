@@ -10,6 +10,7 @@
 #include "compiler/passes/contraction.h"
 #include "compiler/passes/loops.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/updates.h"
 
 /* In units of arithmetic_cost(): what is cheaper to compute again than to pass through memory. */
 enum { CHEAP_TO_BROADCAST = 16, CHEAP_TO_DUPLICATE = 4, MOST_DUPLICATES = 3 };
@@ -24,13 +25,14 @@ typedef struct {
     bool in_reduction;      /* some site is */
     bool repeated;          /* some site reads an element more than once */
     bool repeated_unpacked; /* and is no operand of a contraction, which is evaluated per block */
+    bool in_steps;          /* some site is in a loop that is not a parallel one over tiles */
     bool in_deep_expression;
 } Uses;
 
 typedef struct {
     Uses *uses;
     Nodes loops, indices; /* around this point: of statements, and of maps and reductions */
-    bool in_reduction, in_contraction;
+    bool in_reduction, in_contraction, in_steps;
     Node *root;
 } Site;
 
@@ -62,6 +64,13 @@ static Nodes joined(Context *cx, Nodes a, Nodes b) {
     return both;
 }
 
+static bool has_spans(Context *cx, const Node *loop) {
+    Nodes indices = ir_indices(cx, loop);
+    for (size_t i = 0; i < indices.count; i++)
+        if (!is_integer_constant(range_step(indices.items[i]), 1)) return true;
+    return false;
+}
+
 static bool find_uses(void *state, Node *node);
 
 static void find_uses_inside(const Site *outer, Node *binder) {
@@ -73,6 +82,7 @@ static void find_uses_inside(const Site *outer, Node *binder) {
         inner.indices = joined(cx, outer->indices, ir_indices(cx, binder));
     else
         inner.loops = joined(cx, outer->loops, ir_indices(cx, binder));
+    inner.in_steps |= binder->op == OP_FOR || (binder->op == OP_PARALLEL && !has_spans(cx, binder));
     if (binder->op == OP_REDUCE) {
         inner.in_reduction = true;
         inner.in_contraction =
@@ -94,6 +104,7 @@ static bool find_uses(void *state, Node *node) {
         bool repeated = !is_one_to_one(uses->cx, node, site);
         uses->sites++;
         uses->in_reduction |= site->in_reduction;
+        uses->in_steps |= site->in_steps;
         uses->repeated |= repeated;
         uses->repeated_unpacked |= repeated && !site->in_contraction;
         uses->in_deep_expression |= site->root && site->root->depth > DEEPEST_FUSION;
@@ -106,11 +117,15 @@ static bool find_uses(void *state, Node *node) {
 static bool is_worth_inlining(Context *cx, Node *map, const Uses *uses) {
     Node *element = ir_last(map);
     bool is_sole_use = uses->sites == 1 && !uses->escapes;
+    if (uses->in_deep_expression) return false;
+    /* A few results at a time would reuse nothing of a product's operands. */
     if (ir_contains(cx, element, OP_REDUCE))
-        return is_sole_use && !uses->repeated && !uses->in_reduction && !uses->in_deep_expression;
+        return is_sole_use && !uses->repeated && !uses->in_reduction && !uses->in_steps;
     int64_t cost = arithmetic_cost(cx, element);
-    if (cost == 0) return true;
-    if (uses->escapes || uses->in_deep_expression) return false;
+    /* A gather may read one tensor twice, and a chain of those doubles at each step. */
+    if (cost == 0)
+        return uses->sites <= MOST_DUPLICATES || accesses_of(cx, element, NULL).count <= 1;
+    if (uses->escapes) return false;
     if (is_sole_use) return !uses->repeated_unpacked || cost <= CHEAP_TO_BROADCAST;
     return uses->sites <= MOST_DUPLICATES && cost <= CHEAP_TO_DUPLICATE;
 }
@@ -147,7 +162,7 @@ static bool fuse_into(Context *cx, Node *let, Node **later, size_t count) {
     bool input_overwritten = false;
     for (size_t i = 0; i < count; i++) {
         size_t sites = uses.sites;
-        if (later[i]->variables & uses.tensor->variables)
+        if (ir_mentions(cx, later[i], uses.tensor))
             ir_walk(cx, later[i], find_uses, &(Site){.uses = &uses});
         bool overwrites = overwrites_input(cx, later[i], value);
         if (uses.sites > sites && (input_overwritten || (overwrites && later[i]->op != OP_LET)))
@@ -162,31 +177,39 @@ static bool fuse_into(Context *cx, Node *let, Node **later, size_t count) {
     return uses.escapes;
 }
 
-/* A parallel loop stays as its author cut it, but if it writes everything it needs no start. */
-static void add_loop(Context *cx, Node *loop, Nodes *statements) {
+/* The last value of one of a loop's carried variables as a formula, or null. */
+static Node *formula_for(Context *cx, Node *loop, size_t carry) {
+    loop = loop_carrying_only(cx, loop, carry);
+    if (!loop) return NULL;
     Node *formula = loop_as_reduction(cx, loop);
     formula = formula ? formula : loop_as_update(cx, loop);
-    if (!formula) {
-        nodes_push(cx, statements, loop);
-        return;
-    }
-    Node *carried = loop->args[0]->args[0];
-    bool is_whole = formula->op == OP_UPDATE && formula->args[2]->type == formula->type;
-    Nodes indices = ir_indices(cx, loop);
-    bool has_spans = false;
-    for (size_t i = 0; i < indices.count; i++)
-        has_spans |= !is_integer_constant(range_step(indices.items[i]), 1);
-    if (loop->op == OP_FOR || !has_spans) {
-        nodes_push(cx, statements, IR(cx, OP_LET, carried, is_whole ? formula->args[2] : formula));
-        return;
+    bool is_whole = formula && formula->op == OP_UPDATE && formula->args[2]->type == formula->type;
+    return is_whole ? formula->args[2] : formula;
+}
+
+/* A parallel loop stays as its author cut it, but what it writes all of needs no start. */
+static void add_loop(Context *cx, Node *loop, Nodes *statements) {
+    size_t carries = ir_run_length(loop, 0, OP_CARRY);
+    bool stays = !carries || (loop->op == OP_PARALLEL && has_spans(cx, loop));
+    Nodes formulas = {0};
+    for (size_t i = 0; i < carries; i++) {
+        nodes_push(cx, &formulas, formula_for(cx, loop, i));
+        stays |= !formulas.items[i];
     }
     Nodes operands = {0};
     nodes_append(cx, &operands, loop->args, loop->count);
-    if (is_whole && !ir_mentions(cx, formula->args[2], loop->args[0]->args[1]))
-        operands.items[0] =
-            IR(cx, OP_CARRY, carried,
-               ir_let(cx, statements, carried->text, IR(cx, OP_EMPTY, carried->type)));
-    nodes_push(cx, statements, ir_remake(cx, loop, operands.items, operands.count));
+    for (size_t i = 0; i < carries; i++) {
+        Node *carried = loop->args[i]->args[0];
+        Node *formula = formulas.items[i];
+        if (!stays) {
+            nodes_push(cx, statements, IR(cx, OP_LET, carried, formula));
+        } else if (loop->op == OP_PARALLEL && formula && formula->op == OP_MAP && carries == 1 &&
+                   !ir_mentions(cx, formula, loop->args[i]->args[1])) {
+            Node *empty = ir_let(cx, statements, carried->text, IR(cx, OP_EMPTY, carried->type));
+            operands.items[i] = IR(cx, OP_CARRY, carried, empty);
+        }
+    }
+    if (stays) nodes_push(cx, statements, ir_remake(cx, loop, operands.items, operands.count));
 }
 
 static Node *fuse_block(void *context, Node *block) {
@@ -208,9 +231,9 @@ static Node *fuse_block(void *context, Node *block) {
             fuse_into(cx, statement, statements.items + first, statements.count - first))
             statements.items[--first] = statement;
     }
-    return first == statements.count
-               ? ir_block(cx, (Nodes){0})
-               : ir_remake(cx, block, statements.items + first, statements.count - first);
+    if (first == statements.count) return ir_block(cx, (Nodes){0});
+    return merge_updates(cx,
+                         ir_remake(cx, block, statements.items + first, statements.count - first));
 }
 
 Node *fuse(Context *cx, Node *function, const void *machine) {

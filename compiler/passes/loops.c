@@ -74,25 +74,46 @@ static Node *reduce_over_loop(Context *cx, Op combine, Node *step, Node *start) 
     return ir_reduce(cx, combine, indices.items, indices.count, term);
 }
 
-Node *loop_as_reduction(Context *cx, Node *loop) {
-    Node *formula = loop->op == OP_FOR ? yielded_formula(cx, loop) : NULL;
-    if (!formula || (is_tensor(formula) && formula->op != OP_MAP)) return NULL;
+/* Whether an update changes the same box of `carried` in every iteration, element by element. */
+static bool updates_fixed_box(Context *cx, Node *update, Node *carried, Node *start) {
+    Node *origin = update->args[1];
+    Node *map = update->args[2];
+    return update->args[0] == carried && !ir_mentions(cx, origin, carried) &&
+           !ir_mentions(cx, origin, start) && !ir_mentions(cx, map->type, start) &&
+           reads_only_in_place(cx, carried, origin, map);
+}
+
+/* `next` with its operand `previous` as `initial`, and the other reduced over the loop; or null. */
+static Node *accumulated(Context *cx, const Node *loop, Node *next, Node *previous) {
     Node *carried = loop->args[0]->args[0];
-    Node *initial = loop->args[0]->args[1];
-    bool is_map = formula->op == OP_MAP;
-    Nodes indices = is_map ? ir_indices(cx, formula) : (Nodes){0};
-    Node *next = is_map ? ir_last(formula) : formula;
-    Node *previous = is_map ? ir_at(cx, carried, indices.items) : carried;
     /* Of the float reductions only sums may be reordered, but min and max do not mind it. */
-    bool is_associative = next->op == OP_ADD || next->op == OP_MIN || next->op == OP_MAX;
+    Op combine = next->op == OP_SUB && next->args[0] == previous ? OP_ADD : next->op;
+    bool is_associative = combine == OP_ADD || combine == OP_MIN || combine == OP_MAX;
     if (!is_associative || (next->args[0] != previous && next->args[1] != previous)) return NULL;
     Node *step = next->args[next->args[0] == previous];
-    Node *total = ir_mentions(cx, step, carried)
-                      ? NULL
-                      : reduce_over_loop(cx, next->op, step, loop->args[1]->args[0]);
-    if (!total) return NULL;
-    Node *last = IR(cx, next->op, is_map ? ir_at(cx, initial, indices.items) : initial, total);
-    return is_map ? ir_map(cx, indices.items, indices.count, last) : last;
+    if (ir_mentions(cx, step, carried)) return NULL;
+    Node *total = reduce_over_loop(cx, combine, step, loop->args[1]->args[0]);
+    return total
+               ? IR(cx, next->op, ir_replace(cx, previous, carried, loop->args[0]->args[1]), total)
+               : NULL;
+}
+
+Node *loop_as_reduction(Context *cx, Node *loop) {
+    Node *formula = loop->op == OP_FOR ? yielded_formula(cx, loop) : NULL;
+    if (!formula) return NULL;
+    Node *carried = loop->args[0]->args[0];
+    Node *start = loop->args[1]->args[0];
+    if (!is_tensor(formula)) return accumulated(cx, loop, formula, carried);
+    if (formula->op == OP_MAP)
+        formula = IR(cx, OP_UPDATE, carried, ir_origin(cx, NULL, rank_of(carried)), formula);
+    if (formula->op != OP_UPDATE || !updates_fixed_box(cx, formula, carried, start)) return NULL;
+    Node *map = formula->args[2];
+    Nodes reads = accesses_of(cx, map, carried);
+    if (reads.count != 1 || ir_mentions(cx, reads.items[0], start)) return NULL;
+    Node *last = accumulated(cx, loop, ir_last(map), reads.items[0]);
+    return last ? IR(cx, OP_UPDATE, loop->args[0]->args[1], formula->args[1],
+                     with_body(cx, map, last))
+                : NULL;
 }
 
 /* The one axis of the region that a loop index moves along, a span at a time; or -1. */
@@ -137,4 +158,27 @@ Node *loop_as_update(Context *cx, Node *loop) {
     }
     Node *corner = ir_origin(cx, origin.items, origin.count);
     return IR(cx, OP_UPDATE, initial, corner, ir_map(cx, indices.items, indices.count, element));
+}
+
+Node *loop_carrying_only(Context *cx, Node *loop, size_t carry) {
+    size_t carries = ir_run_length(loop, 0, OP_CARRY);
+    const Node *body = ir_last(loop);
+    Node **kept = (Node **)arena_array(&cx->arena, body->count, sizeof(Node *));
+    size_t first = body->count;
+    kept[--first] = IR(cx, OP_YIELD, ir_last(body)->args[carry]);
+    for (size_t i = body->count - 1; i-- > 0;) {
+        Node *let = body->args[i];
+        if (let->op != OP_LET) return NULL;
+        size_t user = first;
+        while (user < body->count && !ir_mentions(cx, kept[user], let->args[0])) user++;
+        if (user < body->count) kept[--first] = let;
+    }
+    Node *block = ir_block(cx, (Nodes){.items = kept + first, .count = body->count - first});
+    for (size_t i = 0; i < carries; i++)
+        if (i != carry && ir_mentions(cx, block, loop->args[i]->args[0])) return NULL;
+    Nodes operands = {0};
+    nodes_push(cx, &operands, loop->args[carry]);
+    nodes_append(cx, &operands, loop->args + carries, loop->count - carries - 1);
+    nodes_push(cx, &operands, block);
+    return ir_remake(cx, loop, operands.items, operands.count);
 }

@@ -29,7 +29,7 @@ static Node *propagate(Rewriter *r, Node *node) {
 
 static Node *truth(Context *cx, bool value) { return ir_number(cx, TYPE_BOOL, value); }
 
-/* The algebra assumes no overflow, which holds for sizes and loop indices but not for data. */
+/* The algebra trusts scalar parameters not to overflow, which a check on them must not. */
 static bool is_made_of_sizes(Context *cx, Node *node) {
     Nodes variables = ir_free_variables(cx, node);
     for (size_t i = 0; i < variables.count; i++)
@@ -45,7 +45,7 @@ static Node *decide_comparison(Context *cx, Node *node) {
     bool is_strict = node->op == OP_LT || node->op == OP_GT;
     if (node->op == OP_EQ || node->op == OP_NE)
         return index_simplify(cx, a) == index_simplify(cx, b) ? truth(cx, node->op == OP_EQ) : node;
-    if (!is_made_of_sizes(cx, node)) return node;
+    if (!is_made_of_sizes(cx, node) || index_may_wrap(cx, a) || index_may_wrap(cx, b)) return node;
     if (is_strict ? index_proves_lt(cx, a, b) : index_proves_le(cx, a, b)) return truth(cx, true);
     return (is_strict ? index_proves_le(cx, b, a) : index_proves_lt(cx, b, a)) ? truth(cx, false)
                                                                                : node;

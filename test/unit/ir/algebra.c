@@ -55,6 +55,7 @@ static int64_t value_of(const Space *s, const Node *index) {
     for (int i = 0; i < VARIABLES; i++)
         if (index == s->variables[i]) return s->values[i];
     if (index->op == OP_CONSTANT) return index->value.i;
+    if (index->op == OP_CAST) return value_of(s, index->args[1]); /* a seal keeps the bits */
     Scalar operands[] = {{.i = value_of(s, index->args[0])}, {.i = value_of(s, index->args[1])}};
     return scalar_apply(index->op, TYPE_I64, operands).i;
 }

@@ -1,0 +1,10 @@
+/* updates.h: several updates of one box as one, so that the loop round them can be a formula. */
+#ifndef TLC_UPDATES_H
+#define TLC_UPDATES_H
+
+#include "compiler/ir/ir.h"
+
+/* Merges the updates in a row of the same box, where each reads the last one element by element. */
+Node *merge_updates(Context *cx, Node *block);
+
+#endif
