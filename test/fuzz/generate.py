@@ -113,7 +113,8 @@ class Program:
     def matmul(self) -> None:
         a, shape = self.latest()
         n = self.axis()
-        forms = [((shape[-1], n), "{}", (n,)), ((n, shape[-1]), "transpose({})", (n,))]
+        forms: list[tuple[Shape, str, Shape]] = [((shape[-1], n), "{}", (n,))]
+        forms.append(((n, shape[-1]), "transpose({})", (n,)))
         if len(shape) > 1:
             forms += [(shape[-1:], "{}", ()), ((*shape[:-2], shape[-1], n), "{}", (n,))]
         other, spelling, columns = self.random.choice(forms)
