@@ -4,6 +4,7 @@
 #include "backends/tensix/tensix.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/select.h"
+#include "compiler/driver/settings.h"
 #include "compiler/ir/verify.h"
 
 #include <stdlib.h>
@@ -91,7 +92,9 @@ static bool describe_machine(Driver *d) {
 /* Records that a stage has run. */
 static void arrive(Driver *d, Program *program, Stages stages, size_t index) {
     const Stage *stage = &stages.items[index];
-    *program = (Program){program->root, stage->pass.level, stage->pass.name, stage->back_end};
+    program->level = stage->pass.level;
+    program->after = stage->pass.name;
+    program->target = stage->back_end;
     const char *problem =
         index == STAGE_PARSE ? NULL : ir_verify(d->cx, program->root, program->level);
     if (problem) {
@@ -139,10 +142,13 @@ static bool read_program(Driver *d, const char *path, Stages stages, size_t last
     const Source *source = source_new(d->arena, path, bytes, size);
     free(bytes);
     if (has_suffix(path, ".sx"))
-        return sx_read(d->cx, source, program) && can_resume(d, path, program, stages, last);
-    program->root = lang_parse(d->cx, source);
-    if (program->root) arrive(d, program, stages, STAGE_PARSE);
-    return program->root != NULL;
+        return sx_read(d->cx, source, program) && can_resume(d, path, program, stages, last) &&
+               settings_merge(d, path, program) &&
+               (d->options.target != TARGET_TENSIX || describe_machine(d));
+    *program = (Program){.root = lang_parse(d->cx, source), .level = LEVEL_PARSED};
+    if (!program->root || !settings_merge(d, path, program)) return false;
+    arrive(d, program, stages, STAGE_PARSE);
+    return true;
 }
 
 /* `names` gathers what -D could have fixed. */
@@ -150,9 +156,8 @@ static bool check_program(Driver *d, const char *path, Stages stages, Program *p
                           Strings *names) {
     if (program->level != LEVEL_PARSED)
         return select_entries(d, path, &program->root, names) && select_sizes(d, &program->root);
-    CheckOptions options = {d->options.defines.items, d->options.defines.count, d->options.entry};
     select_note_declarations(d, program->root, names);
-    program->root = lang_check(d->cx, program->root, &options);
+    program->root = settings_check(d, program);
     if (!program->root || !select_entries(d, path, &program->root, names)) return false;
     arrive(d, program, stages, STAGE_CHECK);
     return true;

@@ -201,8 +201,16 @@ static void print(Printer *p, const Node *node, int indent, Loc around) {
 }
 
 void sx_print(Context *cx, const Program *program, Text *out) {
-    text_format(out, "(tlc-ir (version %d) (level %s) (after %s) (target %s))\n", SX_VERSION,
+    text_format(out, "(tlc-ir (version %d) (level %s) (after %s) (target %s)", SX_VERSION,
                 level_name(program->level), program->after, program->target);
+    for (size_t i = 0; i < program->settings.count; i++) {
+        text_add(out, "\n  (given ");
+        print_string(out, program->settings.items[i].option);
+        text_add(out, " ");
+        print_string(out, program->settings.items[i].value);
+        text_add(out, ")");
+    }
+    text_add(out, ")\n");
     print(&(Printer){.cx = cx, .out = out}, program->root, 0, (Loc){0});
     text_add(out, "\n");
 }

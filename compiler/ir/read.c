@@ -315,6 +315,12 @@ static void read_header(Reader *r, Program *program) {
     program->level = r->level;
     program->after = read_field(r, "after");
     program->target = read_field(r, "target");
+    while (accept(r, '(')) {
+        if (strcmp(read_word(r), "given") != 0) fail(r, r->token, "expected (given OPTION VALUE)");
+        const char *option = read_string(r);
+        LIST_PUSH(&r->cx->arena, &program->settings, (Setting){option, read_string(r)});
+        expect(r, ')');
+    }
     expect(r, ')');
 }
 
@@ -324,6 +330,7 @@ bool sx_read(Context *cx, const Source *source, Program *program) {
                 .end = source->text + source->length,
                 .position = {source, 1, 1, 1},
                 .level = LEVEL_PARSED};
+    *program = (Program){0};
     read_header(&r, program);
     peek(&r);
     Loc start = r.token;

@@ -6,11 +6,17 @@
 
 enum { SX_VERSION = 1 };
 
+/* An option of the command line that the program was compiled with. */
+typedef struct {
+    const char *option, *value;
+} Setting;
+
 typedef struct {
     Node *root; /* a module, once it is typed */
     Level level;
     const char *after;  /* the last pass that ran */
     const char *target; /* whose passes have run, or "any" while only shared ones have */
+    LIST(Setting) settings;
 } Program;
 
 void sx_print(Context *cx, const Program *program, Text *out);

@@ -159,6 +159,24 @@ class Ir(TlcTest):
             with self.subTest(dump.name):
                 self.assertEqual(self.tlc("run", dump, *SIZES), expected)
 
+    def test_dumps_remember_their_options(self):
+        self.write(
+            "k.tl",
+            "const STEP: i32 = 1\n"
+            "fn first(x: Tensor<f32, [N]>) -> Tensor<f32, [N]> { return x + STEP }\n"
+            "fn last(x: Tensor<f32, [N]>) -> Tensor<f32, [N]> { return x }\n",
+        )
+        options = ("-DSTEP=5", "-DN=3", "-e", "first")
+        expected = self.tlc("run", "k.tl", *options)
+        self.tlc("k.tl", *options, "--dump-ir", "ir")
+        dumps = sorted((self.folder / "ir").iterdir())
+        for dump in dumps:
+            with self.subTest(dump.name):
+                self.assertEqual(self.tlc("run", dump), expected)
+                self.assertEqual(self.tlc("run", dump, *options), expected)
+        self.assertNotEqual(self.tlc("run", dumps[0], "-DSTEP=6"), expected)
+        self.refuses(1, "compiled with -D STEP=5", "run", dumps[1], "-DSTEP=6")
+
     def test_defines_on_typed_ir(self):
         self.tlc("scale.tl", "--emit", "sx", "--after", "fuse", "-o", "k.sx")
         self.assertIn("[7]", self.tlc("run", "k.sx", "-DSIZE=7", "by_factor=1"))

@@ -59,6 +59,12 @@ class Tensix(TlcTest):
         other = ("-t", "tensix", "--metalium", "0.59", "-o", "again")
         self.refuses(1, "--metalium 0.81", dumps[-1], *other)
 
+    def test_a_dump_remembers_its_machine(self):
+        machine = ("--metalium", "0.59", "--cores", "2x1")
+        first = self.emit("linear.tl", *SIZES, *machine, "--dump-ir", "ir")
+        for dump in sorted((self.folder / "ir").iterdir()):
+            self.assertEqual(self.emit(dump, folder="again"), first, dump.name)
+
     def test_a_file_name_stays_text(self):
         name = 'é "a"\n#error ??.tl\\.tl'
         self.write(name, self.read("linear.tl"))
