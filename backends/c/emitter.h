@@ -71,8 +71,6 @@ typedef struct {
 Symbol *new_symbol(Emitter *e, const char *wish, const char *type);
 /* Notes the symbol as needed, and gives its name. */
 const char *need(Emitter *e, Symbol *symbol);
-/* Takes what was noted since e->noted.count was `mark`. */
-Symbols take_needs(Emitter *e, size_t mark);
 void emit_line(Emitter *e, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Defines the symbol, if it turns out to be used. */
 void emit_definition(Emitter *e, Symbol *symbol, const char *value, size_t mark);

@@ -15,7 +15,8 @@ const char *need(Emitter *e, Symbol *symbol) {
     return symbol->name;
 }
 
-Symbols take_needs(Emitter *e, size_t mark) {
+/* Takes what was noted since e->noted.count was `mark`. */
+static Symbols take_needs(Emitter *e, size_t mark) {
     Symbols needs = {0};
     for (size_t i = mark; i < e->noted.count; i++)
         LIST_PUSH(&e->cx->arena, &needs, e->noted.items[i]);

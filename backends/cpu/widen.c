@@ -116,7 +116,7 @@ static Node *lower(Widener *w, Node *node) {
     } else if (node->op == OP_AT) {
         lowered = lower_access(w, node);
     } else if (op_info(node->op)->kind == KIND_ELEMENTWISE) {
-        Node *operands[3];
+        Node *operands[3] = {0};
         for (size_t i = 0; i < node->count; i++) operands[i] = lower(w, node->args[i]);
         lowered = apply_contracted(w->cx, node->op, operands, node->count);
     } else {
@@ -217,13 +217,11 @@ static Nodes reduce_along_lanes(Widener *w, Nodes group, Node *depth, Node *end,
     Node *start = ir_loop_variable(cx, depth->text, ir_index(cx, 0), whole, step);
     partial = accumulate_vectors(w, group, depth, start, PARTIAL_TOTALS, partial, out);
     Nodes joined = {0};
-    for (size_t i = 0; i < partial.count; i++) {
-        if (i % PARTIAL_TOTALS == 0)
-            nodes_push(cx, &joined, partial.items[i]);
-        else
-            joined.items[i / PARTIAL_TOTALS] =
-                combined(cx, group.items[i / PARTIAL_TOTALS], joined.items[i / PARTIAL_TOTALS],
-                         partial.items[i]);
+    for (size_t i = 0; i < group.count; i++) {
+        Node *total = partial.items[i * PARTIAL_TOTALS];
+        for (size_t part = 1; part < PARTIAL_TOTALS; part++)
+            total = combined(cx, group.items[i], total, partial.items[i * PARTIAL_TOTALS + part]);
+        nodes_push(cx, &joined, total);
     }
     if (!index_is_multiple(cx, end, PARTIAL_TOTALS * width))
         joined = accumulate_vectors(

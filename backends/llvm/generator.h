@@ -66,7 +66,6 @@ Value end_routine(Generator *g, Interrupted outer);
 
 /* values.c. A bool is an i1, and an f16 or a bf16 is its 16 bits. */
 Type gen_element_type(Generator *g, Element element);
-Type gen_type(Generator *g, const Node *type);
 Value gen_value(Generator *g, Node *node);
 void bind_variable(Generator *g, const Node *variable, Value value);
 

@@ -16,7 +16,7 @@ static Type shaped_like(const Node *node, Type scalar) {
     return lanes_of(node) ? LLVMVectorType(scalar, lanes_of(node)) : scalar;
 }
 
-Type gen_type(Generator *g, const Node *type) {
+static Type gen_type(Generator *g, const Node *type) {
     return shaped_like(type, gen_element_type(g, element_of(type)));
 }
 

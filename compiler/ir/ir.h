@@ -64,7 +64,6 @@ Node *ir_make(Context *cx, Head head, Node *const *args, size_t count);
 Node *ir_try_make(Context *cx, Head head, Node *const *args, size_t count, const char **problem);
 /* Makes a node of a parsed program: untyped, unshared and unchecked. */
 Node *ir_syntax(Context *cx, Head head, Loc loc, Node *const *args, size_t count);
-Head ir_head(const Node *node);
 /* `node` with other operands, or itself if they are the same. */
 Node *ir_remake(Context *cx, Node *node, Node *const *args, size_t count);
 

@@ -67,7 +67,7 @@ Node *ir_syntax(Context *cx, Head head, Loc loc, Node *const *args, size_t count
     return node;
 }
 
-Head ir_head(const Node *node) { return (Head){node->op, node->value.i, node->text}; }
+static Head ir_head(const Node *node) { return (Head){node->op, node->value.i, node->text}; }
 
 /* Only a constant's type does not follow from the rest. */
 typedef struct {

@@ -16,7 +16,7 @@ static int compare_terms(const void *left, const void *right) {
     return 0;
 }
 
-Polynomial *polynomial_from_terms(Context *cx, Term *terms, size_t count) {
+static Polynomial *polynomial_from_terms(Context *cx, Term *terms, size_t count) {
     if (count > 1) qsort(terms, count, sizeof *terms, compare_terms);
     size_t kept = 0;
     for (size_t i = 0; i < count;) {

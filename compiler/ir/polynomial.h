@@ -31,7 +31,6 @@ Node *polynomial_node(Context *cx, Polynomial *p);
 
 Polynomial *polynomial_constant(Context *cx, int64_t value);
 Polynomial *polynomial_atom(Context *cx, Node *atom);
-Polynomial *polynomial_from_terms(Context *cx, Term *terms, size_t count);
 /* a + factor * b */
 Polynomial *polynomial_add(Context *cx, const Polynomial *a, int64_t factor, const Polynomial *b);
 /* Null if the product would be too large to be useful. */

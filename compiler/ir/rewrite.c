@@ -126,7 +126,7 @@ static Node *redefine(Rewriter *r, const Node *definition, Node *value) {
     Node *old = definition->args[0];
     Node *known = map_get(&r->done, old);
     if (known && known != old && known->op == OP_VAR) return known;
-    Node *variable = old;
+    Node *variable = NULL;
     if (definition->op == OP_LET && value) {
         bool same = is_index(old) ? value == definition->args[1] : value->type == old->type;
         variable = same ? old : ir_let_variable(r->cx, old->text, value);

@@ -7,6 +7,7 @@
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
+#include "compiler/passes/checks.h"
 #include "compiler/passes/contraction.h"
 #include "compiler/passes/loops.h"
 #include "compiler/passes/passes.h"
@@ -177,39 +178,55 @@ static bool fuse_into(Context *cx, Node *let, Node **later, size_t count) {
     return uses.escapes;
 }
 
-/* The last value of one of a loop's carried variables as a formula, or null. */
-static Node *formula_for(Context *cx, Node *loop, size_t carry) {
+/* The last value of one of a loop's carried variables as a formula, or null. A reduction rewrites
+ * its box even when the range is empty, for which hoisted checks do not hold the box in range. */
+static Node *formula_for(Context *cx, Node *loop, size_t carry, bool was_checked) {
     loop = loop_carrying_only(cx, loop, carry);
     if (!loop) return NULL;
-    Node *formula = loop_as_reduction(cx, loop);
-    formula = formula ? formula : loop_as_update(cx, loop);
-    bool is_whole = formula && formula->op == OP_UPDATE && formula->args[2]->type == formula->type;
+    Node *reduced = loop_as_reduction(cx, loop);
+    Node *formula = reduced ? reduced : loop_as_update(cx, loop);
+    if (!formula || formula->op != OP_UPDATE) return formula;
+    bool is_whole = formula->args[2]->type == formula->type;
+    bool is_in_range = is_whole && formula->args[1] == ir_origin(cx, NULL, rank_of(formula));
+    if (reduced && was_checked && !is_in_range) return NULL;
     return is_whole ? formula->args[2] : formula;
 }
 
-/* A parallel loop stays as its author cut it, but what it writes all of needs no start. */
-static void add_loop(Context *cx, Node *loop, Nodes *statements) {
+/* Appends a formula for each carried variable, if they all have one. */
+static bool add_formulas(Context *cx, Node *loop, Nodes *statements) {
     size_t carries = ir_run_length(loop, 0, OP_CARRY);
-    bool stays = !carries || (loop->op == OP_PARALLEL && has_spans(cx, loop));
-    Nodes formulas = {0};
+    Nodes added = {0};
+    loop = hoist_checks(cx, loop, &added);
+    bool was_checked = added.count > 0;
     for (size_t i = 0; i < carries; i++) {
-        nodes_push(cx, &formulas, formula_for(cx, loop, i));
-        stays |= !formulas.items[i];
+        Node *formula = formula_for(cx, loop, i, was_checked);
+        if (!formula) return false;
+        nodes_push(cx, &added, IR(cx, OP_LET, loop->args[i]->args[0], formula));
     }
+    nodes_append(cx, statements, added.items, added.count);
+    return true;
+}
+
+/* A parallel loop stays as its author cut it, but if it writes everything it needs no start. */
+static void add_tiled_loop(Context *cx, Node *loop, Nodes *statements) {
     Nodes operands = {0};
     nodes_append(cx, &operands, loop->args, loop->count);
-    for (size_t i = 0; i < carries; i++) {
-        Node *carried = loop->args[i]->args[0];
-        Node *formula = formulas.items[i];
-        if (!stays) {
-            nodes_push(cx, statements, IR(cx, OP_LET, carried, formula));
-        } else if (loop->op == OP_PARALLEL && formula && formula->op == OP_MAP && carries == 1 &&
-                   !ir_mentions(cx, formula, loop->args[i]->args[1])) {
-            Node *empty = ir_let(cx, statements, carried->text, IR(cx, OP_EMPTY, carried->type));
-            operands.items[i] = IR(cx, OP_CARRY, carried, empty);
-        }
+    Node *formula = ir_run_length(loop, 0, OP_CARRY) == 1 ? formula_for(cx, loop, 0, false) : NULL;
+    if (formula && formula->op == OP_MAP && !ir_mentions(cx, formula, loop->args[0]->args[1])) {
+        Node *carried = loop->args[0]->args[0];
+        Node *empty = ir_let(cx, statements, carried->text, IR(cx, OP_EMPTY, carried->type));
+        operands.items[0] = IR(cx, OP_CARRY, carried, empty);
     }
-    if (stays) nodes_push(cx, statements, ir_remake(cx, loop, operands.items, operands.count));
+    nodes_push(cx, statements, ir_remake(cx, loop, operands.items, operands.count));
+}
+
+static void add_statement(Context *cx, Node *statement, Nodes *statements) {
+    bool is_loop = statement->op == OP_FOR || statement->op == OP_PARALLEL;
+    if (statement->op == OP_PARALLEL && has_spans(cx, statement))
+        add_tiled_loop(cx, statement, statements);
+    else if (!is_loop || statement->args[0]->op != OP_CARRY ||
+             !add_formulas(cx, statement, statements))
+        nodes_push(cx, statements, statement);
 }
 
 static Node *fuse_block(void *context, Node *block) {
@@ -218,10 +235,7 @@ static Node *fuse_block(void *context, Node *block) {
     for (size_t i = 0; i < block->count; i++) {
         Node *statement = map_blocks(cx, block->args[i], fuse_block, cx);
         cx->here = statement->loc;
-        if (statement->op == OP_FOR || statement->op == OP_PARALLEL)
-            add_loop(cx, statement, &statements);
-        else
-            nodes_push(cx, &statements, statement);
+        add_statement(cx, statement, &statements);
     }
     size_t first = statements.count;
     for (size_t i = statements.count; i-- > 0;) {

@@ -1,0 +1,54 @@
+#include "compiler/passes/checks.h"
+
+#include "compiler/ir/algebra.h"
+#include "compiler/ir/rewrite.h"
+#include "compiler/passes/analysis.h"
+
+/* The end of the range at which `condition` is hardest to meet, or null. Its form is a <= b, after
+ * any excuses that inner loops have added. */
+static Node *hardest_value(Context *cx, Node *condition, Node *index) {
+    if (!ir_mentions(cx, condition, index)) return range_first(index);
+    if (condition->op == OP_OR && !ir_mentions(cx, condition->args[0], index))
+        return hardest_value(cx, condition->args[1], index);
+    if (condition->op != OP_LE || !is_index(condition->args[0])) return NULL;
+    /* With nothing added to the index, a far end cannot wrap round and look near. */
+    if (condition->args[0] == index && !ir_mentions(cx, condition->args[1], index))
+        return index_offset(cx, range_end(index), -1);
+    if (condition->args[1] == index && !ir_mentions(cx, condition->args[0], index))
+        return range_first(index);
+    return NULL;
+}
+
+static Node *at_hardest(Context *cx, Node *check, Node *index) {
+    Node *value = hardest_value(cx, check->args[0], index);
+    if (!value || !is_integer_constant(range_step(index), 1)) return NULL;
+    check = ir_replace(cx, check, index, value);
+    Nodes operands = {0};
+    nodes_append(cx, &operands, check->args, check->count);
+    Node *is_empty = IR(cx, OP_LE, range_end(index), range_first(index));
+    operands.items[0] = IR(cx, OP_OR, is_empty, check->args[0]);
+    return ir_remake(cx, check, operands.items, operands.count);
+}
+
+Node *hoist_checks(Context *cx, Node *loop, Nodes *before) {
+    const Node *body = ir_last(loop);
+    Nodes indices = ir_indices(cx, loop);
+    Nodes inside = {0};
+    for (size_t i = 0; loop->args[i]->op == OP_CARRY; i++)
+        nodes_push(cx, &inside, loop->args[i]->args[0]);
+    Nodes kept = {0};
+    for (size_t i = 0; i < body->count; i++) {
+        Node *statement = body->args[i];
+        /* Outside, a check is evaluated for an empty range too, so it must read nothing. */
+        bool is_free = statement->op == OP_CHECK && !ir_contains(cx, statement, OP_AT) &&
+                       !mentions_any_of(cx, statement, inside);
+        Node *hoisted = is_free ? statement : NULL;
+        for (size_t j = indices.count; hoisted && j-- > 0;)
+            hoisted = at_hardest(cx, hoisted, indices.items[j]);
+        nodes_push(cx, hoisted ? before : &kept, hoisted ? hoisted : statement);
+        if (statement->op == OP_LET) nodes_push(cx, &inside, statement->args[0]);
+        for (size_t j = 0; j < statement->count && statement->args[j]->op == OP_CARRY; j++)
+            nodes_push(cx, &inside, statement->args[j]->args[0]);
+    }
+    return kept.count == body->count ? loop : with_body(cx, loop, ir_block(cx, kept));
+}

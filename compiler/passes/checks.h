@@ -1,0 +1,11 @@
+/* checks.h: a loop's bounds checks as checks of its two ends, so that it can become a formula. */
+#ifndef TLC_CHECKS_H
+#define TLC_CHECKS_H
+
+#include "compiler/ir/ir.h"
+
+/* The loop without those of its checks that are decided at an end of its range. They are appended
+ * to `before`, and hold whenever the range is empty. */
+Node *hoist_checks(Context *cx, Node *loop, Nodes *before);
+
+#endif
