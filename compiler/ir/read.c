@@ -197,6 +197,7 @@ static void unbind_down_to(Reader *r, size_t count) {
 }
 
 static bool is_identifier(const char *text) {
+    if (!text) return false;
     for (const char *c = text; *c; c++)
         if (!isalnum((unsigned char)*c) && *c != '_') return false;
     return *text && !isdigit((unsigned char)*text);
