@@ -100,6 +100,19 @@ static Node *cycles_per_task(Context *cx, const Node *loop) {
     return IR(cx, OP_DIV, operations, ir_index(cx, OPERATIONS_PER_CYCLE));
 }
 
+/* The body repeats each of these in every range and count, which hides them from a reader. */
+static Node *name_span_lengths(Context *cx, Node *body, Nodes indices) {
+    Nodes statements = {0};
+    for (size_t i = 0; i < indices.count; i++) {
+        Node *length = ir_span_length(cx, indices.items[i]);
+        if (length->op != OP_MIN || !ir_mentions(cx, body, length)) continue;
+        const char *name = arena_format(&cx->arena, "%s_length", indices.items[i]->text);
+        body = ir_replace(cx, body, length, ir_let(cx, &statements, name, length));
+    }
+    nodes_push(cx, &statements, body);
+    return ir_block(cx, statements);
+}
+
 /* The last index varies fastest, so that neighbouring tasks write neighbouring memory. */
 static Node *as_tasks(Rewriter *r, Node *loop) {
     if (loop->op != OP_PARALLEL) return loop;
@@ -130,7 +143,8 @@ static Node *as_tasks(Rewriter *r, Node *loop) {
             ir_let(cx, &body, index->text,
                    IR(cx, OP_ADD, range_first(index), IR(cx, OP_MUL, turn, range_step(index))));
     }
-    nodes_push(cx, &body, ir_substitute(cx, ir_last(loop), indices.items, starts, indices.count));
+    Node *inside = name_span_lengths(cx, ir_last(loop), indices);
+    nodes_push(cx, &body, ir_substitute(cx, inside, indices.items, starts, indices.count));
     Node *cycles = cycles_per_task(cx, loop);
     Node *over = IR(cx, OP_OVER, task);
     nodes_push(cx, &out, IR(cx, OP_TASKS, cycles, over, ir_block(cx, body)));

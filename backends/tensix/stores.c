@@ -223,27 +223,13 @@ static void collect_parallel(Collector *collector, Node *loop) {
     collector->loops.count = outer;
 }
 
-/* The loop with only one of its carries, or null if that depends on another. */
-static Node *slice_of(Context *cx, Node *loop, size_t carry) {
-    Node *body = ir_last(loop);
-    Node *kept = IR(cx, OP_BLOCK, IR(cx, OP_YIELD, ir_last(body)->args[carry]));
-    for (size_t i = body->count - 1; i--;) {
-        Node *statement = body->args[i];
-        if (statement->op != OP_LET) return NULL;
-        if (ir_mentions(cx, kept, ir_defined(statement))) kept = IR(cx, OP_BLOCK, statement, kept);
-    }
-    for (size_t i = 0; i + 2 < loop->count; i++)
-        if (i != carry && ir_mentions(cx, kept, ir_defined(loop->args[i]))) return NULL;
-    return IR(cx, OP_FOR, loop->args[carry], loop->args[loop->count - 2], kept);
-}
-
 /* A loop with several accumulators is that many sums. Any other, if it is short, is unrolled. */
 static void collect_for(Collector *collector, Node *loop) {
     Context *cx = collector->cx;
     size_t carries = ir_run_length(loop, 0, OP_CARRY);
     Nodes sums = {0};
     for (size_t i = 0; i < carries; i++) {
-        Node *slice = slice_of(cx, loop, i);
+        Node *slice = loop_carrying_only(cx, loop, i);
         Node *sum = slice ? loop_as_reduction(cx, slice) : NULL;
         if (sum) nodes_push(cx, &sums, sum);
     }

@@ -115,7 +115,26 @@ static bool find_uses(void *state, Node *node) {
     return true;
 }
 
-static bool is_worth_inlining(Context *cx, Node *map, const Uses *uses) {
+/* The maps that are reductions, or element for element what becomes of one. */
+static NodeMap find_epilogues(Context *cx, Nodes statements) {
+    NodeMap epilogues = {0};
+    for (size_t i = 0; i < statements.count; i++) {
+        const Node *let = statements.items[i];
+        if (let->op != OP_LET || let->args[1]->op != OP_MAP) continue;
+        Node *map = let->args[1];
+        bool follows = ir_contains(cx, map, OP_REDUCE);
+        Nodes reads = accesses_of(cx, map, NULL);
+        for (size_t j = 0; !follows && j < reads.count; j++) {
+            const Node *read = reads.items[j]->args[0];
+            follows = map_count(&epilogues, read) &&
+                      index_element_count(cx, read) == index_element_count(cx, map);
+        }
+        map_add(cx, &epilogues, let->args[0], follows);
+    }
+    return epilogues;
+}
+
+static bool is_worth_inlining(Context *cx, Node *map, bool is_epilogue, const Uses *uses) {
     Node *element = ir_last(map);
     bool is_sole_use = uses->sites == 1 && !uses->escapes;
     if (uses->in_deep_expression) return false;
@@ -126,7 +145,8 @@ static bool is_worth_inlining(Context *cx, Node *map, const Uses *uses) {
     /* A gather may read one tensor twice, and a chain of those doubles at each step. */
     if (cost == 0)
         return uses->sites <= MOST_DUPLICATES || accesses_of(cx, element, NULL).count <= 1;
-    if (uses->escapes) return false;
+    /* Between two products something is stored anyway, so let it be what is computed last. */
+    if (uses->escapes || (is_epilogue && uses->repeated)) return false;
     if (is_sole_use) return !uses->repeated_unpacked || cost <= CHEAP_TO_BROADCAST;
     return uses->sites <= MOST_DUPLICATES && cost <= CHEAP_TO_DUPLICATE;
 }
@@ -155,9 +175,8 @@ static Node *inline_element(Rewriter *r, Node *node) {
                : node;
 }
 
-/* Gives whether `let` is still needed. Reading a tensor after its update would force a copy of it.
- */
-static bool fuse_into(Context *cx, Node *let, Node **later, size_t count) {
+/* Gives whether `let` is still needed. A read moved past an update would force a copy. */
+static bool fuse_into(Context *cx, Node *let, bool is_epilogue, Node **later, size_t count) {
     Uses uses = {.cx = cx, .tensor = let->args[0]};
     Node *value = let->args[1];
     bool input_overwritten = false;
@@ -171,7 +190,7 @@ static bool fuse_into(Context *cx, Node *let, Node **later, size_t count) {
         input_overwritten |= overwrites;
     }
     if (!uses.sites) return uses.escapes;
-    if (!is_worth_inlining(cx, value, &uses)) return true;
+    if (!is_worth_inlining(cx, value, is_epilogue, &uses)) return true;
     Rewriter r = {
         .cx = cx, .after = inline_element, .state = let, .only_below = uses.tensor->variables};
     for (size_t i = 0; i < count; i++) later[i] = rewrite(&r, later[i]);
@@ -237,12 +256,13 @@ static Node *fuse_block(void *context, Node *block) {
         cx->here = statement->loc;
         add_statement(cx, statement, &statements);
     }
+    NodeMap epilogues = find_epilogues(cx, statements);
     size_t first = statements.count;
     for (size_t i = statements.count; i-- > 0;) {
         Node *statement = statements.items[i];
         bool is_producer = statement->op == OP_LET && statement->args[1]->op == OP_MAP;
-        if (!is_producer ||
-            fuse_into(cx, statement, statements.items + first, statements.count - first))
+        if (!is_producer || fuse_into(cx, statement, map_count(&epilogues, statement->args[0]),
+                                      statements.items + first, statements.count - first))
             statements.items[--first] = statement;
     }
     if (first == statements.count) return ir_block(cx, (Nodes){0});
