@@ -22,7 +22,7 @@ Blocking blocking_for(const CpuMachine *machine, Element element) {
     blocking.tile_columns =
         clamped(panels, 2, 512 / blocking.kernel_columns) * blocking.kernel_columns;
     /* Enough rows that packing the columns again for each tile is lost in the arithmetic. */
-    blocking.tile_rows = (int64_t)ROWS * 96;
+    blocking.tile_rows = (int64_t)ROWS * 192;
     return blocking;
 }
 
@@ -53,6 +53,24 @@ bool runs_along_depth(Context *cx, Node *reduction, Node *index) {
     Node *depth = reduction->args[reduction->count - 2]->args[0];
     if (!index || !ir_mentions(cx, reduction, index)) return true;
     return strided_access_count(cx, term, depth) < strided_access_count(cx, term, index);
+}
+
+void prefetch_run(Context *cx, Node *expression, Node *index, Node *first, int64_t length,
+                  Nodes *out) {
+    if (ir_contains(cx, expression, OP_REDUCE)) return;
+    Nodes reads = accesses_of(cx, expression, NULL);
+    for (size_t i = 0; i < reads.count; i++) {
+        Node *at = reads.items[i];
+        Node *stride = access_stride(cx, at, index);
+        /* Ahead of its range, a subscript that is itself read from memory would be a wild read. */
+        if (!stride || !is_integer_constant(stride, 1) || accesses_of(cx, at, NULL).count > 1)
+            continue;
+        Node *offset = index_flatten(cx, at->args[0], at->args + 1);
+        for (int64_t j = 0; j < length; j += CACHE_LINE_BYTES / element_bytes(element_of(at)))
+            nodes_push(cx, out,
+                       IR(cx, OP_PREFETCH, at->args[0],
+                          ir_replace(cx, offset, index, index_offset(cx, first, j))));
+    }
 }
 
 Node *innermost_index(Context *cx, Nodes indices) {

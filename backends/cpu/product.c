@@ -60,8 +60,14 @@ static Node *copy_to_panel(const Product *p, Node *panel, Node *k, Node *depth, 
         cx, region_new(cx, p->panels, (Node *[]){panel, k, constant(p, 0)}, indices, element));
 }
 
+static Node *in_last_block(const Product *p, Node *statements) {
+    Node *past_block = index_offset(p->cx, p->block, p->blocking.depth + 1);
+    return ir_if_less(p->cx, range_end(p->depth), past_block, statements);
+}
+
 /* Whole panels are read in the order of memory: across them all where rows are contiguous. */
 static void pack_panels(const Product *p, Nodes *out) {
+    enum { ROWS_AHEAD = 4 };
     Context *cx = p->cx;
     Node *zero = constant(p, 0);
     Node *width = constant(p, p->blocking.kernel_columns);
@@ -70,8 +76,12 @@ static void pack_panels(const Product *p, Nodes *out) {
     if (strided_access_count(cx, p->right, p->column) <=
         strided_access_count(cx, p->right, p->depth)) {
         Node *k = ir_index_variable(cx, "k", p->block_depth);
-        Node *across =
-            ir_for(cx, panel, one(cx, copy_to_panel(p, panel, k, constant(p, 1), width, false)));
+        Nodes each_panel = {0};
+        Node *ahead = index_offset(cx, index_add(cx, p->block, k), ROWS_AHEAD);
+        prefetch_run(cx, ir_replace(cx, p->right, p->depth, ahead), p->column,
+                     index_mul(cx, panel, width), width->value.i, &each_panel);
+        nodes_push(cx, &each_panel, copy_to_panel(p, panel, k, constant(p, 1), width, false));
+        Node *across = ir_for(cx, panel, each_panel);
         nodes_push(cx, out, ir_for(cx, k, one(cx, across)));
     } else {
         nodes_push(cx, out,
@@ -96,33 +106,28 @@ static void pack_strip(const Product *p, Node *first_row, Nodes *out) {
                region_write(cx, region_new(cx, p->strip, NULL, (Node *[]){i, k}, element)));
 }
 
-static void prefetch(Context *cx, Node *at, Nodes *out) {
-    nodes_push(cx, out,
-               IR(cx, OP_PREFETCH, at->args[0], index_flatten(cx, at->args[0], at->args + 1)));
-}
-
 /* The hardware does not foresee a few short rows. While one kernel runs, fetch the sums that it
- * will add to, and the next line of each row of the next strip. */
-static void prefetch_for_kernel(const Product *p, Node *first_row, Node *panel, Nodes *out) {
+ * will add to, its part of any result that is due, and a line of each row of the next strip. */
+static void prefetch_for_kernel(const Product *p, Node *first_row, Node *panel,
+                                const Region *finished, Nodes *out) {
     Context *cx = p->cx;
     Node *i = ir_index_variable(cx, "i", constant(p, p->blocking.kernel_rows));
     Node *row = index_add(cx, first_row, i);
+    int64_t width = p->blocking.kernel_columns;
+    Node *column = index_scale(cx, panel, width);
     Nodes each_row = {0};
+    Node *sums = ir_at(cx, p->sums, (Node *[]){row, p->column});
+    prefetch_run(cx, sums, p->column, column, width, &each_row);
+    Node *next = ir_replace(cx, p->left, p->row, index_offset(cx, row, p->blocking.kernel_rows));
     int64_t line = CACHE_LINE_BYTES / element_bytes(p->element);
-    for (int64_t j = 0; j < p->blocking.kernel_columns; j += line) {
-        Node *column = index_offset(cx, index_scale(cx, panel, p->blocking.kernel_columns), j);
-        prefetch(cx, ir_at(cx, p->sums, (Node *[]){row, column}), &each_row);
-    }
-    Nodes reads = ir_contains(cx, p->left, OP_REDUCE) ? (Nodes){0} : accesses_of(cx, p->left, NULL);
-    for (size_t r = 0; r < reads.count; r++) {
-        Node *at = reads.items[r];
-        Node *stride = access_stride(cx, at, p->depth);
-        if (!stride || !is_integer_constant(stride, 1) || !ir_mentions(cx, at, p->row)) continue;
-        /* Past the last row, a subscript that is itself read from memory would be a wild read. */
-        if (accesses_of(cx, at, NULL).count > 1) continue;
-        Node *k = index_scale(cx, panel, CACHE_LINE_BYTES / element_bytes(element_of(at)));
-        prefetch(cx, operand_at(p, at, p->row, index_offset(cx, row, p->blocking.kernel_rows), k),
+    prefetch_run(cx, next, p->depth, index_add(cx, p->block, index_scale(cx, panel, line)), line,
                  &each_row);
+    if (finished) {
+        Region one_row = region_narrow(cx, *finished, p->row, row, constant(p, 1), NULL);
+        Nodes due = {0};
+        prefetch_run(cx, region_destination(cx, one_row, p->column), p->column, column, width,
+                     &due);
+        nodes_push(cx, &each_row, in_last_block(p, ir_block(cx, due)));
     }
     nodes_push(cx, out, ir_for(cx, i, each_row));
 }
@@ -177,15 +182,13 @@ static Node *strip_loop(const Product *p, Node *panel_count, const Region *finis
     pack_strip(p, first_row, &body);
     Node *panel = ir_index_variable(cx, "panel", panel_count);
     Nodes each_panel = {0};
-    prefetch_for_kernel(p, first_row, panel, &each_panel);
+    prefetch_for_kernel(p, first_row, panel, finished, &each_panel);
     nodes_push(cx, &each_panel, kernel(p, first_row, panel));
     nodes_push(cx, &body, ir_for(cx, panel, each_panel));
     if (finished) {
-        Node *past_block = index_offset(cx, p->block, p->blocking.depth + 1);
         Node *rows = ir_span_length(cx, first_row);
         Node *write = region_write(cx, region_narrow(cx, *finished, p->row, first_row, rows, NULL));
-        nodes_push(cx, &body,
-                   ir_if_less(cx, range_end(p->depth), past_block, IR(cx, OP_BLOCK, write)));
+        nodes_push(cx, &body, in_last_block(p, IR(cx, OP_BLOCK, write)));
     }
     return ir_for(cx, first_row, body);
 }

@@ -32,6 +32,15 @@ Region region_narrow(Context *cx, Region region, Node *index, Node *start, Node 
     return part;
 }
 
+Node *region_destination(Context *cx, Region region, Node *index) {
+    Node *position[TL_MAX_RANK];
+    for (size_t axis = 0; axis < region.indices.count; axis++) {
+        Node *first = region.origin.items[axis];
+        position[axis] = region.indices.items[axis] == index ? index_add(cx, first, index) : first;
+    }
+    return ir_at(cx, region.buffer, position);
+}
+
 Node *region_write(Context *cx, Region region) {
     Node *origin = ir_origin(cx, region.origin.items, region.origin.count);
     return IR(cx, OP_WRITE, region.buffer, origin,

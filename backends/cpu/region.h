@@ -17,6 +17,8 @@ Region region_new(Context *cx, Node *buffer, Node *const *origin, Node *const *i
 /* The part where `index` runs from `start` for `length`. Its new index is *narrowed, if wanted. */
 Region region_narrow(Context *cx, Region region, Node *index, Node *start, Node *length,
                      Node **narrowed);
+/* The element that is written, as an `at`, with every index but this one at 0. */
+Node *region_destination(Context *cx, Region region, Node *index);
 Node *region_write(Context *cx, Region region);
 
 #endif

@@ -13,6 +13,8 @@
 
 /* How many vectors, or scalars, of results share one pass of a reduction's loop. */
 enum { JAMMED = 4 };
+/* A long chain of arithmetic fills the processor's window, so that it stops loading far ahead. */
+enum { ELEMENTS_AHEAD = 256 };
 
 typedef struct {
     Context *cx;
@@ -94,24 +96,6 @@ static void store_rest(Vectorizer *v, Stores stores, Node *index, int64_t width,
     nodes_push(cx, out, ir_if_less(cx, first, end, once));
 }
 
-/* A long chain of arithmetic fills the processor's window, so that it stops loading far ahead. */
-static void prefetch_ahead(Context *cx, Node *value, Node *index, Node *start, int64_t step,
-                           Nodes *out) {
-    enum { BYTES_AHEAD = 1024 };
-    Nodes accesses = accesses_of(cx, value, NULL);
-    for (size_t i = 0; i < accesses.count; i++) {
-        Node *at = accesses.items[i];
-        if (!ir_mentions(cx, at, index) || accesses_of(cx, at, NULL).count > 1) continue;
-        Node *offset = index_flatten(cx, at->args[0], at->args + 1);
-        int64_t bytes = element_bytes(element_of(at));
-        for (int64_t j = 0; j < step; j += CACHE_LINE_BYTES / bytes) {
-            Node *ahead = index_offset(cx, start, j + BYTES_AHEAD / bytes);
-            nodes_push(cx, out,
-                       IR(cx, OP_PREFETCH, at->args[0], ir_replace(cx, offset, index, ahead)));
-        }
-    }
-}
-
 /* Whether a row may be long, is read in order, and costs more than its loads. */
 static bool is_heavy_stream(Context *cx, Node *value, Node *index) {
     enum { SHORT_ROW = 512, LIGHT_WORK = 6 };
@@ -144,7 +128,9 @@ static void store_along(Vectorizer *v, Stores stores, Node *index, int64_t width
         whole = named(cx, "whole", whole, out);
         Node *start = ir_loop_variable(cx, index->text, zero, whole, step);
         Nodes body = {0};
-        if (streams) prefetch_ahead(cx, stores.values.items[0], index, start, width, &body);
+        if (streams)
+            prefetch_run(cx, stores.values.items[0], index, index_offset(cx, start, ELEMENTS_AHEAD),
+                         width, &body);
         store_block(v, stores, index, start, jammed, lanes_for(cx, width, NULL), &body);
         nodes_push(cx, out, ir_for(cx, start, body));
     }

@@ -22,7 +22,8 @@ TIDY_FLAGS += $(LLVM_CFLAGS)
 LLVM_LINKER := $(firstword $(foreach linker,mold lld gold,\
                  $(if $(shell command -v ld.$(linker)),-fuse-ld=$(linker))))
 COMPILER_LDLIBS += $(LLVM_LINKER) -no-pie -Wl,--gc-sections,--as-needed \
-	$(shell $(LLVM_CONFIG) --link-static --ldflags --libs --system-libs $(LLVM_COMPONENTS)) -lstdc++
+	$(shell $(LLVM_CONFIG) --link-static --ldflags --libs --system-libs $(LLVM_COMPONENTS)) \
+	-l:libstdc++.a -static-libgcc
 endif
 
 $(BUILD)/obj/backends/llvm/%.o: ALL_CFLAGS += $(LLVM_CFLAGS)

@@ -25,7 +25,7 @@ const char *take_error(Context *cx, LLVMErrorRef error) {
 LLVMTargetMachineRef target_open(const Target *target, LLVMModuleRef module) {
     LLVMTargetMachineRef machine =
         LLVMCreateTargetMachine(target->architecture, target->triple, target->cpu, target->features,
-                                LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelDefault);
+                                LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelDefault);
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
     LLVMSetTarget(module, target->triple);
     LLVMSetModuleDataLayout(module, layout);

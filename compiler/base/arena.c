@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { CHUNK_BYTES = 1 << 18, ALIGNMENT = 16 };
+/* A chunk is one huge page, because page faults would otherwise cost more than the passes do. */
+enum { CHUNK_BYTES = 2 << 20, FIRST_CHUNK_BYTES = 64 << 10, ALIGNMENT = 16 };
 
 struct ArenaChunk {
     ArenaChunk *previous;
@@ -18,9 +20,10 @@ static _Noreturn void out_of_memory(void) {
     exit(1);
 }
 
-static char *add_chunk(Arena *arena, size_t size) {
-    ArenaChunk *chunk = calloc(1, sizeof *chunk + size);
+static char *add_chunk(Arena *arena, size_t bytes) {
+    ArenaChunk *chunk = bytes == CHUNK_BYTES ? aligned_alloc(bytes, bytes) : malloc(bytes);
     if (!chunk) out_of_memory();
+    if (bytes == CHUNK_BYTES) madvise(chunk, bytes, MADV_HUGEPAGE);
     chunk->previous = arena->chunks;
     arena->chunks = chunk;
     return chunk->bytes;
@@ -29,15 +32,16 @@ static char *add_chunk(Arena *arena, size_t size) {
 void *arena_alloc(Arena *arena, size_t size) {
     if (size > SIZE_MAX / 2) out_of_memory();
     size = size ? (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
-    if (size > CHUNK_BYTES / 4) return add_chunk(arena, size);
     if (size > arena->left) {
-        arena->next = add_chunk(arena, CHUNK_BYTES);
-        arena->left = CHUNK_BYTES;
+        size_t bytes = arena->next ? CHUNK_BYTES : FIRST_CHUNK_BYTES;
+        if (size > bytes / 4) return memset(add_chunk(arena, sizeof(ArenaChunk) + size), 0, size);
+        arena->next = add_chunk(arena, bytes);
+        arena->left = bytes - sizeof(ArenaChunk);
     }
     char *memory = arena->next;
     arena->next += size;
     arena->left -= size;
-    return memory;
+    return memset(memory, 0, size);
 }
 
 void *arena_array(Arena *arena, size_t count, size_t size) {

@@ -2,6 +2,7 @@
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/pipeline.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,9 @@ enum { EXIT_USAGE = 2 };
 
 /* Walks of the IR recurse. Only the pages that they touch are ever backed by memory. */
 #define STACK_BYTES ((size_t)512 << 20)
+
+/* A thread's heap otherwise grows by a system call for each page. */
+enum { HEAP_STEP_BYTES = 8 << 20 };
 
 typedef struct {
     int count;
@@ -61,6 +65,9 @@ int main(int argc, char **argv) {
     Invocation invocation = {argc > 0 ? argc - 1 : 0, argv + 1, EXIT_FAILURE};
     pthread_attr_t attributes;
     pthread_t thread;
+#ifdef M_TOP_PAD
+    mallopt(M_TOP_PAD, HEAP_STEP_BYTES);
+#endif
     pthread_attr_init(&attributes);
     int cause = pthread_attr_setstacksize(&attributes, STACK_BYTES);
     if (!cause) cause = pthread_create(&thread, &attributes, drive, &invocation);
