@@ -55,21 +55,27 @@ bool runs_along_depth(Context *cx, Node *reduction, Node *index) {
     return strided_access_count(cx, term, depth) < strided_access_count(cx, term, index);
 }
 
+void prefetch_memory(Context *cx, Node *buffer, Node *offset, Node *index, Node *first,
+                     int64_t length, Nodes *out) {
+    Node *stride = index_stride(cx, offset, index);
+    /* Ahead of its range, an offset that is itself read from memory would be a wild read. */
+    if (!stride || !is_integer_constant(stride, 1) || ir_contains(cx, offset, OP_AT) ||
+        ir_contains(cx, offset, OP_REDUCE))
+        return;
+    for (int64_t j = 0; j < length; j += CACHE_LINE_BYTES / element_bytes(element_of(buffer)))
+        nodes_push(
+            cx, out,
+            IR(cx, OP_PREFETCH, buffer, ir_replace(cx, offset, index, index_offset(cx, first, j))));
+}
+
 void prefetch_run(Context *cx, Node *expression, Node *index, Node *first, int64_t length,
                   Nodes *out) {
     if (ir_contains(cx, expression, OP_REDUCE)) return;
     Nodes reads = accesses_of(cx, expression, NULL);
     for (size_t i = 0; i < reads.count; i++) {
-        Node *at = reads.items[i];
-        Node *stride = access_stride(cx, at, index);
-        /* Ahead of its range, a subscript that is itself read from memory would be a wild read. */
-        if (!stride || !is_integer_constant(stride, 1) || accesses_of(cx, at, NULL).count > 1)
-            continue;
-        Node *offset = index_flatten(cx, at->args[0], at->args + 1);
-        for (int64_t j = 0; j < length; j += CACHE_LINE_BYTES / element_bytes(element_of(at)))
-            nodes_push(cx, out,
-                       IR(cx, OP_PREFETCH, at->args[0],
-                          ir_replace(cx, offset, index, index_offset(cx, first, j))));
+        Node *buffer = reads.items[i]->args[0];
+        prefetch_memory(cx, buffer, index_flatten(cx, buffer, reads.items[i]->args + 1), index,
+                        first, length, out);
     }
 }
 

@@ -27,7 +27,11 @@ size_t strided_access_count(Context *cx, Node *expression, Node *index);
 /* Whether a reduction reads memory in order along its own last index rather than along `index`,
  * which may be null. */
 bool runs_along_depth(Context *cx, Node *reduction, Node *index);
-/* Appends prefetches for what `expression` reads in order, as `index` goes on from `first`. */
+/* Appends prefetches for a buffer's offsets as `index` goes on from `first`, if they are in order.
+ */
+void prefetch_memory(Context *cx, Node *buffer, Node *offset, Node *index, Node *first,
+                     int64_t length, Nodes *out);
+/* The same for all that an expression reads. */
 void prefetch_run(Context *cx, Node *expression, Node *index, Node *first, int64_t length,
                   Nodes *out);
 /* The last of a map's indices that may take several values, or null. */

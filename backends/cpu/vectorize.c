@@ -128,9 +128,11 @@ static void store_along(Vectorizer *v, Stores stores, Node *index, int64_t width
         whole = named(cx, "whole", whole, out);
         Node *start = ir_loop_variable(cx, index->text, zero, whole, step);
         Nodes body = {0};
-        if (streams)
-            prefetch_run(cx, stores.values.items[0], index, index_offset(cx, start, ELEMENTS_AHEAD),
-                         width, &body);
+        if (streams) {
+            Node *ahead = index_offset(cx, start, ELEMENTS_AHEAD);
+            prefetch_run(cx, stores.values.items[0], index, ahead, width, &body);
+            prefetch_memory(cx, stores.buffer, stores.offsets.items[0], index, ahead, width, &body);
+        }
         store_block(v, stores, index, start, jammed, lanes_for(cx, width, NULL), &body);
         nodes_push(cx, out, ir_for(cx, start, body));
     }
