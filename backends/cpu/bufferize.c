@@ -200,9 +200,10 @@ static void lower_loop(Cursor *at, Node *loop) {
     nodes_push(cx, &at->out, ir_list(cx, independent ? OP_PARALLEL : OP_FOR, operands));
 }
 
+/* A branch neither yields nor returns, so it needs nothing of its parent. */
 static Node *lower_branch(void *bufferizer, Node *block) {
     bool independent = false;
-    return lower_block(bufferizer, block, NULL, &independent);
+    return lower_block(bufferizer, block, block, &independent);
 }
 
 static Node *lower_block(Bufferizer *b, Node *block, const Node *parent, bool *independent) {

@@ -204,6 +204,7 @@ static Node *store_transposed(Vectorizer *v, Stores stores, Node *row, Node *col
 
 static void store_all(Vectorizer *v, Stores stores, Nodes indices, Nodes *out) {
     Context *cx = v->cx;
+    if (!stores.values.count) return;
     if (!indices.count) {
         store_block(v, stores, NULL, NULL, 1, (Lanes){0}, out);
         return;

@@ -129,24 +129,32 @@ static void copy_out(Array *array, tl_tensor *tensor) {
         memmove(tensor->data, array->data, (size_t)(array->count * element_bytes(array->element)));
 }
 
+/* A copy of a value of any rank that no later store can change; null after a failure. */
+static Array *snapshot(Machine *m, Node *value) {
+    Shape shape = evaluate_shape(m, value);
+    Array *copy =
+        m->failed ? NULL : machine_allocated(m, array_new(&m->heap, element_of(value), &shape));
+    if (!copy) return NULL;
+    if (!is_tensor(value)) {
+        scalar_store(copy->element, copy->data, 0, evaluate(m, value, 0));
+        return copy;
+    }
+    Array *source = evaluate_array(m, value);
+    if (source && array_data(source))
+        copy_out(source, &(tl_tensor){.data = copy->data});
+    else if (copy->count)
+        machine_allocated(m, NULL);
+    array_release(source);
+    return copy;
+}
+
 /* Every value is computed before a ref parameter, which others may read, is overwritten. */
 static void run_return(Interpreter *in, const Node *node) {
     Machine *m = &in->machine;
     Array **arrays = (Array **)arena_array(&m->cx->arena, node->count, sizeof(Array *));
-    for (size_t i = 0; i < node->count; i++) {
-        Node *value = node->args[i];
-        Shape shape = evaluate_shape(m, value);
-        Array *source = is_tensor(value) ? evaluate_array(m, value) : NULL;
-        arrays[i] = machine_allocated(m, array_new(&m->heap, element_of(value), &shape));
-        if (source && arrays[i] &&
-            machine_allocated(m, array_data(source) || !source->count ? source : NULL))
-            copy_out(source, &(tl_tensor){.data = arrays[i]->data});
-        else if (!m->failed && arrays[i])
-            scalar_store(element_of(value), arrays[i]->data, 0, evaluate(m, value, 0));
-        array_release(source);
-    }
+    for (size_t i = 0; i < node->count; i++) arrays[i] = snapshot(m, node->args[i]);
     size_t parameter = 0;
-    for (size_t i = 0; i < node->count && !m->failed; i++) {
+    for (size_t i = 0; i < node->count && arrays[i] && !m->failed; i++) {
         bool is_result = i < in->parts.outputs.count;
         while (!is_result && in->parts.parameters.items[parameter]->op != OP_REF) parameter++;
         tl_tensor *tensor = is_result

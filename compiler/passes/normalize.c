@@ -41,7 +41,7 @@ static Node *product_element(Normalizer *n, const Node *matmul, Nodes indices) {
     Nodes in_b = {0};
     nodes_append(cx, &in_b, indices.items, rank_of(b) > 1 ? rank_of(b) - 2 : 0);
     nodes_push(cx, &in_b, k);
-    if (rank_of(b) > 1) nodes_push(cx, &in_b, indices.items[indices.count - 1]);
+    if (rank_of(b) > 1) nodes_append(cx, &in_b, indices.items + indices.count - 1, 1);
     Node *left = ir_at(cx, a, in_a.items);
     return ir_reduce(cx, OP_ADD, &k, 1, IR(cx, OP_MUL, left, ir_at(cx, b, in_b.items)));
 }
