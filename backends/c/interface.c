@@ -15,11 +15,9 @@ Element c_element(const tl_parameter *parameter) {
     return element;
 }
 
-static bool is_half(Element element) { return element == TYPE_F16 || element == TYPE_BF16; }
-
 Passing c_passing(const tl_parameter *parameter) {
     if (parameter->rank > 0 || parameter->role != TL_INPUT) return PASS_POINTER;
-    return is_half(c_element(parameter)) ? PASS_AS_FLOAT : PASS_VALUE;
+    return element_is_half(c_element(parameter)) ? PASS_AS_FLOAT : PASS_VALUE;
 }
 
 const char *c_scalar_type(Element element) {
@@ -107,7 +105,7 @@ static void declare_function(Context *cx, Node *function, const Exports *exports
     tl_signature signature = function_signature(cx, function);
     for (int i = 0; i < signature.count; i++) {
         const tl_parameter *parameter = &signature.parameters[i];
-        if (parameter->rank > 0 || !is_half(c_element(parameter))) continue;
+        if (parameter->rank > 0 || !element_is_half(c_element(parameter))) continue;
         text_format(out, "\n * %s %s %s.", c_comment_text(&cx->arena, parameter->name),
                     parameter->role == TL_INPUT ? "is rounded to" : "receives the bits of the",
                     tl_dtype_name(parameter->dtype));

@@ -34,15 +34,12 @@ bool match_matrix_product(Context *cx, Node *reduction, Nodes indices, Contracti
            contraction->column;
 }
 
-Node *access_stride(Context *cx, Node *at, Node *index) {
-    return index_stride(cx, index_flatten(cx, at->args[0], at->args + 1), index);
-}
-
 size_t strided_access_count(Context *cx, Node *expression, Node *index) {
     Nodes accesses = accesses_of(cx, expression, NULL);
     size_t count = 0;
     for (size_t i = 0; i < accesses.count; i++) {
-        Node *stride = access_stride(cx, accesses.items[i], index);
+        Node *at = accesses.items[i];
+        Node *stride = index_stride(cx, index_flatten(cx, at->args[0], at->args + 1), index);
         count += !stride || !(is_integer_constant(stride, 0) || is_integer_constant(stride, 1));
     }
     return count;

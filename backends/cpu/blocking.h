@@ -20,8 +20,6 @@ Blocking blocking_for(const CpuMachine *machine, Element element);
 /* A contraction with both rows and columns, of which there may be several. */
 bool match_matrix_product(Context *cx, Node *reduction, Nodes indices, Contraction *contraction);
 
-/* How far an access moves in memory with each step of an index; null if that is not constant. */
-Node *access_stride(Context *cx, Node *at, Node *index);
 /* How many of an expression's accesses do not move by 0 or 1 with this index. */
 size_t strided_access_count(Context *cx, Node *expression, Node *index);
 /* Whether a reduction reads memory in order along its own last index rather than along `index`,

@@ -260,5 +260,5 @@ Node *bufferize(Context *cx, Node *function, const void *machine) {
         if (parts.parameters.items[i]->op == OP_REF)
             map_put(cx, &b.owner, parts.parameters.items[i]->args[0], parts.body);
     bool independent = false;
-    return function_with_body(cx, function, lower_block(&b, parts.body, function, &independent));
+    return ir_with_body(cx, function, lower_block(&b, parts.body, function, &independent));
 }

@@ -164,8 +164,6 @@ static Node *call_library(Rewriter *r, const char *name, Node *const *operands) 
     return rewrite(&inliner, ir_last(parts.body)->args[0]);
 }
 
-static bool is_half(Element element) { return element == TYPE_F16 || element == TYPE_BF16; }
-
 static bool is_native(const Rewriter *r, Element half) {
     return half == TYPE_F16 && ((const Legalizer *)r->state)->machine->converts_f16;
 }
@@ -174,13 +172,15 @@ static Node *expand_cast(Rewriter *r, Element to, Node *value) {
     Context *cx = r->cx;
     Element from = element_of(value);
     if (to == from) return value;
-    if (is_half(from) && to != TYPE_F32) return expand_cast(r, to, expand_cast(r, TYPE_F32, value));
-    if (is_half(to) && from != TYPE_F32) return expand_cast(r, to, expand_cast(r, TYPE_F32, value));
-    if (is_half(from) && !is_native(r, from)) {
+    if (element_is_half(from) && to != TYPE_F32)
+        return expand_cast(r, to, expand_cast(r, TYPE_F32, value));
+    if (element_is_half(to) && from != TYPE_F32)
+        return expand_cast(r, to, expand_cast(r, TYPE_F32, value));
+    if (element_is_half(from) && !is_native(r, from)) {
         Node *bits = ir_cast(cx, TYPE_U32, bitcast(cx, TYPE_U16, value));
         return call_library(r, from == TYPE_F16 ? "widen_f16" : "widen_bf16", &bits);
     }
-    if (is_half(to) && !is_native(r, to)) {
+    if (element_is_half(to) && !is_native(r, to)) {
         Node *bits = call_library(r, to == TYPE_F16 ? "f16_bits" : "bf16_bits", &value);
         return bitcast(cx, to, ir_cast(cx, TYPE_U16, bits));
     }

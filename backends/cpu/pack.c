@@ -28,7 +28,7 @@ static bool peel_outer_index(Packer *p, Region region, const Node *a, const Node
         if (index == a || index == b || is_integer_constant(range_end(index), 1)) continue;
         Node *outer = ir_index_variable(cx, index->text, range_end(index));
         Nodes body = {0};
-        pack_region(p, region_narrow(cx, region, index, outer, ir_index(cx, 1), NULL), &body);
+        pack_region(p, region_narrow(cx, region, index, outer, ir_index(cx, 1)), &body);
         nodes_push(cx, out, ir_for(cx, outer, body));
         return true;
     }
@@ -54,7 +54,7 @@ static Node *pack_shared_operand(Context *cx, Node *reduction, Node *index, Node
     Node *values = ir_map(cx, &fresh, 1, ir_replace(cx, product.left, k, fresh));
     Node *vector = ir_let(cx, out, "vector", IR(cx, OP_ALLOCATE, values->type));
     nodes_push(cx, out, write_vector(cx, vector, fresh, ir_last(values)));
-    return with_body(cx, reduction, IR(cx, OP_MUL, ir_at(cx, vector, &k), product.right));
+    return ir_with_body(cx, reduction, IR(cx, OP_MUL, ir_at(cx, vector, &k), product.right));
 }
 
 /* totals[j] = reduction. Where memory runs along j, whole rows of it are streamed into the totals.
@@ -125,7 +125,7 @@ static void pack_for_any_rows(Packer *p, Region region, Node *row, Nodes product
     }
     Nodes single = {0};
     Nodes many = {0};
-    pack_region(p, region_narrow(cx, region, row, ir_index(cx, 0), one, NULL), &single);
+    pack_region(p, region_narrow(cx, region, row, ir_index(cx, 0), one), &single);
     pack_products(p, region, products, &many);
     Node *is_single = IR(cx, OP_EQ, rows, one);
     Node *single_block = ir_block(cx, single);

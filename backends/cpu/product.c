@@ -123,7 +123,7 @@ static void prefetch_for_kernel(const Product *p, Node *first_row, Node *panel,
     prefetch_run(cx, next, p->depth, index_add(cx, p->block, index_scale(cx, panel, line)), line,
                  &each_row);
     if (finished) {
-        Region one_row = region_narrow(cx, *finished, p->row, row, constant(p, 1), NULL);
+        Region one_row = region_narrow(cx, *finished, p->row, row, constant(p, 1));
         Nodes due = {0};
         prefetch_run(cx, region_destination(cx, one_row, p->column), p->column, column, width,
                      &due);
@@ -187,7 +187,7 @@ static Node *strip_loop(const Product *p, Node *panel_count, const Region *finis
     nodes_push(cx, &body, ir_for(cx, panel, each_panel));
     if (finished) {
         Node *rows = ir_span_length(cx, first_row);
-        Node *write = region_write(cx, region_narrow(cx, *finished, p->row, first_row, rows, NULL));
+        Node *write = region_write(cx, region_narrow(cx, *finished, p->row, first_row, rows));
         nodes_push(cx, &body, in_last_block(p, IR(cx, OP_BLOCK, write)));
     }
     return ir_for(cx, first_row, body);

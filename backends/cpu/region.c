@@ -17,8 +17,7 @@ Region region_of(Context *cx, const Node *write) {
                       ir_last(map));
 }
 
-Region region_narrow(Context *cx, Region region, Node *index, Node *start, Node *length,
-                     Node **narrowed) {
+Region region_narrow(Context *cx, Region region, Node *index, Node *start, Node *length) {
     Node *within = ir_index_variable(cx, index->text, length);
     Node *position = is_integer_constant(length, 1) ? start : index_add(cx, start, within);
     Region part = region_new(cx, region.buffer, region.origin.items, region.indices.items,
@@ -28,7 +27,6 @@ Region region_narrow(Context *cx, Region region, Node *index, Node *start, Node 
         part.indices.items[axis] = within;
         part.origin.items[axis] = index_add(cx, part.origin.items[axis], start);
     }
-    if (narrowed) *narrowed = within;
     return part;
 }
 

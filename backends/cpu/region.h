@@ -14,9 +14,8 @@ Region region_of(Context *cx, const Node *write);
 /* Writes `element` over all of `indices`, at this origin; a null origin is all zeros. */
 Region region_new(Context *cx, Node *buffer, Node *const *origin, Node *const *indices,
                   Node *element);
-/* The part where `index` runs from `start` for `length`. Its new index is *narrowed, if wanted. */
-Region region_narrow(Context *cx, Region region, Node *index, Node *start, Node *length,
-                     Node **narrowed);
+/* The part where `index` runs from `start` for `length`. */
+Region region_narrow(Context *cx, Region region, Node *index, Node *start, Node *length);
 /* The element that is written, as an `at`, with every index but this one at 0. */
 Node *region_destination(Context *cx, Region region, Node *index);
 Node *region_write(Context *cx, Region region);

@@ -23,11 +23,6 @@ typedef struct {
     bool in_parallel, failed;
 } Planner;
 
-static Node *named(Planner *p, const char *name, Node *value) {
-    return value->op == OP_CONSTANT || value->op == OP_VAR ? value
-                                                           : ir_let(p->cx, &p->plan, name, value);
-}
-
 /* Sizes come from the caller, and their product must not wrap round to something small. */
 static void check_plausible(Planner *p, const Node *buffer, Nodes sizes) {
     Context *cx = p->cx;
@@ -79,7 +74,8 @@ static Node *find_room(Planner *p, Rooms *rooms, const Node *block, size_t posit
     Node *offset = p->next[p->in_parallel];
     LIST_PUSH(&cx->arena, rooms, (Room){offset, bytes, buffer});
     p->next[p->in_parallel] =
-        named(p, arena_format(&cx->arena, "%s_end", buffer->text), index_add(cx, offset, bytes));
+        ir_name(cx, &p->plan, arena_format(&cx->arena, "%s_end", buffer->text),
+                index_add(cx, offset, bytes));
     return offset;
 }
 
@@ -108,8 +104,9 @@ static Node *plan_block(void *planner, Node *block) {
         p->in_parallel = was_in_parallel;
     }
     if (rooms.count)
-        p->peak[p->in_parallel] = named(
-            p, "scratch_bytes", index_max(cx, p->peak[p->in_parallel], p->next[p->in_parallel]));
+        p->peak[p->in_parallel] =
+            ir_name(cx, &p->plan, "scratch_bytes",
+                    index_max(cx, p->peak[p->in_parallel], p->next[p->in_parallel]));
     p->next[p->in_parallel] = outer_next;
     p->unknown.count = outer_unknown;
     return ir_block(cx, out);
@@ -118,7 +115,7 @@ static Node *plan_block(void *planner, Node *block) {
 /* A scalar that reads nothing and cannot fail may be computed as early as its variables allow. */
 static bool can_go_first(Context *cx, Node *statement, Nodes later) {
     return statement->op == OP_LET && !is_tensor(statement->args[0]) &&
-           !ir_contains(cx, statement, OP_LOAD) && !mentions_any_of(cx, statement->args[1], later);
+           !ir_contains(cx, statement, OP_LOAD) && !ir_mentions_any(cx, statement->args[1], later);
 }
 
 Node *plan_scratch(Context *cx, Node *function, const void *machine) {
@@ -146,5 +143,5 @@ Node *plan_scratch(Context *cx, Node *function, const void *machine) {
     nodes_append(cx, &first, p.plan.items, p.plan.count);
     nodes_push(cx, &first, planned);
     (void)machine;
-    return p.failed ? NULL : with_body(cx, function, ir_block(cx, first));
+    return p.failed ? NULL : ir_with_body(cx, function, ir_block(cx, first));
 }

@@ -74,10 +74,6 @@ static Node *lower_scalar(Vectorizer *v, Node *expression, Nodes *out) {
     return expression;
 }
 
-static Node *named(Context *cx, const char *name, Node *index, Nodes *out) {
-    return index->op == OP_CONSTANT || index->op == OP_VAR ? index : ir_let(cx, out, name, index);
-}
-
 /* From `first` to `end` a vector at a time, of which the last may be short. */
 static void store_rest(Vectorizer *v, Stores stores, Node *index, int64_t width, Node *first,
                        Node *end, Nodes *out) {
@@ -85,7 +81,7 @@ static void store_rest(Vectorizer *v, Stores stores, Node *index, int64_t width,
     Node *start = ir_loop_variable(cx, index->text, first, end, ir_index(cx, width));
     Nodes body = {0};
     bool is_even = index_is_multiple(cx, end, width);
-    Node *count = is_even ? NULL : named(cx, "count", ir_span_length(cx, start), &body);
+    Node *count = is_even ? NULL : ir_name(cx, &body, "count", ir_span_length(cx, start));
     store_block(v, stores, index, start, 1, lanes_for(cx, width, count), &body);
     if (!is_single_trip(cx, start)) {
         nodes_push(cx, out, ir_for(cx, start, body));
@@ -125,7 +121,7 @@ static void store_along(Vectorizer *v, Stores stores, Node *index, int64_t width
         whole = index_mul(cx, index_div(cx, index_max(cx, end, zero), step), step);
     bool has_rest = whole != end;
     if (whole != zero) {
-        whole = named(cx, "whole", whole, out);
+        whole = ir_name(cx, out, "whole", whole);
         Node *start = ir_loop_variable(cx, index->text, zero, whole, step);
         Nodes body = {0};
         if (streams) {
@@ -180,7 +176,7 @@ static Node *store_transposed(Vectorizer *v, Stores stores, Node *row, Node *col
     Node *zero = ir_index(cx, 0);
     Node *step = ir_index(cx, width);
     Node *rows = lower_scalar(v, range_end(row), out);
-    Node *whole = named(cx, "whole", index_mul(cx, index_div(cx, rows, step), step), out);
+    Node *whole = ir_name(cx, out, "whole", index_mul(cx, index_div(cx, rows, step), step));
     Node *j =
         ir_loop_variable(cx, column->text, zero, lower_scalar(v, range_end(column), out), step);
     Node *i = ir_loop_variable(cx, row->text, zero, whole, step);
@@ -274,7 +270,7 @@ static Node *lower_plain(Vectorizer *v, Node *node, Nodes *out) {
 static bool is_rectangular(Context *cx, Nodes indices) {
     for (size_t i = 0; i < indices.count; i++)
         for (size_t part = 0; part < 3; part++)
-            if (mentions_any_of(cx, indices.items[i]->args[part], indices)) return false;
+            if (ir_mentions_any(cx, indices.items[i]->args[part], indices)) return false;
     return true;
 }
 

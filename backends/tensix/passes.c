@@ -62,7 +62,7 @@ Node *rewrite_launches(Context *cx, Node *function, const TensixMachine *machine
         body.items[i] = with_statements(cx, launch, statements);
         if (!keeps_definitions(cx, launch, body.items[i])) return NULL;
     }
-    return function_with_body(cx, function, ir_block(cx, body));
+    return ir_with_body(cx, function, ir_block(cx, body));
 }
 
 void add_call(Context *cx, Nodes *statements, const char *name, Node *const *args, size_t count) {

@@ -266,5 +266,5 @@ Node *tensix_place(Context *cx, Node *function, const void *machine) {
     deliver_outputs(&placer);
     if (has_failed(cx)) return NULL;
     nodes_append(cx, &placer.declarations, placer.launches.items, placer.launches.count);
-    return function_with_body(cx, function, ir_block(cx, placer.declarations));
+    return ir_with_body(cx, function, ir_block(cx, placer.declarations));
 }

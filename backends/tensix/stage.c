@@ -240,5 +240,5 @@ Node *tensix_stage(Context *cx, Node *function, const void *machine) {
         Nodes read = ir_free_variables(cx, write->args[2]);
         for (size_t k = 0; k < read.count; k++) map_add(cx, &read_later, read.items[k], 1);
     }
-    return function_with_body(cx, function, ir_block(cx, body));
+    return ir_with_body(cx, function, ir_block(cx, body));
 }

@@ -73,19 +73,13 @@ static bool is_nonnegative_with_quotient(Prover *prover, Split split, const Node
     return is_nonnegative(prover, with_atom_as(cx, split, scaled));
 }
 
-static bool mentions_any(Context *cx, Node *atom, Nodes variables) {
-    for (size_t i = 0; i < variables.count; i++)
-        if (ir_mentions(cx, atom, variables.items[i])) return true;
-    return false;
-}
-
 /* Of all atoms, or of those that mention `among`. */
 static Node *newest_atom(Context *cx, const Polynomial *p, const Nodes *among) {
     Node *newest = NULL;
     for (size_t i = 0; i < p->count; i++) {
         for (size_t j = 0; j < p->terms[i].degree; j++) {
             Node *atom = p->terms[i].atoms[j];
-            if ((!newest || atom->id > newest->id) && (!among || mentions_any(cx, atom, *among)))
+            if ((!newest || atom->id > newest->id) && (!among || ir_mentions_any(cx, atom, *among)))
                 newest = atom;
         }
     }

@@ -5,6 +5,13 @@ Node *ir_list(Context *cx, Op op, Nodes operands) {
     return ir_make(cx, (Head){.op = op}, operands.items, operands.count);
 }
 
+Node *ir_with_body(Context *cx, Node *node, Node *body) {
+    Nodes operands = {0};
+    nodes_append(cx, &operands, node->args, node->count - 1);
+    nodes_push(cx, &operands, body);
+    return ir_remake(cx, node, operands.items, operands.count);
+}
+
 size_t ir_run_length(const Node *node, size_t first, Op op) {
     size_t end = first;
     while (end < node->count && node->args[end]->op == op) end++;
@@ -118,6 +125,11 @@ Node *ir_let(Context *cx, Nodes *statements, const char *name, Node *value) {
     Node *variable = ir_let_variable(cx, name, value);
     nodes_push(cx, statements, IR(cx, OP_LET, variable, value));
     return variable;
+}
+
+Node *ir_name(Context *cx, Nodes *statements, const char *name, Node *value) {
+    return value->op == OP_CONSTANT || value->op == OP_VAR ? value
+                                                           : ir_let(cx, statements, name, value);
 }
 
 Node *ir_check(Context *cx, Node *condition, const char *message, Node *const *values,

@@ -15,13 +15,6 @@ FunctionParts function_parts(Context *cx, const Node *function) {
     return parts;
 }
 
-Node *function_with_body(Context *cx, Node *function, Node *body) {
-    Nodes operands = {0};
-    nodes_append(cx, &operands, function->args, function->count - 1);
-    nodes_push(cx, &operands, body);
-    return ir_remake(cx, function, operands.items, operands.count);
-}
-
 tl_signature function_signature(Context *cx, const Node *function) {
     FunctionParts parts = function_parts(cx, function);
     size_t count = parts.parameters.count + parts.outputs.count;

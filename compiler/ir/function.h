@@ -13,7 +13,6 @@ typedef struct {
 } FunctionParts;
 
 FunctionParts function_parts(Context *cx, const Node *function);
-Node *function_with_body(Context *cx, Node *function, Node *body);
 
 /* Parameters, then results, named "result" or "result0", "result1"... */
 tl_signature function_signature(Context *cx, const Node *function);

@@ -67,6 +67,9 @@ Node *ir_syntax(Context *cx, Head head, Loc loc, Node *const *args, size_t count
 /* `node` with other operands, or itself if they are the same. */
 Node *ir_remake(Context *cx, Node *node, Node *const *args, size_t count);
 
+/* A function, a loop, a map or a reduction with another last operand. */
+Node *ir_with_body(Context *cx, Node *node, Node *body);
+
 #define IR_ARGS(...) (Node *[]){__VA_ARGS__}, sizeof((Node *[]){__VA_ARGS__}) / sizeof(Node *)
 /* IR(cx, OP_ADD, a, b). C leaves the order of arguments open, and ids decide the order of terms, so
  * name the operands first where more than one of them makes nodes. */
@@ -126,6 +129,8 @@ Node *ir_block(Context *cx, Nodes statements);
 Node *ir_for(Context *cx, Node *index, Nodes body); /* carries nothing */
 /* Appends a `let`, and gives its variable. */
 Node *ir_let(Context *cx, Nodes *statements, const char *name, Node *value);
+/* The same, but a constant or a variable stands for itself. */
+Node *ir_name(Context *cx, Nodes *statements, const char *name, Node *value);
 Node *ir_check(Context *cx, Node *condition, const char *message, Node *const *values,
                size_t count);
 

@@ -89,6 +89,12 @@ bool ir_mentions(Context *cx, Node *root, const Node *variable) {
     return search(root, variable, ++cx->searches);
 }
 
+bool ir_mentions_any(Context *cx, Node *root, Nodes variables) {
+    for (size_t i = 0; i < variables.count; i++)
+        if (ir_mentions(cx, root, variables.items[i])) return true;
+    return false;
+}
+
 typedef struct {
     Context *cx;
     Op op;

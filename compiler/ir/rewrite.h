@@ -19,6 +19,7 @@ int64_t map_add(Context *cx, NodeMap *map, const Node *key, int64_t amount); /* 
  * returns true. A variable's range and type count as below its definition, not below its uses. */
 void ir_walk(Context *cx, Node *root, bool (*visit)(void *state, Node *node), void *state);
 bool ir_mentions(Context *cx, Node *root, const Node *variable);
+bool ir_mentions_any(Context *cx, Node *root, Nodes variables);
 bool ir_contains(Context *cx, Node *root, Op op);
 /* Each distinct node with this operator, but for those inside another. */
 Nodes ir_collect(Context *cx, Node *root, Op op);

@@ -50,12 +50,6 @@ bool mentioned_from(Context *cx, const Node *block, size_t first, const Node *va
     return false;
 }
 
-bool mentions_any_of(Context *cx, Node *root, Nodes variables) {
-    for (size_t i = 0; i < variables.count; i++)
-        if (ir_mentions(cx, root, variables.items[i])) return true;
-    return false;
-}
-
 bool is_single_trip(Context *cx, Node *index) {
     return index_proves_le(cx, index_sub(cx, range_end(index), range_first(index)),
                            range_step(index));
@@ -98,13 +92,6 @@ Node *ir_if_less(Context *cx, Node *a, Node *b, Node *block) {
     Node *nothing = ir_block(cx, (Nodes){0});
     if (condition->op == OP_CONSTANT) return condition->value.i ? block : nothing;
     return IR(cx, OP_IF, condition, block, nothing);
-}
-
-Node *with_body(Context *cx, Node *loop, Node *body) {
-    Nodes operands = {0};
-    nodes_append(cx, &operands, loop->args, loop->count - 1);
-    nodes_push(cx, &operands, body);
-    return ir_remake(cx, loop, operands.items, operands.count);
 }
 
 Node *map_blocks(Context *cx, Node *statement, Node *(*change)(void *state, Node *block),

@@ -11,7 +11,6 @@ Nodes written_position(Context *cx, const Node *origin, const Node *map);
 /* Whether the map reads the tensor nowhere but at the element that it is replacing. */
 bool reads_only_in_place(Context *cx, Node *tensor, const Node *origin, Node *map);
 bool mentioned_from(Context *cx, const Node *block, size_t first, const Node *variable);
-bool mentions_any_of(Context *cx, Node *root, Nodes variables);
 /* Whether an index takes one value at most. */
 bool is_single_trip(Context *cx, Node *index);
 
@@ -24,7 +23,6 @@ Node *copy_of(Context *cx, Node *tensor);
 /* a < b, as a constant where the algebra decides it; and a block that runs only then. */
 Node *is_less(Context *cx, Node *a, Node *b);
 Node *ir_if_less(Context *cx, Node *a, Node *b, Node *block);
-Node *with_body(Context *cx, Node *loop, Node *body);
 /* The statement with `change` applied to each of its blocks. */
 Node *map_blocks(Context *cx, Node *statement, Node *(*change)(void *state, Node *block),
                  void *state);

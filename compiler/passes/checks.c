@@ -41,7 +41,7 @@ Node *hoist_checks(Context *cx, Node *loop, Nodes *before) {
         Node *statement = body->args[i];
         /* Outside, a check is evaluated for an empty range too, so it must read nothing. */
         bool is_free = statement->op == OP_CHECK && !ir_contains(cx, statement, OP_AT) &&
-                       !mentions_any_of(cx, statement, inside);
+                       !ir_mentions_any(cx, statement, inside);
         Node *hoisted = is_free ? statement : NULL;
         for (size_t j = indices.count; hoisted && j-- > 0;)
             hoisted = at_hardest(cx, hoisted, indices.items[j]);
@@ -50,5 +50,5 @@ Node *hoist_checks(Context *cx, Node *loop, Nodes *before) {
         for (size_t j = 0; j < statement->count && statement->args[j]->op == OP_CARRY; j++)
             nodes_push(cx, &inside, statement->args[j]->args[0]);
     }
-    return kept.count == body->count ? loop : with_body(cx, loop, ir_block(cx, kept));
+    return kept.count == body->count ? loop : ir_with_body(cx, loop, ir_block(cx, kept));
 }

@@ -68,7 +68,7 @@ bool match_contraction(Context *cx, Node *reduction, Nodes indices, Contraction 
     Nodes depth = ir_indices(cx, reduction);
     for (size_t i = 0; i < depth.count; i++) {
         Node *end = range_end(depth.items[i]);
-        if (mentions_any_of(cx, end, indices) || mentions_any_of(cx, end, depth)) return false;
+        if (ir_mentions_any(cx, end, indices) || ir_mentions_any(cx, end, depth)) return false;
     }
     contraction->depth = depth;
     if (term->op != OP_MUL) return regroup(cx, term, indices, contraction);

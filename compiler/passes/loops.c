@@ -112,7 +112,7 @@ Node *loop_as_reduction(Context *cx, Node *loop) {
     if (reads.count != 1 || ir_mentions(cx, reads.items[0], start)) return NULL;
     Node *last = accumulated(cx, loop, ir_last(map), reads.items[0]);
     return last ? IR(cx, OP_UPDATE, loop->args[0]->args[1], formula->args[1],
-                     with_body(cx, map, last))
+                     ir_with_body(cx, map, last))
                 : NULL;
 }
 

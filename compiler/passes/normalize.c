@@ -101,7 +101,7 @@ static Node *lift_reduction(Normalizer *n, Node *reduction, Nodes around, bool i
     nodes_append(cx, &inside, around.items, around.count);
     Nodes own = ir_indices(cx, reduction);
     nodes_append(cx, &inside, own.items, own.count);
-    reduction = with_body(cx, reduction, lift_reductions(n, ir_last(reduction), inside, true));
+    reduction = ir_with_body(cx, reduction, lift_reductions(n, ir_last(reduction), inside, true));
 
     Nodes used = {0};
     Nodes fresh = {0};
@@ -112,7 +112,7 @@ static Node *lift_reduction(Normalizer *n, Node *reduction, Nodes around, bool i
             is_repeated |= !is_single_trip(cx, index);
             continue;
         }
-        if (mentions_any_of(cx, range_end(index), around)) return reduction;
+        if (ir_mentions_any(cx, range_end(index), around)) return reduction;
         nodes_push(cx, &used, index);
         Node *size = index_max(cx, range_end(index), ir_index(cx, 0));
         nodes_push(cx, &fresh, ir_index_variable(cx, index->text, size));

@@ -98,7 +98,7 @@ static Node *yield_update(Context *cx, Node *loop) {
     nodes_append(cx, &statements, body->args, body->count - 2);
     cx->here = let->loc;
     nodes_push(cx, &statements, IR(cx, OP_YIELD, let->args[1]));
-    return with_body(cx, loop, ir_block(cx, statements));
+    return ir_with_body(cx, loop, ir_block(cx, statements));
 }
 
 /* What a tensor has become by the end of the block, through updates and loops. */

@@ -167,8 +167,6 @@ TEST(floats) {
     run_cases(&cases, false);
 }
 
-static bool is_half(Element element) { return element == TYPE_F16 || element == TYPE_BF16; }
-
 /* The operand, or 0 where it does not fit the integer. */
 static const char *fitting(Element to) {
     bool is_signed = element_is_signed(to);
@@ -183,12 +181,13 @@ TEST(conversions) {
             if (from == to) continue;
             const char *value =
                 element_is_float(from) && element_is_integer(to) ? fitting(to) : "%a";
-            if (!is_half(from) && !is_half(to))
+            if (!element_is_half(from) && !element_is_half(to))
                 add_case(&cases, FORMAT("(cast %s %s)", element_name(to), value), from, to, false);
             if (element_bytes(from) == element_bytes(to) && from != TYPE_BOOL && to != TYPE_BOOL)
                 add_case(&cases, FORMAT("(bitcast %s %%a)", element_name(to)), from, to, false);
         }
-        const char *truth = is_half(from) ? "(cast bool (bitcast u16 %b))" : "(cast bool %b)";
+        const char *truth =
+            element_is_half(from) ? "(cast bool (bitcast u16 %b))" : "(cast bool %b)";
         add_case(&cases, FORMAT("(select %s %%a %%c)", truth), from, from, false);
     }
     run_cases(&cases, false);
