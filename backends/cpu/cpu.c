@@ -3,12 +3,12 @@
 #include "backends/cpu/passes.h"
 
 const Pass cpu_passes[] = {
-    {"tile", cpu_tile, LEVEL_NORMAL},
-    {"bufferize", bufferize, LEVEL_BUFFER},
-    {"pack", pack, LEVEL_BUFFER},
-    {"vectorize", vectorize, LEVEL_VECTOR},
-    {"plan-scratch", plan_scratch, LEVEL_VECTOR},
-    {"legalize", legalize, LEVEL_VECTOR},
-    {"parallelize", parallelize, LEVEL_MACHINE},
+    {"tile", cpu_tile, LEVEL_NORMAL, true},
+    {"bufferize", bufferize, LEVEL_BUFFER, false},
+    {"pack", pack, LEVEL_BUFFER, true},
+    {"vectorize", vectorize, LEVEL_VECTOR, false},
+    {"plan-scratch", plan_scratch, LEVEL_VECTOR, false},
+    {"legalize", legalize, LEVEL_VECTOR, false},
+    {"parallelize", parallelize, LEVEL_MACHINE, false},
     {0},
 };

@@ -3,13 +3,13 @@
 #include <string.h>
 
 const Pass tensix_passes[] = {
-    {"tile", tensix_tile, LEVEL_NORMAL},
-    {"place", tensix_place, LEVEL_DATAFLOW},
-    {"stage", tensix_stage, LEVEL_DATAFLOW},
-    {"split-threads", tensix_split_threads, LEVEL_DATAFLOW},
-    {"select", tensix_select, LEVEL_TENSIX},
-    {"allocate", tensix_allocate, LEVEL_TENSIX},
-    {"configure", tensix_configure, LEVEL_TENSIX},
+    {"tile", tensix_tile, LEVEL_NORMAL, false},
+    {"place", tensix_place, LEVEL_DATAFLOW, false},
+    {"stage", tensix_stage, LEVEL_DATAFLOW, false},
+    {"split-threads", tensix_split_threads, LEVEL_DATAFLOW, false},
+    {"select", tensix_select, LEVEL_TENSIX, false},
+    {"allocate", tensix_allocate, LEVEL_TENSIX, false},
+    {"configure", tensix_configure, LEVEL_TENSIX, false},
     {0},
 };
 

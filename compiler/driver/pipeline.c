@@ -28,7 +28,7 @@ static void add_stages(Driver *d, Stages *stages, const Pass *passes, const char
 
 static Stages stages_of(Driver *d) {
     static const Pass front_end[] = {
-        {"parse", NULL, LEVEL_PARSED}, {"check", NULL, LEVEL_CHECKED}, {0}};
+        {"parse", NULL, LEVEL_PARSED, false}, {"check", NULL, LEVEL_CHECKED, false}, {0}};
     Target target = d->options.target;
     Stages stages = {0};
     add_stages(d, &stages, front_end, "any");

@@ -45,7 +45,7 @@ Node *ir_fold(Context *cx, const Node *node) {
     if (node->op == OP_LANE && node->args[0]->op == OP_SPLAT) return node->args[0]->args[0];
     if (op_info(node->op)->kind != KIND_ELEMENTWISE) return NULL;
     if (node->op == OP_CAST || node->op == OP_BITCAST) return fold_cast(cx, node);
-    if (node->op == OP_SELECT) {
+    if (node->op == OP_SELECT || node->op == OP_BRANCH) {
         if (node->args[0]->op == OP_CONSTANT) return node->args[node->args[0]->value.i ? 1 : 2];
         return node->args[1] == node->args[2] ? node->args[1] : NULL;
     }

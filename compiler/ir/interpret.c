@@ -191,7 +191,10 @@ static void run_statement(Interpreter *in, Node *node, const Node *loop) {
         run_loop(in, node, node->op == OP_TASKS ? 1 : carried);
         in->parallel_depth -= node->op != OP_FOR;
         break;
-    case OP_IF: run_block(in, node->args[evaluate(m, node->args[0], 0).i ? 1 : 2], NULL); break;
+    case OP_IF:
+        for (size_t i = 0; i < carried; i++) assign(in, &node->args[i], &node->args[i]->args[1], 1);
+        run_block(in, if_side(node, evaluate(m, if_condition(node), 0).i), node);
+        break;
     case OP_YIELD:
         if (loop) assign(in, loop->args, node->args, node->count);
         break;
@@ -202,6 +205,7 @@ static void run_statement(Interpreter *in, Node *node, const Node *loop) {
         break;
     case OP_STORE: run_store(m, node); break;
     case OP_RESERVE: run_reserve(in, node); break;
+    case OP_HINT:
     case OP_PREFETCH: break;
     default: machine_fail(m, "the interpreter cannot run '%s'", op_info(node->op)->spelling);
     }

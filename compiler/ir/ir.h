@@ -7,6 +7,7 @@
 #define TLC_IR_H
 
 #include "compiler/base/diagnostics.h"
+#include "compiler/base/remarks.h"
 #include "compiler/ir/ops.h"
 #include "compiler/ir/scalar.h"
 
@@ -36,6 +37,7 @@ typedef LIST(Node *) Nodes;
 typedef struct {
     Arena arena;
     Diagnostics diagnostics;
+    Remarks remarks;
     Loc here; /* new nodes get this place */
     uint32_t node_count;
     uint64_t searches;
@@ -46,6 +48,9 @@ typedef struct {
 
 Context *context_new(void);
 void context_free(Context *cx);
+
+/* Records a decision for --explain. `rule` names its kind, such as "fuse-map" or "copy". */
+#define EXPLAIN(cx, loc, rule, ...) remark_add(&(cx)->arena, &(cx)->remarks, loc, rule, __VA_ARGS__)
 
 void nodes_push(Context *cx, Nodes *list, Node *node);
 void nodes_append(Context *cx, Nodes *list, Node *const *nodes, size_t count);
@@ -77,6 +82,11 @@ Node *ir_with_body(Context *cx, Node *node, Node *body);
 Node *ir_list(Context *cx, Op op, Nodes operands);
 
 static inline Node *ir_last(const Node *node) { return node->args[node->count - 1]; }
+/* The parts of an `if`, which follow what it carries. */
+static inline Node *if_condition(const Node *node) { return node->args[node->count - 3]; }
+static inline Node *if_side(const Node *node, bool taken) {
+    return node->args[node->count - 1 - taken];
+}
 /* How many operands in a row, from `first` on, have this operator. */
 size_t ir_run_length(const Node *node, size_t first, Op op);
 

@@ -122,24 +122,28 @@ const char *rule_condition(Context *cx, Node *node) {
     return is_condition(node->args[0]) ? NULL : "a condition is one bool";
 }
 
-const char *rule_loop(Context *cx, Node *node) {
-    (void)cx;
+static const char *check_yield(const Node *node, const Node *block) {
     size_t carried = ir_run_length(node, 0, OP_CARRY);
-    const Node *last = terminator(ir_last(node));
-    if (last && last->op == OP_RETURN) return "a loop cannot return";
+    const Node *last = terminator(block);
+    if (last && last->op == OP_RETURN) return "a loop or a branch cannot return";
     if ((last ? last->count : 0) != carried)
-        return "a loop yields one value for each that it carries";
+        return "a block yields one value for each that is carried";
     for (size_t i = 0; i < carried; i++)
         if (last->args[i]->type != node->args[i]->args[0]->type)
             return "a yielded value has another type than the carried one";
     return NULL;
 }
 
+const char *rule_loop(Context *cx, Node *node) {
+    (void)cx;
+    return check_yield(node, ir_last(node));
+}
+
 const char *rule_branch(Context *cx, Node *node) {
     (void)cx;
-    if (terminator(node->args[1]) || terminator(node->args[2]))
-        return "a branch cannot yield or return";
-    return is_condition(node->args[0]) ? NULL : "a condition is one bool";
+    if (!is_condition(if_condition(node))) return "a condition is one bool";
+    const char *problem = check_yield(node, if_side(node, true));
+    return problem ? problem : check_yield(node, if_side(node, false));
 }
 
 static const char *check_counting(const Node *node) {

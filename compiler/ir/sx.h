@@ -1,4 +1,4 @@
-/* sx.h: the IR as text. tlc-ir(5) describes the format. */
+/* sx.h: the IR as text. tl-ir(5) describes the format. */
 #ifndef TLC_SX_H
 #define TLC_SX_H
 

@@ -1,8 +1,8 @@
 #include "compiler/passes/passes.h"
 
 const Pass shared_passes[] = {
-    {"normalize", normalize, LEVEL_NORMAL},
-    {"simplify", simplify, LEVEL_NORMAL},
-    {"fuse", fuse, LEVEL_NORMAL},
+    {"normalize", normalize, LEVEL_NORMAL, false},
+    {"simplify", simplify, LEVEL_NORMAL, true},
+    {"fuse", fuse, LEVEL_NORMAL, true},
     {0},
 };

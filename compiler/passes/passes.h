@@ -8,7 +8,8 @@ typedef struct {
     const char *name; /* null ends a list */
     /* Gives the new function, or null after reporting an error. `machine` is the back end's own. */
     Node *(*run)(Context *cx, Node *function, const void *machine);
-    Level level; /* of what it gives */
+    Level level;      /* of what it gives */
+    bool is_optional; /* --skip may leave it out */
 } Pass;
 
 /* From the checked level up to tiling, which starts each back end's own list. */

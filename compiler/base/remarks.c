@@ -1,0 +1,12 @@
+#include "compiler/base/remarks.h"
+
+void remark_add(Arena *arena, Remarks *remarks, Loc loc, const char *rule, const char *format,
+                ...) {
+    if (!remarks->wanted) return;
+    Text message = {.arena = arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&message, format, arguments);
+    va_end(arguments);
+    LIST_PUSH(arena, &remarks->list, (Remark){loc, rule, text_string(&message)});
+}
