@@ -28,7 +28,7 @@ static const NativeOutput *native_output(const char *path) {
 
 static bool output_suits_target(Driver *d) {
     const char *path = d->options.output;
-    if (d->options.emit || (!path && d->options.dump_folder)) return true;
+    if (d->options.emit || (!path && (d->options.dump_folder || d->options.explain))) return true;
     if (d->options.target == TARGET_REF)
         return FAIL_USAGE(d, "-t ref is the interpreter, and writes nothing; use 'tlc run'");
     if (!path)

@@ -7,8 +7,6 @@
 #include "compiler/driver/options.h"
 #include "runtime/os/os.h"
 
-typedef LIST(const char *) Strings;
-
 /* What the command will leave behind. Nothing is visible before outputs_commit. */
 typedef struct {
     Text printed;

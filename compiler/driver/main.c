@@ -1,4 +1,5 @@
 /* main.c: tlc. See tlc(1). */
+#include "compiler/driver/explain.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/pipeline.h"
 
@@ -48,8 +49,10 @@ static void *drive(void *state) {
     Context *cx = context_new();
     Driver d = {.cx = cx, .arena = &cx->arena, .outputs.printed.arena = &cx->arena};
     d.misused = !options_parse(cx, invocation->count, invocation->words, &d.options);
+    cx->remarks.wanted = d.options.explain != NULL;
     bool succeeded = !d.misused && dispatch(&d);
     flush_diagnostics(&d);
+    if (succeeded) explain_remarks(&d);
     succeeded = succeeded && outputs_commit(&d);
     flush_diagnostics(&d);
     invocation->status = succeeded ? EXIT_SUCCESS : d.misused ? EXIT_USAGE : EXIT_FAILURE;

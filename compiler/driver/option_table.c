@@ -8,6 +8,7 @@ enum {
 };
 
 #define TEXT(field) OPTION_TEXT, offsetof(Options, field)
+#define TEXTS(field) OPTION_LIST, offsetof(Options, field)
 
 const Option option_table[] = {
     {"-t", "--target", "T", OPTION_TARGET, 0, ANY, ANY,
@@ -16,8 +17,7 @@ const Option option_table[] = {
      "cpu: .o .a .so .s or .ll; c: a .c; tensix: a folder"},
     {"-e", "--entry", "NAME", TEXT(entry), ANY, ANY, "the one entry point to compile or call"},
     {"-D", NULL, "NAME=VALUE", OPTION_DEFINE, 0, ANY, ANY, "fix a size, a constant or a type"},
-    {"-I", NULL, "DIR", OPTION_IMPORT_FOLDER, 0, ANY, ANY,
-     "a folder for imports, which are not supported yet"},
+    {"-I", NULL, "DIR", TEXTS(import_folders), ANY, ANY, "also look for imports in DIR"},
     {NULL, "--prefix", "P", TEXT(prefix), COMPILE, TARGET_CPU | TARGET_C,
      "start each exported name with P"},
     {"-MD", NULL, NULL, TEXT(dependencies), COMPILE, ANY, "also write dependencies for make"},
@@ -28,6 +28,9 @@ const Option option_table[] = {
     {NULL, "--after", "PASS", TEXT(after), COMPILE, ANY, "stop --emit after this pass"},
     {NULL, "--dump-ir", "DIR", TEXT(dump_folder), ANY, ANY, "write DIR/NN-pass.sx after each pass"},
     {NULL, "--list-passes", NULL, TEXT(list_passes), ANY, ANY, "print the target's passes"},
+    {NULL, "--skip", "PASS", TEXTS(skipped), ANY, ANY, "leave out an optional pass"},
+    {NULL, "--explain", NULL, TEXT(explain), ANY, ANY,
+     "say what was fused, tiled, copied or ignored, and why"},
     {NULL, "--cpu", "NAME", TEXT(cpu), ANY, TARGET_CPU, "LLVM's name of a CPU (default: this one)"},
     {NULL, "--triple", "T", TEXT(triple), COMPILE | COMMAND_CHECK, TARGET_CPU,
      "compile for another kind of machine"},
@@ -43,8 +46,6 @@ const Option option_table[] = {
     {NULL, "--seed", "N", OPTION_SEED, 0, CALLS, ANY, "for the tensors left out (default: 0)"},
     {"-h", "--help", NULL, TEXT(help), ANY, ANY, "print this"},
     {NULL, "--version", NULL, TEXT(version), ANY, ANY, "print the version"},
-    {NULL, "--explain", NULL, OPTION_PLANNED, 0, ANY, ANY, NULL},
-    {NULL, "--skip", NULL, OPTION_PLANNED, 0, ANY, ANY, NULL},
     {0},
 };
 
@@ -54,7 +55,6 @@ void options_help(Text *out) {
                   "       tlc run DIR/program.json [options]      simulate emitted Tensix kernels\n"
                   "       tlc check FILE... [options]             compile, but write nothing\n\n");
     for (const Option *option = option_table; option->brief || option->full; option++) {
-        if (!option->help) continue;
         const char *form =
             arena_format(out->arena, "%s%s%s %s", option->brief ? option->brief : "",
                          option->brief && option->full ? ", " : "",
@@ -67,5 +67,5 @@ void options_help(Text *out) {
 
 void options_suggest(Suggestion *suggestion) {
     for (const Option *option = option_table; option->brief || option->full; option++)
-        if (option->full && option->help) suggestion_consider(suggestion, option->full + 2);
+        if (option->full) suggestion_consider(suggestion, option->full + 2);
 }

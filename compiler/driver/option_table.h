@@ -6,12 +6,11 @@
 
 typedef enum {
     OPTION_TEXT, /* is stored as it is, at `field` */
+    OPTION_LIST, /* may be repeated; joins the Strings at `field` */
     OPTION_TARGET,
     OPTION_DEFINE,
-    OPTION_IMPORT_FOLDER,
     OPTION_THREADS,
     OPTION_SEED,
-    OPTION_PLANNED,
 } OptionKind;
 
 typedef struct {

@@ -87,9 +87,11 @@ static bool set_option(Parser *p, const Option *option, const char *value) {
     uint64_t count;
     switch (option->kind) {
     case OPTION_TEXT: *(const char **)((char *)p->options + option->field) = value; break;
+    case OPTION_LIST:
+        LIST_PUSH(&p->cx->arena, (Strings *)((char *)p->options + option->field), value);
+        break;
     case OPTION_TARGET: return set_target(p, value);
     case OPTION_DEFINE: return add_define(p, value);
-    case OPTION_IMPORT_FOLDER: break;
     case OPTION_THREADS:
         if (!read_count(value, &count) || count < 1 || count > MAX_THREADS)
             return REFUSE(p, "--threads needs a number from 1 to %d, not '%s'", MAX_THREADS, value);
@@ -98,7 +100,6 @@ static bool set_option(Parser *p, const Option *option, const char *value) {
     case OPTION_SEED:
         if (read_count(value, &p->options->seed)) break;
         return REFUSE(p, "--seed needs a whole number from 0 to 2^64 - 1, not '%s'", value);
-    case OPTION_PLANNED: return REFUSE(p, "%s is not supported yet", option->full);
     }
     return true;
 }
@@ -137,8 +138,7 @@ static bool parse_option(Parser *p, const char *word) {
         options_suggest(&suggestion);
         return REFUSE(p, "unknown option '%s'%s", word, did_you_mean(p->cx, &suggestion, "--"));
     }
-    if (!option->value && value && option->kind != OPTION_PLANNED)
-        return REFUSE(p, "%s takes no value", spelling(option));
+    if (!option->value && value) return REFUSE(p, "%s takes no value", spelling(option));
     if (option->value && !value && p->next < p->end) value = *p->next++;
     if (option->value && (!value || (!*value && option->field != offsetof(Options, prefix))))
         return REFUSE(p, "%s needs a value: %s %s", spelling(option), spelling(option),

@@ -10,6 +10,8 @@
 typedef enum { COMMAND_COMPILE = 1, COMMAND_RUN = 2, COMMAND_CHECK = 4 } Command;
 typedef enum { TARGET_CPU = 1, TARGET_C = 2, TARGET_TENSIX = 4, TARGET_REF = 8 } Target;
 
+typedef LIST(const char *) Strings;
+
 /* NAME=VALUE or --NAME VALUE, for a parameter of the entry point. */
 typedef struct {
     const char *name;
@@ -21,14 +23,14 @@ typedef struct {
 typedef struct {
     Command command;
     Target target;
-    LIST(const char *) files;
+    Strings files, import_folders, skipped;
     LIST(Define) defines;
     LIST(Argument) arguments;
     int threads;
     uint64_t seed;
     const char *output, *entry, *prefix;
     const char *dependencies, *dependency_file, *phony_dependencies;
-    const char *emit, *after, *dump_folder, *list_passes;
+    const char *emit, *after, *dump_folder, *list_passes, *explain;
     const char *cpu, *triple;
     const char *chip, *cores, *metalium;
     const char *in, *out, *stats;

@@ -59,6 +59,28 @@ static bool find_last_stage(Driver *d, Stages stages, size_t *last) {
                                       : "; --list-passes prints those that it has");
 }
 
+static bool is_skipped(const Driver *d, const Pass *pass) {
+    for (size_t i = 0; i < d->options.skipped.count; i++)
+        if (!strcmp(d->options.skipped.items[i], pass->name)) return true;
+    return false;
+}
+
+static bool can_skip(Driver *d, Stages stages, const char *name) {
+    Text optional = {.arena = d->arena};
+    bool exists = false;
+    for (size_t i = 0; i < stages.count; i++) {
+        const Pass *pass = &stages.items[i].pass;
+        exists |= !strcmp(pass->name, name);
+        if (!pass->is_optional) continue;
+        if (!strcmp(pass->name, name)) return true;
+        text_format(&optional, "%s%s", optional.length ? ", " : "", pass->name);
+    }
+    return FAIL_USAGE(d, "--skip: -t %s %s pass '%s'; %s%s", target_name(d->options.target),
+                      exists ? "needs the" : "has no", name,
+                      optional.length ? "its optional passes are " : "it has no optional pass",
+                      text_string(&optional));
+}
+
 /* The index of the stage that left the program as it is; stages.count if there is none. */
 static size_t find_stage(Stages stages, const Program *program) {
     for (size_t i = 0; i < stages.count; i++) {
@@ -166,6 +188,8 @@ static bool check_program(Driver *d, const char *path, Stages stages, Program *p
 Program *pipeline_load(Driver *d) {
     Stages stages = stages_of(d);
     size_t last;
+    for (size_t i = 0; i < d->options.skipped.count; i++)
+        if (!can_skip(d, stages, d->options.skipped.items[i])) return NULL;
     if (!find_last_stage(d, stages, &last) || !describe_machine(d)) return NULL;
     Program *programs = arena_array(d->arena, d->options.files.count, sizeof *programs);
     Strings names = {0};
@@ -197,7 +221,8 @@ bool pipeline_lower(Driver *d, Program *program) {
     size_t last;
     if (!find_last_stage(d, stages, &last)) return false;
     for (size_t i = find_stage(stages, program) + 1; i <= last; i++) {
-        if (!run_pass(d, &stages.items[i].pass, program)) return false;
+        const Pass *pass = &stages.items[i].pass;
+        if (!is_skipped(d, pass) && !run_pass(d, pass, program)) return false;
         arrive(d, program, stages, i);
     }
     return true;

@@ -79,10 +79,11 @@ static bool run_emitted(Driver *d, const char *path, Call *call) {
     if (o->target != TARGET_TENSIX)
         return FAIL_USAGE(d, "'%s' runs on the Tensix simulator, not on -t %s", path,
                           target_name(o->target));
-    if (o->defines.count || o->entry || o->dump_folder || o->chip || o->cores || o->metalium)
+    if (o->defines.count || o->entry || o->dump_folder || o->chip || o->cores || o->metalium ||
+        o->skipped.count || o->explain)
         return FAIL_USAGE(d,
-                          "'%s' is compiled already, so -D, -e, --dump-ir, --chip, --cores and "
-                          "--metalium do not apply",
+                          "'%s' is compiled already, so -D, -e, --dump-ir, --skip, --explain, "
+                          "--chip, --cores and --metalium do not apply",
                           path);
     return runtime_ok(d, tl_tensix_open(path, &call->emitted)) && call_prepare_emitted(d, call) &&
            out_can_hold(d, call) && simulate(d, call);
