@@ -56,7 +56,7 @@ static NarrowFloat narrow_float(tl_dtype dtype) {
     switch (dtype.code) {
     case TL_BFLOAT: return (NarrowFloat){7, 127, 0x8000, 0x7f80, 0x7fc0};
     case TL_FLOAT8_E4M3: return (NarrowFloat){3, 7, 0x80, 0x7f, 0x7f};
-    case TL_FLOAT8_E5M2: return (NarrowFloat){2, 15, 0x80, 0x7c, 0x7e};
+    case TL_FLOAT8_E5M2: return (NarrowFloat){2, 15, 0x80, 0x7c, 0x7f};
     default: return (NarrowFloat){10, 15, 0x8000, 0x7c00, 0x7e00};
     }
 }

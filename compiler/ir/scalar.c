@@ -5,14 +5,28 @@
 #include <math.h>
 #include <string.h>
 
+enum { DLPACK_OPAQUE_HANDLE = 3 };
+
 static const struct {
     const char *name;
     uint8_t code, bits;
 } elements[TYPE_COUNT] = {
-    {"bool", TL_BOOL, 8},  {"i8", TL_INT, 8},     {"i16", TL_INT, 16},     {"i32", TL_INT, 32},
-    {"i64", TL_INT, 64},   {"u8", TL_UINT, 8},    {"u16", TL_UINT, 16},    {"u32", TL_UINT, 32},
-    {"u64", TL_UINT, 64},  {"f16", TL_FLOAT, 16}, {"bf16", TL_BFLOAT, 16}, {"f32", TL_FLOAT, 32},
-    {"f64", TL_FLOAT, 64},
+    [TYPE_BOOL] = {"bool", TL_BOOL, 8},
+    [TYPE_I8] = {"i8", TL_INT, 8},
+    [TYPE_I16] = {"i16", TL_INT, 16},
+    [TYPE_I32] = {"i32", TL_INT, 32},
+    [TYPE_I64] = {"i64", TL_INT, 64},
+    [TYPE_U8] = {"u8", TL_UINT, 8},
+    [TYPE_U16] = {"u16", TL_UINT, 16},
+    [TYPE_U32] = {"u32", TL_UINT, 32},
+    [TYPE_U64] = {"u64", TL_UINT, 64},
+    [TYPE_F8E4M3] = {"f8e4m3", TL_FLOAT8_E4M3, 8},
+    [TYPE_F8E5M2] = {"f8e5m2", TL_FLOAT8_E5M2, 8},
+    [TYPE_F16] = {"f16", TL_FLOAT, 16},
+    [TYPE_BF16] = {"bf16", TL_BFLOAT, 16},
+    [TYPE_F32] = {"f32", TL_FLOAT, 32},
+    [TYPE_F64] = {"f64", TL_FLOAT, 64},
+    [TYPE_STRING] = {"string", DLPACK_OPAQUE_HANDLE, 64},
 };
 
 const char *element_name(Element element) { return elements[element].name; }
@@ -32,11 +46,15 @@ tl_dtype element_dtype(Element element) {
 }
 
 int element_bytes(Element element) { return elements[element].bits / 8; }
-bool element_is_float(Element element) { return element >= TYPE_F16; }
+bool element_is_float(Element element) { return element >= TYPE_F8E4M3 && element <= TYPE_F64; }
 bool element_is_half(Element element) { return element == TYPE_F16 || element == TYPE_BF16; }
 bool element_is_signed(Element element) { return elements[element].code == TL_INT; }
-bool element_is_integer(Element element) { return element != TYPE_BOOL && element < TYPE_F16; }
+bool element_is_integer(Element element) { return element >= TYPE_I8 && element <= TYPE_U64; }
 bool element_is_narrow(Element element) { return elements[element].bits < 32; }
+
+bool element_is_narrow_float(Element element) {
+    return element_is_float(element) && element_is_narrow(element);
+}
 
 static Scalar wrap(Element element, uint64_t bits) {
     if (element == TYPE_BOOL) return (Scalar){.i = (int64_t)(bits & 1)};
@@ -49,9 +67,8 @@ static Scalar wrap(Element element, uint64_t bits) {
 static Scalar round_to(Element element, double value) {
     if (element == TYPE_F64) return (Scalar){.f = value};
     if (element == TYPE_F32) return (Scalar){.f = (float)value};
-    /* A narrow float is a stored f32, so an f64 is rounded twice, as PyTorch rounds it. */
     uint16_t bits = 0;
-    tl_element_set(element_dtype(element), &bits, 0, (float)value);
+    tl_element_set(element_dtype(element), &bits, 0, value);
     return (Scalar){.f = tl_element_get(element_dtype(element), &bits, 0)};
 }
 
@@ -69,13 +86,22 @@ static Scalar saturate(Element to, double value) {
     return (Scalar){.i = is_signed ? (int64_t)value : (int64_t)(uint64_t)value};
 }
 
+/* The bits that a double would lose set the last one that it keeps, so that the integer stays on
+ * its side of every tie between two narrower floats. */
+static double with_sticky_bit(uint64_t magnitude) {
+    const uint64_t lost = 0x7ff;
+    if (magnitude >> 53) magnitude = (magnitude | ((magnitude & lost) + lost)) & ~lost;
+    return (double)magnitude;
+}
+
 Scalar scalar_cast(Element to, Element from, Scalar x) {
     if (to == TYPE_BOOL) return (Scalar){.i = element_is_float(from) ? x.f != 0 : x.i != 0};
     if (element_is_float(from)) return element_is_float(to) ? round_to(to, x.f) : saturate(to, x.f);
     if (!element_is_float(to)) return wrap(to, (uint64_t)x.i);
     if (to == TYPE_F64)
         return (Scalar){.f = from == TYPE_U64 ? (double)(uint64_t)x.i : (double)x.i};
-    return round_to(to, from == TYPE_U64 ? (float)(uint64_t)x.i : (float)x.i);
+    if (from != TYPE_U64 && x.i < 0) return round_to(to, -with_sticky_bit(0 - (uint64_t)x.i));
+    return round_to(to, with_sticky_bit((uint64_t)x.i));
 }
 
 Scalar scalar_bitcast(Element to, Element from, Scalar x) {

@@ -15,10 +15,13 @@ typedef enum {
     TYPE_U16,
     TYPE_U32,
     TYPE_U64,
+    TYPE_F8E4M3,
+    TYPE_F8E5M2,
     TYPE_F16,
     TYPE_BF16,
     TYPE_F32,
     TYPE_F64,
+    TYPE_STRING, /* a pointer, which is only moved. The elements before it are numbers */
     TYPE_COUNT
 } Element;
 
@@ -27,9 +30,10 @@ bool element_from_name(const char *name, Element *element);
 tl_dtype element_dtype(Element element);
 int element_bytes(Element element);
 bool element_is_float(Element element);
-bool element_is_half(Element element);    /* f16 or bf16 */
-bool element_is_signed(Element element);  /* i8 to i64 */
-bool element_is_integer(Element element); /* not bool */
+bool element_is_half(Element element);         /* f16 or bf16 */
+bool element_is_narrow_float(Element element); /* a storage format, of 8 or 16 bits */
+bool element_is_signed(Element element);       /* i8 to i64 */
+bool element_is_integer(Element element);      /* not bool or string */
 /* Narrow types are only loaded, stored, selected and cast; arithmetic is on 32 bits or more. */
 bool element_is_narrow(Element element);
 
@@ -39,6 +43,7 @@ typedef union {
     double f;
 } Scalar;
 
+/* Rounds once, to nearest even, whatever the two types. */
 Scalar scalar_cast(Element to, Element from, Scalar x);
 Scalar scalar_bitcast(Element to, Element from, Scalar x);
 /* An elementwise operator other than the casts and select, on operands of this type. */
