@@ -1,7 +1,8 @@
 /* bufferize.c: give tensor values memory, and update it in place wherever the old value is dead.
  *   before: (let a (empty T)) (parallel (carry y a) ... (block (yield (update y O M)))) (return y)
  *   after:  (let a (result 0 T)) (parallel ... (block (write a O M)))
- * A value that ends up as a result is built in the result's storage from the start. */
+ * A value that ends up as a result, in a `ref` or carried is built there, if the place is free. */
+#include "backends/cpu/inplace.h"
 #include "backends/cpu/passes.h"
 #include "compiler/ir/function.h"
 #include "compiler/ir/rewrite.h"
@@ -10,9 +11,11 @@
 typedef struct {
     Context *cx;
     Rewriter renamer; /* from tensor variables to their buffers */
-    NodeMap result;   /* variables, to the number of the output that they become, plus one */
+    NodeMap claim;    /* variables, to the buffer that they end in, or the number of the output */
     NodeMap owner;    /* variables whose buffer may be overwritten, to the block that may do it */
-    NodeMap result_buffers;
+    NodeMap holder;   /* buffers, to the last variable that was put in them */
+    NodeMap results;  /* numbers of outputs, to their buffers */
+    NodeMap replaced; /* buffers, to how often all of one was overwritten */
 } Bufferizer;
 
 typedef struct {
@@ -26,26 +29,26 @@ static Node *renamed(Bufferizer *b, Node *node) { return rewrite(&b->renamer, no
 
 static void add_write(Cursor *at, Node *buffer, Node *origin, Node *map) {
     Context *cx = at->b->cx;
+    if (!origin) map_add(cx, &at->b->replaced, buffer, 1);
     nodes_push(
         cx, &at->out,
         IR(cx, OP_WRITE, buffer, origin ? origin : ir_origin(cx, NULL, rank_of(buffer)), map));
 }
 
-static Node *add_storage(Cursor *at, const char *name, Node *type, int64_t result) {
+static Node *add_temporary(Cursor *at, const char *name, Node *type) {
+    return ir_let(at->b->cx, &at->out, name, IR(at->b->cx, OP_ALLOCATE, type));
+}
+
+static Node *add_result(Cursor *at, const char *name, Node *type, const Node *number) {
     Context *cx = at->b->cx;
-    Head head = result ? (Head){.op = OP_RESULT, .integer = result - 1} : (Head){.op = OP_ALLOCATE};
+    Head head = {.op = OP_RESULT, .integer = number->value.i};
     Node *buffer = ir_let(cx, &at->out, name, ir_make(cx, head, &type, 1));
-    if (result) map_add(cx, &at->b->result_buffers, buffer, result);
+    map_put(cx, &at->b->results, number, buffer);
     return buffer;
 }
 
-static Node *new_buffer(Cursor *at, const Node *variable) {
-    return add_storage(at, variable->text, renamed(at->b, variable->type),
-                       map_count(&at->b->result, variable));
-}
-
 static Node *staged(Cursor *at, Node *map) {
-    Node *buffer = add_storage(at, "staged", map->type, 0);
+    Node *buffer = add_temporary(at, "staged", map->type);
     add_write(at, buffer, NULL, map);
     return buffer;
 }
@@ -53,25 +56,64 @@ static Node *staged(Cursor *at, Node *map) {
 static void bind(Cursor *at, Node *variable, Node *buffer, Node *owner) {
     map_put(at->b->cx, &at->b->renamer.done, variable, buffer);
     map_put(at->b->cx, &at->b->owner, variable, owner);
+    map_put(at->b->cx, &at->b->holder, buffer, variable);
+}
+
+static bool is_dead_from(const Cursor *at, size_t position, const Node *variable) {
+    return map_get(&at->b->owner, variable) == at->block &&
+           !mentioned_from(at->b->cx, at->block, position, variable);
 }
 
 static bool dies_here(const Cursor *at, const Node *variable) {
-    return map_get(&at->b->owner, variable) == at->block &&
-           !mentioned_from(at->b->cx, at->block, at->position + 1, variable);
+    return is_dead_from(at, at->position + 1, variable);
+}
+
+/* Whether a variable that this statement defines may take the buffer of `old`. */
+static bool may_succeed(Cursor *at, const Node *variable, Node *old) {
+    Context *cx = at->b->cx;
+    if (is_dead_from(at, at->position, old)) return true;
+    Node *statement = at->block->args[at->position];
+    Node *value = statement->op == OP_LET ? statement->args[1] : statement;
+    if (value->op == OP_MAP)
+        return dies_here(at, old) &&
+               may_overwrite(cx, old, ir_origin(cx, NULL, rank_of(old)), value);
+    for (size_t i = at->position + 1; value->op == OP_EMPTY && i < at->block->count; i++)
+        if (ir_mentions(cx, at->block->args[i], variable))
+            return is_dead_from(at, i + 1, old) &&
+                   !mentioned_from(cx, at->block, i + 1, variable) &&
+                   may_fill_over(cx, at->block->args[i], variable, old);
+    return false;
+}
+
+static Node *new_buffer(Cursor *at, const Node *variable) {
+    Bufferizer *b = at->b;
+    Node *type = renamed(b, variable->type);
+    Node *claim = map_get(&b->claim, variable);
+    if (claim && claim->op == OP_CONSTANT && !map_get(&b->results, claim))
+        return add_result(at, variable->text, type, claim);
+    if (claim && claim->type == type && may_succeed(at, variable, map_get(&b->holder, claim))) {
+        map_add(b->cx, &b->replaced, claim, 1);
+        return claim;
+    }
+    return add_temporary(at, variable->text, type);
 }
 
 /* A buffer for `variable` that starts with the contents of `from`. */
 static Node *inherit(Cursor *at, const Node *variable, Node *from, bool in_place) {
+    Context *cx = at->b->cx;
     Node *source = renamed(at->b, from);
     if (in_place) return source;
+    const Node *owner = map_get(&at->b->owner, from);
+    const char *reason = owner ? "its old value is still needed" : "it belongs to the caller";
+    EXPLAIN(cx, cx->here, "copy", "copied '%s' before changing it: %s", from->text, reason);
     Node *buffer = new_buffer(at, variable);
-    add_write(at, buffer, NULL, copy_of(at->b->cx, source));
+    add_write(at, buffer, NULL, copy_of(cx, source));
     return buffer;
 }
 
-static Node *lower_update(Cursor *at, const Node *variable, Node *update, bool in_place) {
+static Node *lower_update(Cursor *at, const Node *variable, Node *update) {
     Context *cx = at->b->cx;
-    Node *buffer = inherit(at, variable, update->args[0], in_place);
+    Node *buffer = inherit(at, variable, update->args[0], dies_here(at, update->args[0]));
     Node *map = renamed(at->b, update->args[2]);
     Node *origin = renamed(at->b, update->args[1]);
     /* An origin that is read from the tensor itself must not move while it is written. */
@@ -82,7 +124,12 @@ static Node *lower_update(Cursor *at, const Node *variable, Node *update, bool i
             corner[axis] = ir_let(cx, &at->out, "first", corner[axis]);
     }
     origin = ir_origin(cx, corner, origin->count);
-    if (!reads_only_in_place(cx, buffer, origin, map)) map = copy_of(cx, staged(at, map));
+    if (!may_overwrite(cx, buffer, origin, map)) {
+        EXPLAIN(cx, cx->here, "copy",
+                "copied the new part of '%s' into place: it reads what it may replace",
+                variable->text);
+        map = copy_of(cx, staged(at, map));
+    }
     add_write(at, buffer, origin, map);
     return buffer;
 }
@@ -92,7 +139,7 @@ static void lower_let(Cursor *at, Node *let) {
     Node *value = let->args[1];
     Node *buffer = NULL;
     if (value->op == OP_UPDATE) {
-        buffer = lower_update(at, variable, value, dies_here(at, value->args[0]));
+        buffer = lower_update(at, variable, value);
     } else if (value->op == OP_VAR) {
         buffer = inherit(at, variable, value, dies_here(at, value));
     } else {
@@ -102,163 +149,196 @@ static void lower_let(Cursor *at, Node *let) {
     bind(at, variable, buffer, at->block);
 }
 
-/* Copies each source to its destination at once. Gives whether all were there already. */
-static bool move_all(Cursor *at, Nodes sources, Nodes destinations) {
-    Context *cx = at->b->cx;
-    bool all_in_place = true;
-    for (size_t i = 0; i < sources.count; i++)
-        for (size_t j = 0; j < destinations.count; j++)
-            if (i != j && sources.items[i] == destinations.items[j] &&
-                sources.items[j] != destinations.items[j])
-                sources.items[i] = staged(at, copy_of(cx, sources.items[i]));
-    for (size_t i = 0; i < sources.count; i++) {
-        if (sources.items[i] == destinations.items[i]) continue;
-        add_write(at, destinations.items[i], NULL, copy_of(cx, sources.items[i]));
-        all_in_place = false;
+/* Copies each of `values` to the buffer of its variable, all at once. */
+static void move_all(Cursor *at, Nodes values, Nodes variables) {
+    Bufferizer *b = at->b;
+    Context *cx = b->cx;
+    Nodes sources = {0};
+    for (size_t i = 0; i < values.count; i++) {
+        Node *source = renamed(b, values.items[i]);
+        for (size_t j = 0; j < i; j++)
+            if (source == renamed(b, variables.items[j]) && source != sources.items[j])
+                source = staged(at, copy_of(cx, source));
+        nodes_push(cx, &sources, source);
     }
-    return all_in_place;
+    for (size_t i = 0; i < sources.count; i++) {
+        Node *destination = renamed(b, variables.items[i]);
+        if (sources.items[i] == destination) continue;
+        EXPLAIN(cx, values.items[i]->loc, "copy",
+                "copied the new value of '%s' into place: it was made while the old one was needed",
+                variables.items[i]->text);
+        add_write(at, destination, NULL, copy_of(cx, sources.items[i]));
+    }
 }
 
-/* Gives whether every carried tensor stayed in place. */
-static bool lower_yield(Cursor *at, Node *yield, const Node *loop) {
+static void lower_yield(Cursor *at, Node *yield, const Node *parent) {
     Context *cx = at->b->cx;
     Nodes scalars = {0};
-    Nodes sources = {0};
-    Nodes destinations = {0};
+    Nodes values = {0};
+    Nodes variables = {0};
     for (size_t i = 0; i < yield->count; i++) {
-        Node *value = yield->args[i];
-        Node *carried = loop->args[i]->args[0];
-        if (!is_tensor(value)) {
-            value = renamed(at->b, value);
-            nodes_push(cx, &scalars,
-                       value->op == OP_VAR ? value : ir_let(cx, &at->out, carried->text, value));
-            continue;
+        if (is_tensor(yield->args[i])) {
+            nodes_push(cx, &values, yield->args[i]);
+            nodes_push(cx, &variables, parent->args[i]->args[0]);
+        } else {
+            nodes_push(cx, &scalars, renamed(at->b, yield->args[i]));
         }
-        nodes_push(cx, &destinations, renamed(at->b, carried));
-        bool in_place =
-            yield->count == 1 && value->op == OP_UPDATE && dies_here(at, value->args[0]);
-        nodes_push(cx, &sources,
-                   value->op == OP_UPDATE ? lower_update(at, value->args[0], value, in_place)
-                                          : renamed(at->b, value));
     }
-    bool all_in_place = move_all(at, sources, destinations);
+    move_all(at, values, variables);
     if (scalars.count) nodes_push(cx, &at->out, ir_list(cx, OP_YIELD, scalars));
-    return all_in_place && !scalars.count;
 }
 
-static void lower_return(Cursor *at, const Node *returned, const Node *function) {
+static Nodes refs_of(Context *cx, const Node *function) {
+    Nodes refs = {0};
+    for (size_t i = 0; i < function->count; i++)
+        if (function->args[i]->op == OP_REF) nodes_push(cx, &refs, function->args[i]->args[0]);
+    return refs;
+}
+
+static void lower_return(Cursor *at, Node *returned, const Node *function) {
     Context *cx = at->b->cx;
-    FunctionParts parts = function_parts(cx, function);
-    size_t next = 0;
-    for (; next < parts.outputs.count; next++) {
-        Node *value = renamed(at->b, returned->args[next]);
-        if (map_count(&at->b->result_buffers, value) == (int64_t)next + 1) continue;
+    Nodes refs = refs_of(cx, function);
+    size_t outputs = returned->count - refs.count;
+    for (size_t i = 0; i < outputs; i++) {
+        Node *number = ir_index(cx, (int64_t)i);
+        Node *value = renamed(at->b, returned->args[i]);
+        Node *result = map_get(&at->b->results, number);
+        if (result == value) continue;
+        if (is_tensor(value))
+            EXPLAIN(cx, cx->here, "copy", "copied '%s' to the result: it has another place too",
+                    returned->args[i]->text);
         Node *map = is_tensor(value) ? copy_of(cx, value) : ir_map(cx, NULL, 0, value);
-        add_write(at, add_storage(at, "result", map->type, (int64_t)next + 1), NULL, map);
+        add_write(at, result ? result : add_result(at, "result", map->type, number), NULL, map);
     }
-    Nodes sources = {0};
-    Nodes destinations = {0};
-    for (size_t i = 0; i < parts.parameters.count; i++) {
-        if (parts.parameters.items[i]->op != OP_REF) continue;
-        nodes_push(cx, &destinations, parts.parameters.items[i]->args[0]);
-        nodes_push(cx, &sources, renamed(at->b, returned->args[next++]));
-    }
-    move_all(at, sources, destinations);
+    move_all(at, (Nodes){.items = returned->args + outputs, .count = refs.count}, refs);
 }
 
-static size_t use_count(Context *cx, const Node *loop, const Node *variable) {
+static size_t use_count(Context *cx, const Node *statement, const Node *variable) {
     size_t count = 0;
-    for (size_t i = 0; i < loop->count; i++) count += ir_mentions(cx, loop->args[i], variable);
+    for (size_t i = 0; i < statement->count; i++)
+        count += ir_mentions(cx, statement->args[i], variable);
     return count;
 }
 
-static Node *lower_block(Bufferizer *b, Node *block, const Node *parent, bool *independent);
+static Node *lower_block(Bufferizer *b, Node *block, const Node *parent);
 
-/* Iterations that copy a whole carried tensor cannot run at once. */
-static void lower_loop(Cursor *at, Node *loop) {
+static void lower_carry(Cursor *at, const Node *statement, const Node *carry) {
+    Context *cx = at->b->cx;
+    Node *variable = carry->args[0];
+    Node *start = carry->args[1];
+    bool in_place = dies_here(at, start) && use_count(cx, statement, start) == 1;
+    bool is_unread = statement->op == OP_IF && use_count(cx, statement, variable) == 1;
+    bind(at, variable,
+         is_unread && !in_place ? new_buffer(at, variable) : inherit(at, variable, start, in_place),
+         NULL);
+}
+
+static int64_t replacements(Bufferizer *b, Nodes variables) {
+    int64_t count = 0;
+    for (size_t i = 0; i < variables.count; i++)
+        count += map_count(&b->replaced, renamed(b, variables.items[i]));
+    return count;
+}
+
+static Node *in_sequence(Context *cx, Nodes operands) {
+    Node *body = operands.items[--operands.count];
+    while (operands.count > 1 && operands.items[operands.count - 2]->op == OP_OVER)
+        body = IR(cx, OP_BLOCK, IR(cx, OP_FOR, operands.items[--operands.count], body));
+    nodes_push(cx, &operands, body);
+    return ir_list(cx, OP_FOR, operands);
+}
+
+/* A loop or a branch. Iterations that replace a whole carried tensor cannot run at once. */
+static void lower_compound(Cursor *at, Node *statement) {
     Bufferizer *b = at->b;
     Context *cx = b->cx;
-    Node *body = ir_last(loop);
+    Nodes tensors = {0};
     Nodes operands = {0};
-    for (size_t i = 0; i + 1 < loop->count; i++) {
-        Node *part = loop->args[i];
-        if (!is_tensor(part->args[0])) {
+    size_t next = 0;
+    for (; statement->args[next]->op != OP_BLOCK; next++) {
+        Node *part = statement->args[next];
+        if (part->op == OP_CARRY && is_tensor(part->args[0])) {
+            lower_carry(at, statement, part);
+            nodes_push(cx, &tensors, part->args[0]);
+        } else {
             nodes_push(cx, &operands, renamed(b, part));
-            continue;
         }
-        bool in_place = dies_here(at, part->args[1]) && use_count(cx, loop, part->args[1]) == 1;
-        bind(at, part->args[0], inherit(at, part->args[0], part->args[1], in_place), body);
     }
-    bool independent = loop->op == OP_PARALLEL;
-    Node *lowered = lower_block(b, body, loop, &independent);
-    cx->here = loop->loc;
-    for (size_t i = 0; loop->args[i]->op == OP_CARRY; i++)
-        map_put(cx, &b->owner, loop->args[i]->args[0], at->block);
-    while (!independent && operands.count > 1 && operands.items[operands.count - 2]->op == OP_OVER)
-        lowered = IR(cx, OP_BLOCK, IR(cx, OP_FOR, operands.items[--operands.count], lowered));
-    nodes_push(cx, &operands, lowered);
-    nodes_push(cx, &at->out, ir_list(cx, independent ? OP_PARALLEL : OP_FOR, operands));
+    int64_t replaced = replacements(b, tensors);
+    for (; next <= statement->count; next++) {
+        Node *owner = next < statement->count ? statement->args[next] : at->block;
+        for (size_t i = 0; i < tensors.count; i++)
+            bind(at, tensors.items[i], renamed(b, tensors.items[i]), owner);
+        if (owner != at->block) nodes_push(cx, &operands, lower_block(b, owner, statement));
+    }
+    cx->here = statement->loc;
+    bool must_wait = statement->op == OP_PARALLEL &&
+                     (replacements(b, tensors) > replaced || operands.items[0]->op == OP_CARRY);
+    if (must_wait)
+        EXPLAIN(cx, cx->here, "copy", "kept this loop on one thread: it copies what it assigns to");
+    nodes_push(cx, &at->out,
+               must_wait ? in_sequence(cx, operands) : ir_list(cx, statement->op, operands));
 }
 
-/* A branch neither yields nor returns, so it needs nothing of its parent. */
-static Node *lower_branch(void *bufferizer, Node *block) {
-    bool independent = false;
-    return lower_block(bufferizer, block, block, &independent);
+/* Hands a variable's claim back to the one whose buffer it will take over. */
+static void pass_claim_back(Bufferizer *b, const Node *block, size_t position,
+                            const Node *definition) {
+    Node *value = definition->args[1];
+    Node *from = value->op == OP_UPDATE ? value->args[0] : value;
+    Node *claim = map_get(&b->claim, definition->args[0]);
+    if (!claim || from->op != OP_VAR || mentioned_from(b->cx, block, position + 1, from)) return;
+    if (definition->op == OP_CARRY && use_count(b->cx, block->args[position], from) > 1) return;
+    map_put(b->cx, &b->claim, from, claim);
 }
 
-static Node *lower_block(Bufferizer *b, Node *block, const Node *parent, bool *independent) {
+/* Notes where each tensor that leaves the block is wanted. */
+static void claim_places(Bufferizer *b, const Node *block, const Node *parent) {
+    Context *cx = b->cx;
+    const Node *last = block->count ? ir_last(block) : block;
+    if (last->op != OP_YIELD && last->op != OP_RETURN) return;
+    Nodes refs = refs_of(cx, parent);
+    size_t outputs = last->count - refs.count;
+    for (size_t i = last->count; i-- > 0;) {
+        if (!is_tensor(last->args[i])) continue;
+        Node *place = i < outputs ? ir_index(cx, (int64_t)i) : refs.items[i - outputs];
+        if (last->op == OP_YIELD) place = renamed(b, parent->args[i]->args[0]);
+        map_put(cx, &b->claim, last->args[i], place);
+    }
+    for (size_t position = block->count; position-- > 0;) {
+        const Node *statement = block->args[position];
+        if (statement->op == OP_LET) pass_claim_back(b, block, position, statement);
+        for (size_t i = 0; i < ir_run_length(statement, 0, OP_CARRY); i++)
+            pass_claim_back(b, block, position, statement->args[i]);
+    }
+}
+
+static Node *lower_block(Bufferizer *b, Node *block, const Node *parent) {
     Cursor at = {.b = b, .block = block};
+    claim_places(b, block, parent);
     for (; at.position < block->count; at.position++) {
         Node *statement = block->args[at.position];
         b->cx->here = statement->loc;
         if (statement->op == OP_LET && is_tensor(statement->args[0]))
             lower_let(&at, statement);
-        else if (statement->op == OP_FOR || statement->op == OP_PARALLEL)
-            lower_loop(&at, statement);
+        else if (statement->op == OP_FOR || statement->op == OP_PARALLEL || statement->op == OP_IF)
+            lower_compound(&at, statement);
         else if (statement->op == OP_YIELD)
-            *independent &= lower_yield(&at, statement, parent);
+            lower_yield(&at, statement, parent);
         else if (statement->op == OP_RETURN)
             lower_return(&at, statement, parent);
-        else
-            nodes_push(b->cx, &at.out, renamed(b, map_blocks(b->cx, statement, lower_branch, b)));
+        else if (statement->op != OP_HINT)
+            nodes_push(b->cx, &at.out, renamed(b, statement));
     }
     return ir_block(b->cx, at.out);
 }
 
-/* Hands a variable's claim on a result back to the one whose buffer it will take over. */
-static void pass_claim_back(Bufferizer *b, const Node *body, size_t position,
-                            const Node *definition) {
-    Node *value = definition->args[1];
-    Node *from = value->op == OP_UPDATE ? value->args[0] : value;
-    int64_t claim = map_count(&b->result, definition->args[0]);
-    if (!claim || from->op != OP_VAR || mentioned_from(b->cx, body, position + 1, from)) return;
-    if (definition->op == OP_CARRY && use_count(b->cx, body->args[position], from) > 1) return;
-    map_add(b->cx, &b->result, from, claim);
-}
-
-static void claim_results(Bufferizer *b, const FunctionParts *parts) {
-    const Node *body = parts->body;
-    for (size_t i = 0; i < parts->outputs.count; i++) {
-        Node *value = ir_last(body)->args[i];
-        if (is_tensor(value) && !map_count(&b->result, value))
-            map_add(b->cx, &b->result, value, (int64_t)i + 1);
-    }
-    for (size_t position = body->count; position-- > 0;) {
-        const Node *statement = body->args[position];
-        if (statement->op == OP_LET) pass_claim_back(b, body, position, statement);
-        for (size_t i = 0; i < statement->count && statement->args[i]->op == OP_CARRY; i++)
-            pass_claim_back(b, body, position, statement->args[i]);
-    }
-}
-
 Node *bufferize(Context *cx, Node *function, const void *machine) {
     (void)machine;
+    function = shorten_lifetimes(cx, function);
     Bufferizer b = {.cx = cx, .renamer = {.cx = cx}};
-    FunctionParts parts = function_parts(cx, function);
-    claim_results(&b, &parts);
-    for (size_t i = 0; i < parts.parameters.count; i++)
-        if (parts.parameters.items[i]->op == OP_REF)
-            map_put(cx, &b.owner, parts.parameters.items[i]->args[0], parts.body);
-    bool independent = false;
-    return ir_with_body(cx, function, lower_block(&b, parts.body, function, &independent));
+    Cursor entry = {.b = &b};
+    Nodes refs = refs_of(cx, function);
+    for (size_t i = 0; i < refs.count; i++)
+        bind(&entry, refs.items[i], refs.items[i], ir_last(function));
+    return ir_with_body(cx, function, lower_block(&b, ir_last(function), function));
 }

@@ -18,6 +18,9 @@ static Node *trip_count(Context *cx, Node *first, Node *end, Node *step) {
                        : IR(cx, OP_DIV, IR(cx, OP_ADD, length, IR(cx, OP_SUB, step, one)), step);
 }
 
+/* Stands for a count that only running the loop can tell. */
+enum { GUESS = 64 };
+
 /* The cost of a loop's first iteration, as an expression that is known before the loop. */
 typedef struct {
     Context *cx;
@@ -32,7 +35,6 @@ static bool find_hazard(void *found, Node *node) {
 
 /* What cannot safely be computed early is guessed. */
 static Node *known(Estimate *e, Node *value) {
-    enum { GUESS = 64 };
     bool is_hazard = false;
     ir_walk(e->cx, value, find_hazard, &is_hazard);
     return is_hazard ? ir_number(e->cx, element_of(value), GUESS)
@@ -61,6 +63,16 @@ static size_t loop_depth(const Node *node) {
     return depth + (node->op == OP_FOR);
 }
 
+static Node *likely_trips(Estimate *e, const Node *loop) {
+    const Node *body = ir_last(loop);
+    for (size_t i = 0; i < body->count; i++)
+        if (body->args[i]->op == OP_STOP) return ir_index(e->cx, GUESS);
+    const Node *index = loop->args[loop->count - 2]->args[0];
+    Node *range[3];
+    for (size_t i = 0; i < 3; i++) range[i] = known(e, index->args[i]);
+    return trip_count(e->cx, range[0], range[1], range[2]);
+}
+
 /* Only the deepest nests count: they do nearly all the work, and the estimate is code too. */
 static Node *operations_in(Estimate *e, Node *block) {
     Context *cx = e->cx;
@@ -71,20 +83,17 @@ static Node *operations_in(Estimate *e, Node *block) {
         Node *statement = block->args[i];
         ir_walk(cx, statement, count_operation, &plain);
         if (statement->op == OP_LET) define_first_value(e, statement);
-        for (size_t j = 0; statement->op == OP_FOR && j + 1 < statement->count; j++)
-            define_first_value(e, statement->args[j]);
+        for (size_t j = 0; j < statement->count; j++)
+            if (ir_defined(statement->args[j])) define_first_value(e, statement->args[j]);
         if (!depth || loop_depth(statement) < depth) continue;
         Node *part = NULL;
         if (statement->op == OP_FOR) {
-            const Node *index = statement->args[statement->count - 2]->args[0];
-            Node *range[3];
-            for (size_t j = 0; j < 3; j++) range[j] = known(e, index->args[j]);
-            Node *trips = trip_count(cx, range[0], range[1], range[2]);
+            Node *trips = likely_trips(e, statement);
             part = IR(cx, OP_MUL, trips, operations_in(e, ir_last(statement)));
         } else {
-            Node *condition = known(e, statement->args[0]);
-            Node *taken = operations_in(e, statement->args[1]);
-            part = IR(cx, OP_SELECT, condition, taken, operations_in(e, statement->args[2]));
+            Node *condition = known(e, if_condition(statement));
+            Node *taken = operations_in(e, if_side(statement, true));
+            part = IR(cx, OP_SELECT, condition, taken, operations_in(e, if_side(statement, false)));
         }
         total = IR(cx, OP_ADD, total, part);
     }

@@ -274,6 +274,15 @@ static bool is_rectangular(Context *cx, Nodes indices) {
     return true;
 }
 
+/* Its reductions go before the branch, where the carried variables do not exist yet. */
+static Node *lower_condition(Vectorizer *v, Node *condition, Nodes carries, Nodes *out) {
+    condition = rewrite(&v->scalars, condition);
+    for (size_t i = carries.count; i-- > 0;)
+        condition =
+            ir_replace(v->cx, condition, carries.items[i]->args[0], carries.items[i]->args[1]);
+    return lower_scalar(v, condition, out);
+}
+
 /* Only one loop of a nest runs on several threads, and only over a box of indices. */
 static Node *lower_compound(Vectorizer *v, Node *statement, Nodes *out) {
     Context *cx = v->cx;
@@ -293,7 +302,7 @@ static Node *lower_compound(Vectorizer *v, Node *statement, Nodes *out) {
         if (part->op == OP_BLOCK)
             part = lower_block(v, part);
         else if (part->type)
-            part = lower_scalar(v, rewrite(&v->scalars, part), out);
+            part = lower_condition(v, part, operands, out);
         else
             part = lower_plain(v, part, out);
         nodes_push(cx, &operands, part);
