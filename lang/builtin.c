@@ -1,32 +1,33 @@
 /* builtin.c: the functions that cannot be written in .tl. The rest are in std/. Only the library
  * sees names that start with an underscore. */
-#include "lang/checker.h"
+#include "lang/builtin.h"
 
 #include <string.h>
-
-enum { MAX_PARAMETERS = 3 };
-
-typedef struct {
-    const char *name;
-    Op op;
-    Value arguments[MAX_PARAMETERS]; /* VALUE_ANY where one is left out */
-} Call;
 
 typedef struct {
     const char *name;
     Value (*evaluate)(Checker *c, const Call *call);
     size_t required;
-    const char *parameters[MAX_PARAMETERS];
+    const char *parameters[MAX_BUILTIN_PARAMETERS];
+    Op op; /* that it applies, if any */
 } Builtin;
 
-static Node *tensor_argument(Checker *c, const Call *call) {
-    Node *tensor = to_data(c, call->arguments[0]);
-    if (!is_tensor(tensor))
-        reject(c, "'%s' needs a tensor, not %s", call->name, describe_value(c, call->arguments[0]));
-    return tensor;
+Node *tensor_argument(Checker *c, const Call *call, size_t position) {
+    Value value = call->arguments[position];
+    Node *tensor = to_data(c, value);
+    if (is_tensor(tensor)) return tensor;
+    if (*call->name == '_' || c->frame->declaration->module->is_library)
+        reject(c, "expected a tensor, not %s", describe_value(c, value));
+    reject(c, "'%s' needs a tensor, not %s", call->name, describe_value(c, value));
 }
 
-static size_t to_axis(Checker *c, Value value, const Node *tensor) {
+Values to_sizes(Checker *c, Value list) {
+    if (list.kind != VALUE_LIST || !list.items.count)
+        reject(c, "a shape is a list of one size or more, such as [M, N]");
+    return list.items;
+}
+
+size_t to_axis(Checker *c, Value value, const Node *tensor) {
     int64_t axis = to_known_integer(c, value, "an axis");
     int64_t rank = (int64_t)rank_of(tensor);
     if (axis < -rank || axis >= rank)
@@ -90,13 +91,14 @@ static Value call_bitcast(Checker *c, const Call *call) {
 }
 
 static Value call_dim(Checker *c, const Call *call) {
-    Node *tensor = tensor_argument(c, call);
+    Node *tensor = tensor_argument(c, call, 0);
     return data_value(size_of(tensor, to_axis(c, call->arguments[1], tensor)));
 }
 
 static Value call_len(Checker *c, const Call *call) {
     Value x = call->arguments[0];
-    return data_value(x.kind == VALUE_SPAN ? to_size(c, x) : size_of(tensor_argument(c, call), 0));
+    return data_value(x.kind == VALUE_SPAN ? to_size(c, x)
+                                           : size_of(tensor_argument(c, call, 0), 0));
 }
 
 static Value call_count(Checker *c, const Call *call) {
@@ -106,12 +108,9 @@ static Value call_count(Checker *c, const Call *call) {
 }
 
 static Value call_full(Checker *c, const Call *call) {
-    Value sizes = call->arguments[0];
-    if (sizes.kind != VALUE_LIST || !sizes.items.count)
-        reject(c, "a shape is a list of one size or more, such as [M, N]");
+    Values sizes = to_sizes(c, call->arguments[0]);
     Shape shape = {0};
-    for (size_t i = 0; i < sizes.items.count; i++)
-        shape_add(c, &shape, to_size(c, sizes.items.items[i]));
+    for (size_t i = 0; i < sizes.count; i++) shape_add(c, &shape, to_size(c, sizes.items[i]));
     Node *value = to_data(c, call->arguments[1]);
     return data_value(broadcast_shape(c, value, shape, "the value does not fill the shape"));
 }
@@ -121,49 +120,6 @@ static Value call_iota(Checker *c, const Call *call) {
     Node *index = ir_index_variable(c->cx, "i", to_size(c, n));
     Node *element = n.kind == VALUE_SPAN ? index_add(c->cx, n.node, index) : index;
     return data_value(ir_map(c->cx, &index, 1, element));
-}
-
-static void swap_last_two(Node **nodes, size_t count) {
-    Node *last = nodes[count - 1];
-    nodes[count - 1] = nodes[count - 2];
-    nodes[count - 2] = last;
-}
-
-static Value call_transpose(Checker *c, const Call *call) {
-    Node *tensor = tensor_argument(c, call);
-    Shape shape = shape_of(tensor);
-    if (shape.rank < 2) reject(c, "'transpose' needs two axes or more; x[:, new] makes a column");
-    swap_last_two(shape.sizes, shape.rank);
-    Nodes indices = fresh_indices(c, shape);
-    swap_last_two(indices.items, indices.count);
-    Node *element = element_at(c, tensor, indices.items, "to_transpose");
-    swap_last_two(indices.items, indices.count);
-    return data_value(ir_map(c->cx, indices.items, indices.count, element));
-}
-
-static Value call_reduce(Checker *c, const Call *call) {
-    Context *cx = c->cx;
-    Value x = call->arguments[0];
-    Node *tensor = to_data(c, x);
-    bool takes_all = call->arguments[1].kind == VALUE_ANY;
-    size_t chosen = takes_all ? 0 : to_axis(c, call->arguments[1], tensor);
-    Node *keeps = ir_number(cx, TYPE_BOOL, 0);
-    if (call->arguments[2].kind != VALUE_ANY) keeps = to_bool(c, call->arguments[2], "'keepdims'");
-    if (keeps->op != OP_CONSTANT) reject(c, "'keepdims' must be known at compile time");
-    Nodes indices = fresh_indices(c, shape_of(tensor));
-    Nodes kept = {0};
-    Nodes reduced = {0};
-    for (size_t axis = 0; axis < indices.count; axis++) {
-        bool is_reduced = takes_all || axis == chosen;
-        nodes_push(cx, is_reduced ? &reduced : &kept, indices.items[axis]);
-        if (is_reduced && keeps->value.i)
-            nodes_push(cx, &kept, ir_index_variable(cx, "one", ir_index(cx, 1)));
-    }
-    Node *term =
-        ir_cast(cx, common_element(c, x, x), element_at(c, tensor, indices.items, "terms"));
-    if (!reduced.count) return data_value(term);
-    Node *total = ir_reduce(cx, call->op, reduced.items, reduced.count, term);
-    return data_value(kept.count ? ir_map(cx, kept.items, kept.count, total) : total);
 }
 
 static Value call_assert(Checker *c, const Call *call) {
@@ -181,35 +137,52 @@ static Value call_assert(Checker *c, const Call *call) {
     return (Value){0};
 }
 
+/* The element type, which the library needs to declare a variable like its argument. */
+static Value call_element(Checker *c, const Call *call) {
+    Element element = element_of(to_data(c, call->arguments[0]));
+    return (Value){.kind = VALUE_TYPE, .node = type_scalar(c->cx, element)};
+}
+
+static Value call_is_given(Checker *c, const Call *call) {
+    return data_value(ir_number(c->cx, TYPE_BOOL, call->arguments[0].kind != VALUE_ANY));
+}
+
 static const Builtin builtins[] = {
-    {"abs", call_abs, 1, {"x"}},
-    {"where", call_where, 3, {"c", "a", "b"}},
-    {"bitcast", call_bitcast, 2, {"x", "T"}},
-    {"dim", call_dim, 2, {"x", "axis"}},
-    {"len", call_len, 1, {"x"}},
-    {"full", call_full, 2, {"shape", "value"}},
-    {"iota", call_iota, 1, {"n"}},
-    {"transpose", call_transpose, 1, {"x"}},
-    {"sum", call_reduce, 1, {"x", "axis", "keepdims"}},
-    {"prod", call_reduce, 1, {"x", "axis", "keepdims"}},
-    {"max", call_reduce, 1, {"x", "axis", "keepdims"}},
-    {"min", call_reduce, 1, {"x", "axis", "keepdims"}},
-    {"assert", call_assert, 1, {"condition", "message"}},
-    {"pow", call_float, 2, {"base", "exp"}},
-    {"atan2", call_float, 2, {"y", "x"}},
-    {"_float", call_to_float, 1, {"x"}},
-    {"_count", call_count, 2, {"x", "axis"}},
+    {"abs", call_abs, 1, .parameters = {"x"}},
+    {"where", call_where, 3, .parameters = {"c", "a", "b"}},
+    {"bitcast", call_bitcast, 2, .parameters = {"x", "T"}},
+    {"dim", call_dim, 2, .parameters = {"x", "axis"}},
+    {"len", call_len, 1, .parameters = {"x"}},
+    {"full", call_full, 2, .parameters = {"shape", "value"}},
+    {"iota", call_iota, 1, .parameters = {"n"}},
+    {"transpose", call_transpose, 1, .parameters = {"x"}},
+    {"permute", call_permute, 2, .parameters = {"x", "axes"}},
+    {"reshape", call_reshape, 2, .parameters = {"x", "shape"}},
+    {"concat", call_concat, 2, .parameters = {"a", "b", "axis"}},
+    {"pad", call_pad, 3, .parameters = {"x", "before", "after", "axis", "value"}},
+    {"sum", call_reduce, 1, {"x", "axis", "keepdims"}, OP_ADD},
+    {"prod", call_reduce, 1, {"x", "axis", "keepdims"}, OP_MUL},
+    {"max", call_reduce, 1, {"x", "axis", "keepdims"}, OP_MAX},
+    {"min", call_reduce, 1, {"x", "axis", "keepdims"}, OP_MIN},
+    {"argmax", call_position, 1, {"x", "axis", "keepdims"}, OP_MAX},
+    {"argmin", call_position, 1, {"x", "axis", "keepdims"}, OP_MIN},
+    {"assert", call_assert, 1, .parameters = {"condition", "message"}},
+    {"pow", call_float, 2, {"base", "exp"}, OP_POW},
+    {"atan2", call_float, 2, {"y", "x"}, OP_ATAN2},
+    {"_float", call_to_float, 1, .parameters = {"x"}},
+    {"_count", call_count, 2, .parameters = {"x", "axis"}},
+    {"_element", call_element, 1, .parameters = {"x"}},
+    {"_is_given", call_is_given, 1, .parameters = {"x"}},
+    {"_shape", call_shape, 1, .parameters = {"x", "last"}},
+    {"_move_axis", call_move_axis, 3, .parameters = {"x", "from", "to"}},
 };
 
-static const char *const later_functions[] = {
-    "permute", "reshape", "concat", "pad",   "argmax", "argmin",    "cumsum",
-    "sort",    "argsort", "top_k",  "print", "str",    "layer_key",
-};
+static const char *const later_functions[] = {"print", "str", "layer_key"};
 
 /* Also finds the operator that the function applies, if there is one. */
 static const Builtin *find_builtin(const Checker *c, const Node *call, Op *op) {
-    static const Builtin of_two = {"", call_extreme, 2, {"a", "b"}};
-    static const Builtin of_float = {"", call_float, 1, {"x"}};
+    static const Builtin of_two = {"", call_extreme, 2, .parameters = {"a", "b"}};
+    static const Builtin of_float = {"", call_float, 1, .parameters = {"x"}};
     if (*call->text == '_' && !c->frame->declaration->module->is_library) return NULL;
     bool is_operator = op_from_spelling(call->text, LEVEL_CHECKED, op);
     if (is_operator && (*op == OP_MAX || *op == OP_MIN) && call->count == 2 &&
@@ -217,7 +190,7 @@ static const Builtin *find_builtin(const Checker *c, const Node *call, Op *op) {
         return &of_two;
     for (size_t i = 0; i < COUNT_OF(builtins); i++) {
         if (strcmp(builtins[i].name, call->text) != 0) continue;
-        if (builtins[i].evaluate == call_reduce) reduction_operator(call->text, op);
+        *op = builtins[i].op;
         return &builtins[i];
     }
     return is_operator && *op >= OP_FLOOR && *op <= OP_ERF ? &of_float : NULL;
@@ -230,7 +203,7 @@ bool evaluate_builtin(Checker *c, Node *syntax, Value *result) {
         if (!strcmp(later_functions[i], call.name)) unsupported(c, call.name);
     if (!builtin) return false;
     size_t count = 0;
-    while (count < MAX_PARAMETERS && builtin->parameters[count]) count++;
+    while (count < MAX_BUILTIN_PARAMETERS && builtin->parameters[count]) count++;
     Node **matched = match_arguments(c, syntax, builtin->parameters, count);
     for (size_t i = 0; i < count; i++) {
         if (!matched[i] && i < builtin->required)

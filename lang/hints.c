@@ -1,5 +1,5 @@
 /* hints.c: hints steer speed and never meaning. They are checked here, and then dropped. */
-#include "lang/checker.h"
+#include "lang/hints.h"
 
 #include <string.h>
 
@@ -52,4 +52,25 @@ void check_hints(Checker *c, Node *hints) {
         check_hint(c, hints->args[i]);
         leave_syntax(c, outer);
     }
+}
+
+static Node *find_hint(const Node *hints, const char *name) {
+    for (size_t i = 0; i < hints->count; i++)
+        if (!strcmp(hints->args[i]->text, name)) return hints->args[i]->args[0];
+    return NULL;
+}
+
+static bool is_left_to_compiler(const Node *range) {
+    return range->op == OP_IN_BY && syntax_is_name(range->args[2], "_");
+}
+
+/* `tile` has a size for each range, or else for each `by _` in turn. */
+Node *hinted_step(const Node *loop, const Node *range) {
+    size_t ranges = loop->count - 2;
+    const Node *tile = find_hint(loop->args[ranges], "tile");
+    if (!is_left_to_compiler(range) || !tile || tile->op != OP_LIST) return range->args[2];
+    size_t position = 0;
+    for (size_t i = 0; loop->args[i] != range; i++)
+        position += tile->count == ranges || is_left_to_compiler(loop->args[i]);
+    return position < tile->count ? tile->args[position] : range->args[2];
 }

@@ -1,5 +1,5 @@
 /* report.c: the checker's diagnostics, where they point, and its limits. */
-#include "lang/checker.h"
+#include "lang/report.h"
 
 #include <string.h>
 
@@ -20,18 +20,39 @@ static void note_calls(Checker *c) {
     }
 }
 
-void reject(Checker *c, const char *format, ...) {
+static void report(Checker *c, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+
+static void report(Checker *c, const char *format, va_list arguments) {
     Text message = {.arena = &c->cx->arena};
     const Frame *called = c->frame;
     while (in_library(called) && in_library(called->caller)) called = called->caller;
     if (in_library(called)) text_format(&message, "in %s: ", called->declaration->name);
+    text_vformat(&message, format, arguments);
+    diag_error(&c->cx->diagnostics, c->place, "%s", text_string(&message));
+}
+
+void reject(Checker *c, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    text_vformat(&message, format, arguments);
+    report(c, format, arguments);
     va_end(arguments);
-    diag_error(&c->cx->diagnostics, c->place, "%s", text_string(&message));
     note_calls(c);
     longjmp(c->failure, 1);
+}
+
+void reject_with_note(Checker *c, Loc other, const char *note, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    report(c, format, arguments);
+    va_end(arguments);
+    diag_note(&c->cx->diagnostics, other, "%s", note);
+    note_calls(c);
+    longjmp(c->failure, 1);
+}
+
+void attempt_statement(Checker *c, Node *syntax, void (*check)(Checker *c, Node *syntax)) {
+    check(c, syntax);
 }
 
 void unsupported(Checker *c, const char *what) { reject(c, "not supported yet: %s", what); }
