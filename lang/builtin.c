@@ -147,6 +147,16 @@ static Value call_is_given(Checker *c, const Call *call) {
     return data_value(ir_number(c->cx, TYPE_BOOL, call->arguments[0].kind != VALUE_ANY));
 }
 
+static Value call_up_to_last_size(Checker *c, const Call *call) {
+    Node *tensor = tensor_argument(c, call, 0);
+    Node *size = size_of(tensor, rank_of(tensor) - 1);
+    Node *count = read_once(c, to_index(c, call->arguments[1], "the number to take"));
+    Complaint complaint = {"cannot take {} elements from an axis of {}", .values = {count, size}};
+    require_le(c, ir_index(c->cx, 0), count, complaint);
+    require_le(c, count, size, complaint);
+    return data_value(count);
+}
+
 static const Builtin builtins[] = {
     {"abs", call_abs, 1, .parameters = {"x"}},
     {"where", call_where, 3, .parameters = {"c", "a", "b"}},
@@ -174,6 +184,7 @@ static const Builtin builtins[] = {
     {"_element", call_element, 1, .parameters = {"x"}},
     {"_is_given", call_is_given, 1, .parameters = {"x"}},
     {"_shape", call_shape, 1, .parameters = {"x", "last"}},
+    {"_up_to_last_size", call_up_to_last_size, 2, .parameters = {"x", "count"}},
     {"_move_axis", call_move_axis, 3, .parameters = {"x", "from", "to"}},
 };
 

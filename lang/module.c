@@ -15,7 +15,7 @@ static const unsigned char vector_math_text[] = {
 };
 
 static size_t keyword_length(const char *line, size_t length) {
-    static const char *const keywords[] = {"fn ", "const ", "type "};
+    static const char *const keywords[] = {"fn ", "const ", "type ", "extern fn "};
     for (size_t i = 0; i < COUNT_OF(keywords); i++) {
         size_t size = strlen(keywords[i]);
         if (length > size && !memcmp(line, keywords[i], size)) return size;

@@ -62,22 +62,87 @@ static Value multiply_out(Checker *c, Value base, int64_t exponent) {
     return exponent % 2 ? apply_binary(c, OP_MUL, square, base) : square;
 }
 
+/* As in NumPy, an integer has no negative power. */
+static void require_natural(Checker *c, Node *exponent) {
+    Context *cx = c->cx;
+    if (!element_is_signed(element_of(exponent))) return;
+    Nodes indices = fresh_indices(c, shape_of(exponent));
+    Node *least = ir_cast(cx, TYPE_I64, element_at(c, exponent, indices.items, "exponent"));
+    if (indices.count) least = ir_reduce(cx, OP_MIN, indices.items, indices.count, least);
+    require_le(c, ir_index(cx, 0), least,
+               (Complaint){"an integer cannot have the negative power {}; make the base a float",
+                           .values = {least}, .is_per_element = true});
+}
+
+/* The product of base ** 2 ** i, for each bit i that the exponent has. */
+static Node *power_by_squaring(Context *cx, Node *base, Node *exponent, size_t bits) {
+    Element element = element_of(base);
+    Node *zero = ir_number(cx, element, 0);
+    Node *one = ir_number(cx, element, 1);
+    if (is_integer_constant(base, 2)) return IR(cx, OP_SHL, one, exponent);
+    Node *power = one;
+    for (size_t bit = 0; bit < bits; bit++) {
+        Node *shifted = IR(cx, OP_SHR, exponent, ir_number(cx, element, (double)bit));
+        Node *is_clear = IR(cx, OP_EQ, IR(cx, OP_AND, shifted, one), zero);
+        power = IR(cx, OP_MUL, power, IR(cx, OP_SELECT, is_clear, one, base));
+        base = IR(cx, OP_MUL, base, base);
+    }
+    return power;
+}
+
+static Value apply_integer_power(Checker *c, Value a, Value b, Element element) {
+    Node *base = to_element(c, a, element);
+    Node *exponent = to_element(c, b, element);
+    if (exponent->op == OP_CONSTANT && exponent->value.i > 0)
+        return multiply_out(c, data_value(base), exponent->value.i);
+    if (is_integer_constant(exponent, 0))
+        return data_value(broadcast_shape(c, ir_number(c->cx, element, 1), shape_of(base), "**"));
+    require_natural(c, exponent);
+    const char *what =
+        FORMAT(c, "cannot apply '**' to %s and %s", describe_value(c, a), describe_value(c, b));
+    Shape shape = common_shape(c, shape_of(base), shape_of(exponent));
+    Nodes indices = fresh_indices(c, shape);
+    if (is_tensor(base)) base = broadcast_shape(c, base, shape, what);
+    if (is_tensor(exponent)) exponent = broadcast_shape(c, exponent, shape, what);
+    base = element_at(c, base, indices.items, "base");
+    exponent = element_at(c, exponent, indices.items, "exponent");
+    Element written = b.kind == VALUE_DATA ? element_of(b.node) : element;
+    Node *power = power_by_squaring(c->cx, base, exponent, 8 * element_bytes(written));
+    return data_value(shape.rank ? ir_map(c->cx, indices.items, indices.count, power) : power);
+}
+
 static Value apply_power(Checker *c, Value a, Value b) {
     Element element = common_element(c, a, b);
+    if (!element_is_float(element)) return apply_integer_power(c, a, b, element);
     Node *exponent = to_element(c, b, element);
-    bool is_known = exponent->op == OP_CONSTANT;
-    if (element_is_float(element)) {
-        for (int64_t n = 1; is_known && n <= MAX_MULTIPLIED_EXPONENT; n++)
-            if (exponent->value.f == (double)n)
-                return multiply_out(c, data_value(to_element(c, a, element)), n);
-        return apply_float(c, OP_POW, a, b);
-    }
-    if (!is_known || exponent->value.i < 0)
-        unsupported(c, "an integer to a power that is negative or not constant; use pow, which "
-                       "computes in floats");
-    Node *base = to_element(c, a, element);
-    if (exponent->value.i) return multiply_out(c, data_value(base), exponent->value.i);
-    return data_value(broadcast_shape(c, ir_number(c->cx, element, 1), shape_of(base), "**"));
+    for (int64_t n = 1; exponent->op == OP_CONSTANT && n <= MAX_MULTIPLIED_EXPONENT; n++)
+        if (exponent->value.f == (double)n)
+            return multiply_out(c, data_value(to_element(c, a, element)), n);
+    return apply_float(c, OP_POW, a, b);
+}
+
+/* Operands that depend on an open index cannot be variables, so the sum is written out. */
+static Node *product_by_elements(Checker *c, Node *left, Node *right) {
+    Context *cx = c->cx;
+    Shape shape = shape_of(left);
+    Node *k = ir_index_variable(cx, "k", shape.sizes[--shape.rank]);
+    size_t from_left = shape.rank;
+    size_t batch = rank_of(right) > 2 ? rank_of(right) - 2 : 0;
+    for (size_t axis = 0; !from_left && axis < batch; axis++)
+        shape_add(c, &shape, size_of(right, axis));
+    if (rank_of(right) > 1) shape_add(c, &shape, size_of(right, rank_of(right) - 1));
+    Nodes indices = fresh_indices(c, shape);
+    Nodes in_left = {0};
+    nodes_append(cx, &in_left, indices.items, from_left);
+    nodes_push(cx, &in_left, k);
+    Nodes in_right = {0};
+    nodes_append(cx, &in_right, indices.items, batch);
+    nodes_push(cx, &in_right, k);
+    if (rank_of(right) > 1) nodes_push(cx, &in_right, indices.items[indices.count - 1]);
+    Node *factor = element_at(c, left, in_left.items, "left");
+    Node *term = IR(cx, OP_MUL, factor, element_at(c, right, in_right.items, "right"));
+    Node *total = ir_reduce(cx, OP_ADD, &k, 1, term);
+    return shape.rank ? ir_map(cx, indices.items, indices.count, total) : total;
 }
 
 static Shape with_batch(Checker *c, Shape batch, Shape matrix) {
@@ -107,7 +172,7 @@ static Value apply_matmul(Checker *c, Value a, Value b) {
         right = broadcast_shape(c, right, with_batch(c, batch, r), what);
     }
     if (depends_on_indices(c, left) || depends_on_indices(c, right))
-        unsupported(c, "'@' on operands that depend on an implicit index; write it with sum");
+        return data_value(product_by_elements(c, left, right));
     return data_value(IR(c->cx, OP_MATMUL, left, right));
 }
 
