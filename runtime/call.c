@@ -64,8 +64,9 @@ void *tl_frame_scratch(tl_frame *frame, int64_t shared_bytes, int64_t bytes_per_
     bytes_per_worker = tl_align_up(bytes_per_worker);
     int64_t total = shared_bytes + bytes_per_worker * frame->workers;
 
+    /* The slack makes element 0 of an empty buffer at the very end readable. */
     tl_scratch_give_back(frame->scratch);
-    frame->scratch = total ? tl_scratch_take(total) : NULL;
+    frame->scratch = total ? tl_scratch_take(total + TL_ALIGNMENT) : NULL;
     char *shared = total ? frame->scratch : tl_empty_storage();
     if (!shared) return fail_scratch(frame, total);
     frame->scratch_bytes = total;

@@ -8,7 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* An allocated tensor is one block: its shape, then its data. */
+/* An allocated tensor is one block: its shape, then its data, which has an element 0 even if empty.
+ */
 enum { SHAPE_BYTES = TL_MAX_RANK * sizeof(int64_t) };
 _Static_assert(SHAPE_BYTES % TL_ALIGNMENT == 0, "the data after the shape must stay aligned");
 
@@ -71,7 +72,7 @@ int tl_alloc(tl_tensor *tensor, tl_dtype dtype, int32_t ndim, const int64_t *sha
     if (flaw) return tl_fail(TL_ERROR_ARGUMENT, "tl_alloc: error: the tensor %s", flaw);
 
     int64_t bytes = tl_shape_bytes(dtype, ndim, shape);
-    int64_t *block = tl_memory_allocate(SHAPE_BYTES + bytes);
+    int64_t *block = tl_memory_allocate(SHAPE_BYTES + (bytes ? bytes : TL_ALIGNMENT));
     if (!block)
         return tl_fail(TL_ERROR_MEMORY, "tl_alloc: error: out of memory for %" PRId64 " bytes",
                        bytes);

@@ -43,6 +43,7 @@ typedef struct {
     int depth;
     Symbol *frame, *scratch;
     NodeMap variables; /* to symbols */
+    Symbols stops;     /* the conditions that end the innermost loop after this iteration */
 
     /* Of the current statement. */
     Loc loc;

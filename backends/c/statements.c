@@ -10,14 +10,6 @@ static void close_brace(Emitter *e, const char *code) {
     emit_line(e, "%s", code);
 }
 
-static void emit_scope(Emitter *e, Node *block, const char *closing) {
-    size_t scope = names_open_scope(&e->names);
-    e->routine.depth++;
-    emit_statement(e, block);
-    close_brace(e, closing);
-    names_close_scope(&e->names, scope);
-}
-
 static const char *spell_index_array(Emitter *e, Node *const *indices, size_t count) {
     if (!count) return "NULL";
     Text array = {.arena = &e->cx->arena};
@@ -113,18 +105,6 @@ static Symbol *emit_let(Emitter *e, Node *variable, Node *value) {
     return spell_into(e, variable->text, value);
 }
 
-static void emit_if(Emitter *e, Node *branch) {
-    if (!branch->args[1]->count) {
-        begin_unless(e, branch->args[0]);
-        emit_scope(e, branch->args[2], "}");
-        return;
-    }
-    announce_value(e, branch->args[0]);
-    emit_line(e, "if (%s) {", spell_whole(e, branch->args[0]).text);
-    emit_scope(e, branch->args[1], branch->args[2]->count ? "} else {" : "}");
-    if (branch->args[2]->count) emit_scope(e, branch->args[2], "}");
-}
-
 static bool is_read_after(Emitter *e, const Node *yield, size_t position, const Node *variable) {
     for (size_t i = position + 1; i < yield->count; i++)
         if (ir_mentions(e->cx, yield->args[i], variable)) return true;
@@ -152,12 +132,75 @@ static void emit_yield(Emitter *e, const Node *loop, const Node *yield) {
     }
 }
 
-void emit_loop_body(Emitter *e, Node *loop) {
-    Node *body = ir_last(loop);
+/* The block of a loop or an `if`, one level deeper. */
+static void emit_yielding(Emitter *e, const Node *statement, Node *block) {
     e->routine.depth++;
-    emit_statement(e, body);
-    if (loop->args[0]->op == OP_CARRY) emit_yield(e, loop, ir_last(body));
+    emit_statement(e, block);
+    if (statement->args[0]->op == OP_CARRY) emit_yield(e, statement, ir_last(block));
+}
+
+void emit_loop_body(Emitter *e, Node *loop) {
+    Symbols outer_stops = e->routine.stops;
+    e->routine.stops = (Symbols){0};
+    emit_yielding(e, loop, ir_last(loop));
+    for (size_t i = 0; i < e->routine.stops.count; i++)
+        emit_line(e, "if (%s) break;", need(e, e->routine.stops.items[i]));
+    e->routine.stops = outer_stops;
     close_brace(e, "}");
+}
+
+/* The condition is copied, since the yield may change what it reads. */
+static void emit_stop(Emitter *e, Node *stop) {
+    announce_value(e, stop->args[0]);
+    const char *condition = spell_whole(e, stop->args[0]).text;
+    Symbol *symbol = new_symbol(e, "is_last", "bool ");
+    emit_definition(e, symbol, condition, 0);
+    LIST_PUSH(&e->cx->arena, &e->routine.stops, symbol);
+}
+
+/* Declares what the statement carries, and gives the number of variables. */
+static size_t begin_carries(Emitter *e, const Node *statement) {
+    size_t count = ir_run_length(statement, 0, OP_CARRY);
+    for (size_t i = 0; i < count; i++) announce_value(e, statement->args[i]->args[1]);
+    for (size_t i = 0; i < count; i++) {
+        Node *variable = statement->args[i]->args[0];
+        const char *initial = spell_whole(e, statement->args[i]->args[1]).text;
+        Symbol *symbol = new_symbol(e, variable->text, spell_type(e, variable));
+        emit_line(e, "%s%s = %s;", symbol->type, symbol->name, initial);
+        emit_discard(e, symbol);
+        bind_symbol(e, variable, symbol);
+    }
+    return count;
+}
+
+static bool side_is_idle(const Node *branch, bool taken) {
+    const Node *block = if_side(branch, taken);
+    if (block->count == 0) return true;
+    const Node *yield = block->args[0];
+    for (size_t i = 0; yield->op == OP_YIELD && i < yield->count; i++)
+        if (yield->args[i] != branch->args[i]->args[0]) return false;
+    return yield->op == OP_YIELD;
+}
+
+static void emit_side(Emitter *e, const Node *branch, bool taken, const char *closing) {
+    size_t scope = names_open_scope(&e->names);
+    emit_yielding(e, branch, if_side(branch, taken));
+    close_brace(e, closing);
+    names_close_scope(&e->names, scope);
+}
+
+static void emit_if(Emitter *e, Node *branch) {
+    begin_carries(e, branch);
+    if (side_is_idle(branch, true)) {
+        begin_unless(e, if_condition(branch));
+        emit_side(e, branch, false, "}");
+        return;
+    }
+    announce_value(e, if_condition(branch));
+    emit_line(e, "if (%s) {", spell_whole(e, if_condition(branch)).text);
+    bool has_else = !side_is_idle(branch, false);
+    emit_side(e, branch, true, has_else ? "} else {" : "}");
+    if (has_else) emit_side(e, branch, false, "}");
 }
 
 /* A bound is read once: unless it is a constant or a variable that stays as it is, it is copied. */
@@ -168,18 +211,9 @@ static const char *spell_bound(Emitter *e, const Node *loop, Node *bound, const 
 }
 
 static void emit_for(Emitter *e, Node *loop) {
-    size_t carry_count = loop->count - 2;
-    Node *index = loop->args[carry_count]->args[0];
-    for (size_t i = 0; i < carry_count; i++) announce_value(e, loop->args[i]->args[1]);
+    Node *index = loop->args[loop->count - 2]->args[0];
     for (size_t i = 0; i < index->count; i++) announce_value(e, index->args[i]);
-    for (size_t i = 0; i < carry_count; i++) {
-        Node *variable = loop->args[i]->args[0];
-        const char *initial = spell_whole(e, loop->args[i]->args[1]).text;
-        Symbol *symbol = new_symbol(e, variable->text, spell_type(e, variable));
-        emit_line(e, "%s%s = %s;", symbol->type, symbol->name, initial);
-        emit_discard(e, symbol);
-        bind_symbol(e, variable, symbol);
-    }
+    begin_carries(e, loop);
     const char *first = spell(e, range_first(index)).text;
     const char *end = spell_bound(e, loop, range_end(index), FORMAT(e, "%s_end", index->text));
     const char *step = spell_bound(e, loop, range_step(index), FORMAT(e, "%s_step", index->text));
@@ -222,6 +256,7 @@ void emit_statement(Emitter *e, Node *statement) {
     case OP_FOR: emit_for(e, statement); break;
     case OP_YIELD: break; /* its loop reads it */
     case OP_IF: emit_if(e, statement); break;
+    case OP_STOP: emit_stop(e, statement); break;
     case OP_STORE: emit_line(e, "%s;", spell_store(e, statement)); break;
     case OP_PREFETCH: emit_prefetch(e, statement); break;
     case OP_TASKS: emit_tasks(e, statement); break;

@@ -15,6 +15,7 @@ typedef LLVMBasicBlockRef Block;
 typedef struct {
     Value function;
     Value frame, scratch;
+    Value goes_on;     /* whether no `stop` of the innermost loop has held; null before the first */
     NodeMap variables; /* to their values; a tensor's is its address */
     NodeMap computed;  /* the expressions of the current statement */
 } Routine;

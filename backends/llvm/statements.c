@@ -76,18 +76,52 @@ static void gen_reserve(Generator *g, Node *reserve) {
                                                    VALUES(g->routine.frame, bytes[0], bytes[1])));
 }
 
+static Value build_phi(Generator *g, Value value, Block from) {
+    Value phi = LLVMBuildPhi(g->builder, LLVMTypeOf(value), "");
+    LLVMAddIncoming(phi, &value, &from, 1);
+    return phi;
+}
+
+/* Binds what the statement carries to the initial values, and gives their number. */
+static size_t begin_carries(Generator *g, const Node *statement) {
+    size_t count = ir_run_length(statement, 0, OP_CARRY);
+    for (size_t i = 0; i < count; i++)
+        bind_variable(g, statement->args[i]->args[0], gen_value(g, statement->args[i]->args[1]));
+    return count;
+}
+
+/* Gives the values that the block yields. */
+static Value *gen_yielding(Generator *g, Node *block, size_t carry_count) {
+    gen_statement(g, block);
+    forget_expressions(g);
+    return carry_count ? gen_values(g, ir_last(block)->args, carry_count) : NULL;
+}
+
 static void gen_if(Generator *g, Node *branch) {
-    Value condition = gen_value(g, branch->args[0]);
+    size_t carry_count = begin_carries(g, branch);
+    Value condition = gen_value(g, if_condition(branch));
     Block after = new_block(g, "endif");
     Block otherwise = new_block(g, "else");
     Block arms[] = {new_block(g, "then"), otherwise};
+    Value *yielded[COUNT_OF(arms)];
     LLVMBuildCondBr(g->builder, condition, arms[0], arms[1]);
     for (size_t i = 0; i < COUNT_OF(arms); i++) {
         LLVMPositionBuilderAtEnd(g->builder, arms[i]);
-        gen_statement(g, branch->args[i + 1]);
+        yielded[i] = gen_yielding(g, if_side(branch, i == 0), carry_count);
+        arms[i] = LLVMGetInsertBlock(g->builder);
         LLVMBuildBr(g->builder, after);
     }
     LLVMPositionBuilderAtEnd(g->builder, after);
+    for (size_t i = 0; i < carry_count; i++) {
+        Value merged = build_phi(g, yielded[0][i], arms[0]);
+        LLVMAddIncoming(merged, &yielded[1][i], &arms[1], 1);
+        bind_variable(g, branch->args[i]->args[0], merged);
+    }
+}
+
+static void go_on_if(Generator *g, Value condition) {
+    Value so_far = g->routine.goes_on;
+    g->routine.goes_on = so_far ? LLVMBuildAnd(g->builder, so_far, condition, "") : condition;
 }
 
 typedef struct {
@@ -96,12 +130,6 @@ typedef struct {
     Node *const *carries; /* their variables are bound to the initial values */
     size_t carry_count;
 } Loop;
-
-static Value build_phi(Generator *g, Value value, Block from) {
-    Value phi = LLVMBuildPhi(g->builder, LLVMTypeOf(value), "");
-    LLVMAddIncoming(phi, &value, &from, 1);
-    return phi;
-}
 
 /* Tests once before the loop and then at its foot, the form that LLVM would rotate it into. */
 static void gen_loop(Generator *g, Loop loop) {
@@ -126,13 +154,14 @@ static void gen_loop(Generator *g, Loop loop) {
     Value index = build_phi(g, loop.first, before);
     bind_variable(g, loop.index, index);
 
-    gen_statement(g, loop.body);
-    forget_expressions(g);
-    Value *next =
-        loop.carry_count ? gen_values(g, ir_last(loop.body)->args, loop.carry_count) : NULL;
+    Value outer_goes_on = g->routine.goes_on;
+    g->routine.goes_on = NULL;
+    Value *next = gen_yielding(g, loop.body, loop.carry_count);
     Value next_index = LLVMBuildNSWAdd(b, index, loop.step, "");
+    go_on_if(g, LLVMBuildICmp(b, LLVMIntSLT, next_index, loop.end, ""));
     Block foot = LLVMGetInsertBlock(b);
-    LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntSLT, next_index, loop.end, ""), top, after);
+    LLVMBuildCondBr(b, g->routine.goes_on, top, after);
+    g->routine.goes_on = outer_goes_on;
     LLVMAddIncoming(index, &next_index, &foot, 1);
     for (size_t i = 0; i < loop.carry_count; i++) {
         LLVMAddIncoming(current[i], &next[i], &foot, 1);
@@ -143,9 +172,7 @@ static void gen_loop(Generator *g, Loop loop) {
 }
 
 static void gen_for(Generator *g, Node *node) {
-    size_t carry_count = node->count - 2;
-    for (size_t i = 0; i < carry_count; i++)
-        bind_variable(g, node->args[i]->args[0], gen_value(g, node->args[i]->args[1]));
+    size_t carry_count = begin_carries(g, node);
     Node *index = node->args[carry_count]->args[0];
     Value *range = gen_values(g, index->args, 3);
     gen_loop(g,
@@ -202,6 +229,9 @@ void gen_statement(Generator *g, Node *statement) {
     case OP_FOR: gen_for(g, statement); break;
     case OP_YIELD: break; /* its loop reads it */
     case OP_IF: gen_if(g, statement); break;
+    case OP_STOP:
+        go_on_if(g, LLVMBuildNot(g->builder, gen_value(g, statement->args[0]), ""));
+        break;
     case OP_STORE: gen_store(g, statement); break;
     case OP_PREFETCH: gen_prefetch(g, statement); break;
     case OP_TASKS: gen_tasks(g, statement); break;

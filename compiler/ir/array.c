@@ -116,6 +116,34 @@ static bool restore(Array *array) {
 
 char *array_data(Array *array) { return !array->newer || restore(array) ? array->data : NULL; }
 
+/* Where an element lies in the region that the next update replaced, or -1. */
+static int64_t position_in_replaced(const Array *array, int64_t position) {
+    const Shape *region = &array->replaced->shape;
+    int64_t inside = 0;
+    int64_t stride = 1;
+    for (size_t axis = region->rank; axis-- > 0; position /= array->shape.sizes[axis]) {
+        int64_t index = position % array->shape.sizes[axis] - array->origin[axis];
+        if (index < 0 || index >= region->sizes[axis]) return -1;
+        inside += index * stride;
+        stride *= region->sizes[axis];
+    }
+    return inside;
+}
+
+/* A loop may read the version that it has just updated, and must not pay for a copy each time. */
+Array *array_holder(Array *array, int64_t *position) {
+    enum { LONGEST_SEARCH = 8 };
+    Array *version = array;
+    for (int step = 0; version->newer; step++, version = version->newer) {
+        if (step == LONGEST_SEARCH) return restore(array) ? array : NULL;
+        int64_t inside = position_in_replaced(version, *position);
+        if (inside < 0) continue;
+        *position = inside;
+        return version->replaced;
+    }
+    return version;
+}
+
 /* Moves the data on to a new array. Past a point a plain copy is smaller than the history. */
 static Array *next_version(Array *array, const int64_t *origin, const Array *region) {
     int64_t history_bytes = array->history_bytes + bytes_of(region) + (int64_t)(2 * sizeof *array);

@@ -39,6 +39,8 @@ bool shape_advance(const Shape *shape, int64_t *position);
 Array *array_new(Heap *heap, Element element, const Shape *shape);
 Array *array_view(Heap *heap, Element element, const Shape *shape, void *data);
 char *array_data(Array *array);
+/* The array whose own data holds this element, at the *position that it leaves. */
+Array *array_holder(Array *array, int64_t *position);
 /* A new array that differs from `array` in one region, which is in range. */
 Array *array_update(Array *array, const int64_t *origin, Array *region);
 

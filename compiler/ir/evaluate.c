@@ -31,10 +31,9 @@ Shape evaluate_shape(Machine *m, const Node *tensor) {
 }
 
 static Scalar load(Machine *m, Array *array, int64_t position) {
-    if (m->failed || position < 0 ||
-        (array->newer && !machine_allocated(m, array_data(array) ? array : NULL)))
-        return (Scalar){0};
-    return scalar_load(array->element, array->data, position);
+    if (m->failed || position < 0) return (Scalar){0};
+    if (array->newer) array = machine_allocated(m, array_holder(array, &position));
+    return array ? scalar_load(array->element, array->data, position) : (Scalar){0};
 }
 
 static void fail_out_of_range(Machine *m, int64_t index, const Node *tensor, int64_t size) {
@@ -48,12 +47,12 @@ static Scalar evaluate_at(Machine *m, const Node *node) {
     for (size_t axis = 0; !m->failed && axis + 1 < node->count; axis++) {
         int64_t index = evaluate_index(m, node->args[axis + 1]);
         int64_t size = array->shape.sizes[axis];
-        if (index < 0 || index >= size)
+        if ((index < 0 || index >= size) && !(m->is_in_memory && index == 0))
             fail_out_of_range(m, index, node->args[0], size);
         else
             position = position * size + index;
     }
-    return load(m, array, position);
+    return m->failed || array->count ? load(m, array, position) : (Scalar){0};
 }
 
 int64_t evaluate_access(Machine *m, const Node *access, int64_t lane) {
@@ -66,6 +65,7 @@ int64_t evaluate_access(Machine *m, const Node *access, int64_t lane) {
     if (m->failed || (lanes && lane >= count)) return -1;
     int64_t position = evaluate_index(m, access->args[1 + is_load]) + (lanes ? lane : 0);
     int64_t size = m->slots[tensor->id].array->count;
+    if (is_load && position == 0 && size == 0) return -1;
     if (position < 0 || position >= size) fail_out_of_range(m, position, tensor, size);
     return m->failed ? -1 : position;
 }
@@ -147,6 +147,8 @@ static Scalar evaluate_elementwise(Machine *m, const Node *node, int64_t lane) {
     if (node->op == OP_CAST || node->op == OP_BITCAST)
         return (node->op == OP_CAST ? scalar_cast : scalar_bitcast)(
             element_of(node), element_of(node->args[1]), evaluate(m, node->args[1], lane));
+    if (node->op == OP_BRANCH)
+        return evaluate(m, node->args[evaluate(m, node->args[0], lane).i ? 1 : 2], lane);
     Scalar operands[3] = {{0}};
     for (size_t i = 0; i < node->count; i++) operands[i] = evaluate(m, node->args[i], lane);
     if (node->op == OP_SELECT) return operands[operands[0].i ? 1 : 2];

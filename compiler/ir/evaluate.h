@@ -22,7 +22,9 @@ typedef struct {
     uint64_t epoch; /* moves on whenever a variable or memory changes */
     Heap heap;
     const Node *statement;
-    bool failed; /* then values are meaningless, and arrays may be null */
+    bool
+        is_in_memory; /* at the buffer level or below, where even empty buffers have an element 0 */
+    bool failed;      /* then values are meaningless, and arrays may be null */
 } Machine;
 
 void machine_fail(Machine *m, const char *format, ...) __attribute__((format(printf, 2, 3)));

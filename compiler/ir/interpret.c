@@ -14,6 +14,7 @@ typedef struct {
     tl_tensor *arguments;
     Array *scratch[2]; /* shared, and the one worker's */
     int parallel_depth;
+    bool is_stopping; /* the innermost loop is in its last iteration */
 } Interpreter;
 
 static tl_tensor *allocate_result(Interpreter *in, size_t output, Element element,
@@ -88,12 +89,15 @@ static void run_loop(Interpreter *in, const Node *loop, size_t level) {
     int64_t end = evaluate_index(m, range_end(index));
     int64_t step = evaluate_index(m, range_step(index));
     if (step < 1) machine_fail(m, "a loop cannot step by %" PRId64, step);
+    bool outer_is_stopping = in->is_stopping;
+    in->is_stopping = false;
     for (int64_t i = evaluate_index(m, range_first(index)); i < end && !m->failed;) {
         m->slots[index->id].scalar.i = i;
         m->epoch++;
         run_loop(in, loop, level + 1);
-        if (__builtin_add_overflow(i, step, &i)) break;
+        if (in->is_stopping || __builtin_add_overflow(i, step, &i)) break;
     }
+    in->is_stopping = outer_is_stopping;
 }
 
 static void run_check(Machine *m, const Node *check) {
@@ -195,6 +199,7 @@ static void run_statement(Interpreter *in, Node *node, const Node *loop) {
         for (size_t i = 0; i < carried; i++) assign(in, &node->args[i], &node->args[i]->args[1], 1);
         run_block(in, if_side(node, evaluate(m, if_condition(node), 0).i), node);
         break;
+    case OP_STOP: in->is_stopping |= evaluate(m, node->args[0], 0).i; break;
     case OP_YIELD:
         if (loop) assign(in, loop->args, node->args, node->count);
         break;
@@ -242,10 +247,12 @@ bool interpret(Context *cx, Node *function, tl_tensor *arguments, int64_t *peak_
     Interpreter in = {.parts = function_parts(cx, function), .arguments = arguments};
     Node *prologue = function_prologue(cx, function);
     Machine *m = &in.machine;
-    *m = (Machine){.cx = cx,
-                   .slots = arena_array(&cx->arena, cx->node_count, sizeof(Slot)),
-                   .epoch = 1,
-                   .statement = function};
+    *m =
+        (Machine){.cx = cx,
+                  .slots = arena_array(&cx->arena, cx->node_count, sizeof(Slot)),
+                  .epoch = 1,
+                  .statement = function,
+                  .is_in_memory = !in.parts.body->count || ir_last(in.parts.body)->op != OP_RETURN};
     tl_tensor *results = arguments + in.parts.parameters.count;
     for (size_t i = 0; i < in.parts.outputs.count; i++) results[i] = (tl_tensor){0};
     for (size_t i = 0; i < in.parts.parameters.count; i++)

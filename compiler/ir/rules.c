@@ -49,6 +49,12 @@ static const Node *terminator(const Node *block) {
     return last && (last->op == OP_YIELD || last->op == OP_RETURN) ? last : NULL;
 }
 
+static const char *check_stops(const Node *node, const Node *block) {
+    for (size_t i = 0; node->op != OP_FOR && i < block->count; i++)
+        if (block->args[i]->op == OP_STOP) return "a stop stands directly in the block of a for";
+    return NULL;
+}
+
 static const char *check_returned(const FunctionParts *parts, const Node *returned) {
     size_t next = 0;
     for (; next < parts->outputs.count && next < returned->count; next++) {
@@ -79,7 +85,8 @@ const char *rule_function(Context *cx, Node *node) {
     }
     const Node *last = terminator(parts.body);
     if (last && last->op == OP_YIELD) return "a function cannot yield";
-    return last ? check_returned(&parts, last) : NULL;
+    const char *problem = check_stops(node, parts.body);
+    return last && !problem ? check_returned(&parts, last) : problem;
 }
 
 const char *rule_parameter(Context *cx, Node *node) {
@@ -87,8 +94,10 @@ const char *rule_parameter(Context *cx, Node *node) {
     const Node *variable = node->args[0];
     if (node->count > 1 && node->args[1]->type != variable->type)
         return "the default has another type than its parameter";
-    return is_scalar(variable) || rank_of(variable) ? NULL
-                                                    : "a parameter is a scalar, or has an axis";
+    bool is_cell = node->op == OP_REF && is_tensor(variable); /* a scalar ref, once in memory */
+    return is_scalar(variable) || rank_of(variable) || is_cell
+               ? NULL
+               : "a parameter is a scalar, or has an axis";
 }
 
 const char *rule_output(Context *cx, Node *node) {
@@ -122,6 +131,11 @@ const char *rule_condition(Context *cx, Node *node) {
     return is_condition(node->args[0]) ? NULL : "a condition is one bool";
 }
 
+const char *rule_stop(Context *cx, Node *node) {
+    (void)cx;
+    return is_condition(node->args[0]) ? NULL : "a condition is one bool";
+}
+
 static const char *check_yield(const Node *node, const Node *block) {
     size_t carried = ir_run_length(node, 0, OP_CARRY);
     const Node *last = terminator(block);
@@ -131,7 +145,7 @@ static const char *check_yield(const Node *node, const Node *block) {
     for (size_t i = 0; i < carried; i++)
         if (last->args[i]->type != node->args[i]->args[0]->type)
             return "a yielded value has another type than the carried one";
-    return NULL;
+    return check_stops(node, block);
 }
 
 const char *rule_loop(Context *cx, Node *node) {

@@ -122,6 +122,10 @@ static const char *verify_function_form(Context *cx, const Node *function, Level
     if (level <= LEVEL_NORMAL && parts.outputs.count && !returns)
         return "the function does not return its results";
     if (level < LEVEL_BUFFER || level > LEVEL_MACHINE) return NULL;
+    for (size_t i = 0; i < parts.parameters.count; i++)
+        if (parts.parameters.items[i]->op == OP_REF &&
+            !is_tensor(parts.parameters.items[i]->args[0]))
+            return "at this level a scalar ref is a tensor without axes";
     Nodes results = ir_collect(cx, parts.body, OP_RESULT);
     for (size_t i = 0; i < results.count; i++) {
         const Node *result = results.items[i];

@@ -32,7 +32,8 @@ typedef struct tl_frame tl_frame;
  * storage that does not overlap anything it writes: other arguments are staged through copies.
  * Each argument points to a tl_tensor, or to a scalar. A body returns nonzero only after a function
  * below has failed; tl_call then releases the results that it allocated and returns that error.
- * An argument is aligned to its element's size, and no further. */
+ * An argument is aligned to its element's size, and no further. Element 0 of any storage that a
+ * body is given may be read, even if there are no elements. */
 int tl_call(const tl_signature *signature, int (*body)(tl_frame *), void *const *arguments);
 
 /* The first element of an input or ref tensor, or the address of a scalar. */

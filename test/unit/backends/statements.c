@@ -26,6 +26,15 @@ TEST(loops_carry_values) {
     COMPARE(scalar_of(TYPE_I64, 1), scalar_of(TYPE_I64, 9), counting(TYPE_I64, 12));
 }
 
+TEST(branches_carry_values_and_loops_stop) {
+    build(read_program("control"));
+    const tl_tensor *after =
+        COMPARE(scalar_of(TYPE_I64, 27), counting(TYPE_I64, 2), tensor_of(TYPE_I64, 9));
+    EXPECT_VALUES(&after[2], 111, 21, 28, 29, 30, 31, 24, 1);
+    after = COMPARE(scalar_of(TYPE_I64, 1), counting(TYPE_I64, 0), tensor_of(TYPE_I64, 9));
+    EXPECT_VALUES(&after[2], 0, 12, 1, 1, 1, 1, 9, -1);
+}
+
 #define PATH "a \"b\"\\ */ /* ?\?/ é.tl"
 
 TEST(checks_name_their_place) {
