@@ -24,6 +24,7 @@ static const struct {
     {"f8e4m3", TL_FLOAT8_E4M3, 8},
     {"f8e5m2", TL_FLOAT8_E5M2, 8},
     {"f64", TL_FLOAT, 64},
+    {"string", TL_STRING, 64},
 };
 enum { ELEMENT_TYPE_COUNT = sizeof element_types / sizeof *element_types };
 

@@ -17,16 +17,17 @@ Element c_element(const tl_parameter *parameter) {
 
 Passing c_passing(const tl_parameter *parameter) {
     if (parameter->rank > 0 || parameter->role != TL_INPUT) return PASS_POINTER;
-    return element_is_half(c_element(parameter)) ? PASS_AS_FLOAT : PASS_VALUE;
+    return element_is_narrow_float(c_element(parameter)) ? PASS_AS_FLOAT : PASS_VALUE;
 }
 
 const char *c_scalar_type(Element element) {
     static const char *const types[TYPE_COUNT] = {
-        [TYPE_BOOL] = "bool",    [TYPE_I8] = "int8_t",     [TYPE_I16] = "int16_t",
-        [TYPE_I32] = "int32_t",  [TYPE_I64] = "int64_t",   [TYPE_U8] = "uint8_t",
-        [TYPE_U16] = "uint16_t", [TYPE_U32] = "uint32_t",  [TYPE_U64] = "uint64_t",
-        [TYPE_F16] = "uint16_t", [TYPE_BF16] = "uint16_t", [TYPE_F32] = "float",
-        [TYPE_F64] = "double",
+        [TYPE_BOOL] = "bool",        [TYPE_I8] = "int8_t",      [TYPE_I16] = "int16_t",
+        [TYPE_I32] = "int32_t",      [TYPE_I64] = "int64_t",    [TYPE_U8] = "uint8_t",
+        [TYPE_U16] = "uint16_t",     [TYPE_U32] = "uint32_t",   [TYPE_U64] = "uint64_t",
+        [TYPE_F16] = "uint16_t",     [TYPE_BF16] = "uint16_t",  [TYPE_F32] = "float",
+        [TYPE_F64] = "double",       [TYPE_F8E4M3] = "uint8_t", [TYPE_F8E5M2] = "uint8_t",
+        [TYPE_STRING] = "tl_string",
     };
     return types[element];
 }
@@ -105,7 +106,7 @@ static void declare_function(Context *cx, Node *function, const Exports *exports
     tl_signature signature = function_signature(cx, function);
     for (int i = 0; i < signature.count; i++) {
         const tl_parameter *parameter = &signature.parameters[i];
-        if (parameter->rank > 0 || !element_is_half(c_element(parameter))) continue;
+        if (parameter->rank > 0 || !element_is_narrow_float(c_element(parameter))) continue;
         text_format(out, "\n * %s %s %s.", c_comment_text(&cx->arena, parameter->name),
                     parameter->role == TL_INPUT ? "is rounded to" : "receives the bits of the",
                     tl_dtype_name(parameter->dtype));

@@ -9,12 +9,12 @@
 typedef enum {
     PASS_POINTER,
     PASS_VALUE,
-    PASS_AS_FLOAT, /* an f16 or a bf16, which C lacks: the wrapper rounds it */
+    PASS_AS_FLOAT, /* a narrow float, which C lacks: the wrapper rounds it */
 } Passing;
 
 Passing c_passing(const tl_parameter *parameter);
 Element c_element(const tl_parameter *parameter);
-/* An f16 or a bf16 is its 16 bits. */
+/* A narrow float is its bits. */
 const char *c_scalar_type(Element element);
 const char *c_exported_name(Context *cx, const Node *function, const Exports *exports);
 

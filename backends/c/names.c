@@ -48,7 +48,7 @@ static bool is_listed(const char *name, const char *words) {
 
 /* Such as f32x8 or f32x8_add. */
 static bool is_vector_name(const char *name) {
-    for (Element element = 0; element < TYPE_COUNT; element++) {
+    for (Element element = 0; element < TYPE_STRING; element++) {
         size_t length = strlen(element_name(element));
         if (!strncmp(name, element_name(element), length) && name[length] == 'x' &&
             isdigit((unsigned char)name[length + 1]))

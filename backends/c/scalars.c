@@ -1,5 +1,6 @@
 /* scalars.c: constants and operators on one element, in C that has no undefined behaviour. */
 #include "backends/c/emitter.h"
+#include "backends/c/spelling.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -31,7 +32,10 @@ const char *dtype_initializer(Emitter *e, tl_dtype dtype) {
                                         [TL_UINT] = "TL_UINT",
                                         [TL_FLOAT] = "TL_FLOAT",
                                         [TL_BFLOAT] = "TL_BFLOAT",
-                                        [TL_BOOL] = "TL_BOOL"};
+                                        [TL_BOOL] = "TL_BOOL",
+                                        [TL_STRING] = "TL_STRING",
+                                        [TL_FLOAT8_E4M3] = "TL_FLOAT8_E4M3",
+                                        [TL_FLOAT8_E5M2] = "TL_FLOAT8_E5M2"};
     return FORMAT(e, "{%s, %d, %d}", codes[dtype.code], dtype.bits, dtype.lanes);
 }
 
@@ -197,7 +201,7 @@ static Expression spell_float(Emitter *e, Element element, Scalar value) {
     Element plain = integer_element(element_bytes(element), false);
     int64_t bits = scalar_bitcast(plain, element, value).i;
     Expression hexadecimal = primary(FORMAT(e, "0x%" PRIx64, (uint64_t)bits));
-    if (plain == TYPE_U16) return hexadecimal;
+    if (element_is_narrow(element)) return hexadecimal;
     if (isfinite(value.f)) return spell_finite(e, element, value.f);
     if (isnan(value.f) && bits != scalar_bitcast(plain, element, (Scalar){.f = NAN}).i)
         return spell_bitcast(
@@ -209,6 +213,7 @@ static Expression spell_float(Emitter *e, Element element, Scalar value) {
 }
 
 Expression spell_constant(Emitter *e, Element element, Scalar value) {
+    if (element == TYPE_STRING) return primary(c_string_literal(&e->cx->arena, scalar_text(value)));
     if (element_is_float(element)) return spell_float(e, element, value);
     if (element == TYPE_BOOL) return primary(value.i ? "true" : "false");
     if (element == TYPE_U32) return primary(FORMAT(e, "%" PRId64 "u", value.i));

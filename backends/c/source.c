@@ -77,8 +77,9 @@ static const char *argument_address(Emitter *e, const tl_parameter *parameter, c
     case PASS_VALUE: return FORMAT(e, "&%s", name);
     case PASS_AS_FLOAT: {
         const char *bits = names_declare(&e->names, FORMAT(e, "%s_bits", name));
-        text_format(&e->code, "    uint16_t %s;\n    tl_element_set((tl_dtype)%s, &%s, 0, %s);\n",
-                    bits, dtype_initializer(e, parameter->dtype), bits, name);
+        text_format(&e->code, "    %s %s;\n    tl_element_set((tl_dtype)%s, &%s, 0, %s);\n",
+                    c_scalar_type(c_element(parameter)), bits,
+                    dtype_initializer(e, parameter->dtype), bits, name);
         return FORMAT(e, "&%s", bits);
     }
     case PASS_POINTER: break;

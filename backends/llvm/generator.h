@@ -65,7 +65,7 @@ Interrupted begin_routine(Generator *g, const char *name, Type result, Type *par
                           size_t count);
 Value end_routine(Generator *g, Interrupted outer);
 
-/* values.c. A bool is an i1, and an f16 or a bf16 is its 16 bits. */
+/* values.c. A bool is an i1, and a narrow float is its bits. */
 Type gen_element_type(Generator *g, Element element);
 Value gen_value(Generator *g, Node *node);
 void bind_variable(Generator *g, const Node *variable, Value value);

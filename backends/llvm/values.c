@@ -8,6 +8,7 @@ Type gen_element_type(Generator *g, Element element) {
     case TYPE_BOOL: return LLVMInt1TypeInContext(g->llvm);
     case TYPE_F32: return LLVMFloatTypeInContext(g->llvm);
     case TYPE_F64: return LLVMDoubleTypeInContext(g->llvm);
+    case TYPE_STRING: return g->pointer;
     default: return LLVMIntTypeInContext(g->llvm, 8 * element_bytes(element));
     }
 }
@@ -32,9 +33,10 @@ void bind_variable(Generator *g, const Node *variable, Value value) {
 static Value gen_constant(Generator *g, const Node *node) {
     Element element = element_of(node);
     Type type = gen_element_type(g, element);
+    if (element == TYPE_STRING) return const_string(g, scalar_text(node->value));
     if (!element_is_float(element))
         return LLVMConstInt(type, (uint64_t)node->value.i, element_is_signed(element));
-    Element plain = element == TYPE_F64 ? TYPE_U64 : element == TYPE_F32 ? TYPE_U32 : TYPE_U16;
+    Element plain = (Element)(TYPE_U8 + __builtin_ctz(element_bytes(element)));
     uint64_t bits = (uint64_t)scalar_bitcast(plain, element, node->value).i;
     return LLVMConstBitCast(LLVMConstInt(gen_element_type(g, plain), bits, false), type);
 }

@@ -31,8 +31,10 @@ static bool out_can_hold(Driver *d, const Call *call) {
 }
 
 static bool write_npy(Driver *d, const char *path, const tl_tensor *tensor) {
-    if (tensor->dtype.code != TL_BFLOAT) return runtime_ok(d, tl_npy_write(path, tensor));
-    /* NumPy has no bf16, and f32 holds it exactly. */
+    uint8_t code = tensor->dtype.code;
+    if (code != TL_BFLOAT && code != TL_FLOAT8_E4M3 && code != TL_FLOAT8_E5M2)
+        return runtime_ok(d, tl_npy_write(path, tensor));
+    /* NumPy has none of these, and f32 holds them exactly. */
     tl_tensor wide = {0};
     bool written = tensor_convert(d, d->options.out, "result", tensor, TYPE_F32, &wide) &&
                    runtime_ok(d, tl_npy_write(path, &wide));

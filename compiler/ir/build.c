@@ -1,6 +1,8 @@
 /* build.c: types and the common forms, in terms of ir_make. */
 #include "compiler/ir/algebra.h"
 
+#include <string.h>
+
 Node *ir_list(Context *cx, Op op, Nodes operands) {
     return ir_make(cx, (Head){.op = op}, operands.items, operands.count);
 }
@@ -16,6 +18,24 @@ size_t ir_run_length(const Node *node, size_t first, Op op) {
     size_t end = first;
     while (end < node->count && node->args[end]->op == op) end++;
     return end - first;
+}
+
+bool call_carries(const Node *call, const Node *variable) {
+    for (size_t i = 0; i < call->count && call->args[i]->op == OP_CARRY; i++)
+        if (call->args[i]->args[0] == variable) return true;
+    return false;
+}
+
+bool call_passes(const Node *call, const Node *variable) {
+    for (size_t i = 0; i < call->count; i++)
+        if (call->args[i] == variable) return true;
+    return false;
+}
+
+Node *call_returned(const Node *call) {
+    for (size_t i = 0; i < call->count && call->args[i]->op == OP_CARRY; i++)
+        if (!call_passes(call, call->args[i]->args[0])) return call->args[i]->args[0];
+    return NULL;
 }
 
 Node *type_scalar(Context *cx, Element element) {
@@ -73,7 +93,21 @@ Node *ir_index(Context *cx, int64_t value) {
 }
 
 Node *ir_number(Context *cx, Element element, double value) {
+    if (element == TYPE_STRING) return ir_text(cx, "");
     return ir_constant(cx, element, scalar_cast(element, TYPE_F64, (Scalar){.f = value}));
+}
+
+Node *ir_text(Context *cx, const char *text) {
+    Node *constant = names_get(&cx->texts, text);
+    if (constant) return constant;
+    text = arena_copy(&cx->arena, text, strlen(text));
+    constant = ir_constant(cx, TYPE_STRING, (Scalar){.i = (intptr_t)text});
+    names_put(&cx->arena, &cx->texts, text, constant);
+    return constant;
+}
+
+const char *scalar_text(Scalar value) {
+    return (const char *)value.i; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 bool is_integer_constant(const Node *node, int64_t value) {

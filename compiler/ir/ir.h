@@ -7,6 +7,7 @@
 #define TLC_IR_H
 
 #include "compiler/base/diagnostics.h"
+#include "compiler/base/names.h"
 #include "compiler/base/remarks.h"
 #include "compiler/ir/ops.h"
 #include "compiler/ir/scalar.h"
@@ -44,6 +45,7 @@ typedef struct {
     Node **shared; /* a hash table */
     size_t shared_count, shared_capacity;
     Node *scalar_types[TYPE_COUNT];
+    NameMap texts; /* to string constants */
 } Context;
 
 Context *context_new(void);
@@ -87,6 +89,11 @@ static inline Node *if_condition(const Node *node) { return node->args[node->cou
 static inline Node *if_side(const Node *node, bool taken) {
     return node->args[node->count - 1 - taken];
 }
+/* The parts of a `call`: whether a variable is among its carries, or among the C arguments that
+ * follow them, and the carried variable that is not, which is what the function returns. */
+bool call_carries(const Node *call, const Node *variable);
+bool call_passes(const Node *call, const Node *variable);
+Node *call_returned(const Node *call);
 /* How many operands in a row, from `first` on, have this operator. */
 size_t ir_run_length(const Node *node, size_t first, Op op);
 
@@ -108,6 +115,9 @@ bool is_index(const Node *value); /* an i64 scalar */
 Node *ir_constant(Context *cx, Element element, Scalar value);
 Node *ir_index(Context *cx, int64_t value);
 Node *ir_number(Context *cx, Element element, double value); /* converted as by a cast */
+Node *ir_text(Context *cx, const char *text);                /* a string */
+/* A string's Scalar is its address. */
+const char *scalar_text(Scalar value);
 bool is_integer_constant(const Node *node, int64_t value);
 
 /* Variables. A loop index has the operands (first, end, step), and an i64 bound by `let` has its

@@ -51,6 +51,10 @@ static const char *float_digits(Context *cx, Element element, double value) {
 
 static void print_constant(Printer *p, const Node *node) {
     Element element = element_of(node);
+    if (element == TYPE_STRING) {
+        print_string(p->out, scalar_text(node->value));
+        return;
+    }
     if (element == TYPE_BOOL)
         text_add(p->out, node->value.i ? "true" : "false");
     else if (element_is_float(element))
@@ -68,8 +72,11 @@ static const char *variable_name(Printer *p, const Node *variable) {
     char *name = map_get(&p->names, variable);
     if (name) return name;
     name = arena_format(arena, "%%%s", variable->text);
-    for (char *c = name + 1; *c; c++)
-        if (!isalnum((unsigned char)*c)) *c = '_';
+    for (char *c = name + 1; *c; c++) {
+        bool starts_field =
+            *c == '.' && c > name + 1 && (isalpha((unsigned char)c[1]) || c[1] == '_');
+        if (!isalnum((unsigned char)*c) && !starts_field) *c = '_';
+    }
     int *uses = names_get(&p->name_uses, name);
     if (uses)
         name = arena_format(arena, "%s.%d", name, ++*uses);

@@ -129,7 +129,8 @@ static Loc read_place(Reader *r, Loc around, Loc text) {
 static Node *read_constant(Reader *r, const char *word) {
     const char *colon = strchr(word, ':');
     Element element = strpbrk(word, ".en") ? TYPE_F32 : TYPE_I64;
-    if (colon && (!element_from_name(colon + 1, &element) || element == TYPE_BOOL))
+    if (colon &&
+        (!element_from_name(colon + 1, &element) || element == TYPE_BOOL || element == TYPE_STRING))
         return fail(r, r->token, "'%s' is no type of number", colon + 1);
     char *end = NULL;
     Scalar value = {0};
@@ -150,6 +151,7 @@ static Node *read_constant(Reader *r, const char *word) {
 static Node *read_node(Reader *r, Loc around);
 
 static Node *read_atom(Reader *r, Loc around) {
+    if (peek(r) == '"' && r->level != LEVEL_PARSED) return ir_text(r->cx, read_string(r));
     const char *word = read_word(r);
     Element element = TYPE_BOOL;
     if (r->failed || r->level == LEVEL_PARSED) return fail(r, r->token, "expected '('");
@@ -196,11 +198,20 @@ static void unbind_down_to(Reader *r, size_t count) {
     }
 }
 
-static bool is_identifier(const char *text) {
-    if (!text) return false;
-    for (const char *c = text; *c; c++)
-        if (!isalnum((unsigned char)*c) && *c != '_') return false;
-    return *text && !isdigit((unsigned char)*text);
+/* With `has_fields`, several of them may be joined by dots. */
+static bool is_identifier(const char *text, bool has_fields) {
+    if (!text || !(isalpha((unsigned char)*text) || *text == '_')) return false;
+    while (isalnum((unsigned char)*text) || *text == '_') text++;
+    return !*text || (has_fields && *text == '.' && is_identifier(text + 1, true));
+}
+
+/* Without the % and the number that tells it from others. */
+static const char *variable_name(Reader *r, const char *word) {
+    if (*word != '%') return "";
+    const char *dot = strrchr(word, '.');
+    bool is_numbered = dot && isdigit((unsigned char)dot[1]);
+    return arena_copy(&r->cx->arena, word + 1,
+                      is_numbered ? (size_t)(dot - word) - 1 : strlen(word) - 1);
 }
 
 static Node *range_variable(Reader *r, const char *name, Nodes range, Loc text) {
@@ -216,11 +227,11 @@ static Node *range_variable(Reader *r, const char *name, Nodes range, Loc text) 
 /* Turns what follows a definition's name into its operands. */
 static Nodes define(Reader *r, Op op, const char *word, Nodes given, Loc text) {
     Context *cx = r->cx;
-    const char *name = *word == '%' ? arena_copy(&cx->arena, word + 1, strcspn(word + 1, ".")) : "";
+    const char *name = variable_name(r, word);
     Node *first = given.count ? given.items[0] : NULL;
     Node *variable = NULL;
     size_t used = 0;
-    if (!is_identifier(name)) {
+    if (!is_identifier(name, true)) {
         fail(r, text, "a variable is written %%name, not '%s'", word);
     } else if (op == OP_SIZE) {
         variable = ir_size_variable(cx, name);
@@ -250,7 +261,7 @@ static Node *make(Reader *r, Head head, Nodes operands, Loc text) {
     Context *cx = r->cx;
     const char *problem = ir_verify_operands(cx, head.op, operands.items, operands.count, r->level);
     if (problem) return fail(r, text, "%s", problem);
-    if (head.op == OP_FUNCTION && !is_identifier(head.text))
+    if ((head.op == OP_FUNCTION || head.op == OP_CALL_HOST) && !is_identifier(head.text, false))
         return fail(r, text, "a function's name is an identifier");
     Node *node = r->level == LEVEL_PARSED
                      ? ir_syntax(cx, head, cx->here, operands.items, operands.count)

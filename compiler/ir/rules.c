@@ -11,6 +11,10 @@ static bool is_condition(const Node *value) {
     return is_scalar(value) && element_of(value) == TYPE_BOOL;
 }
 
+static bool is_computable(const Node *value) {
+    return !element_is_narrow(element_of(value)) && element_of(value) != TYPE_STRING;
+}
+
 static const char *typed(Node *node, Node *type) {
     node->type = type;
     return NULL;
@@ -31,6 +35,7 @@ const char *rule_index(Context *cx, Node *node) { return typed(node, type_scalar
 
 const char *rule_tensor_type(Context *cx, Node *node) {
     (void)cx;
+    if (rank_of(node) && element_of(node) == TYPE_STRING) return "a tensor holds no strings";
     return rank_of(node) > TL_MAX_RANK ? "a tensor has at most 8 axes" : NULL;
 }
 
@@ -41,7 +46,8 @@ static const char *check_lanes(int64_t lanes) {
 
 const char *rule_vector_type(Context *cx, Node *node) {
     (void)cx;
-    return check_lanes(node->value.i);
+    return element_of(node) == TYPE_STRING ? "a vector holds no strings"
+                                           : check_lanes(node->value.i);
 }
 
 static const Node *terminator(const Node *block) {
@@ -94,8 +100,7 @@ const char *rule_parameter(Context *cx, Node *node) {
     const Node *variable = node->args[0];
     if (node->count > 1 && node->args[1]->type != variable->type)
         return "the default has another type than its parameter";
-    bool is_cell = node->op == OP_REF && is_tensor(variable); /* a scalar ref, once in memory */
-    return is_scalar(variable) || rank_of(variable) || is_cell
+    return is_scalar(variable) || rank_of(variable) || node->op == OP_REF
                ? NULL
                : "a parameter is a scalar, or has an axis";
 }
@@ -160,6 +165,22 @@ const char *rule_branch(Context *cx, Node *node) {
     return problem ? problem : check_yield(node, if_side(node, false));
 }
 
+const char *rule_call(Context *cx, Node *node) {
+    (void)cx;
+    size_t carried = ir_run_length(node, 0, OP_CARRY);
+    for (size_t i = 0; i < node->count; i++) {
+        const Node *value = i < carried ? node->args[i]->args[0] : node->args[i];
+        bool is_returned = i < carried && !call_passes(node, value);
+        if (is_returned && (!is_scalar(value) || value != call_returned(node)))
+            return "a C function returns one scalar at most";
+        if (lanes_of(value)) return "a call takes no vectors";
+        bool is_by_value = is_returned || (is_scalar(value) && !call_carries(node, value));
+        if (is_by_value && element_is_narrow_float(element_of(value)))
+            return "C takes no narrow float by value";
+    }
+    return NULL;
+}
+
 static const char *check_counting(const Node *node) {
     for (size_t i = 0; i < node->count; i++) {
         const Node *index = node->args[i]->op == OP_OVER ? node->args[i]->args[0] : NULL;
@@ -189,8 +210,7 @@ static const char *uniform(Node *node, bool element_fits, const char *otherwise)
 
 const char *rule_arithmetic(Context *cx, Node *node) {
     (void)cx;
-    return uniform(node, !element_is_narrow(element_of(node->args[0])),
-                   "arithmetic needs 32 bits or more");
+    return uniform(node, is_computable(node->args[0]), "arithmetic needs 32 bits or more");
 }
 
 const char *rule_floating(Context *cx, Node *node) {
@@ -227,6 +247,8 @@ const char *rule_select(Context *cx, Node *node) {
 }
 
 const char *rule_cast(Context *cx, Node *node) {
+    if (element_of(node->args[0]) == TYPE_STRING || element_of(node->args[1]) == TYPE_STRING)
+        return "strings are not cast";
     return typed(node, type_with_element(cx, node->args[1]->type, element_of(node->args[0])));
 }
 
@@ -285,6 +307,7 @@ const char *rule_map(Context *cx, Node *node) {
     size_t rank = node->count - 1;
     if (rank > TL_MAX_RANK || !is_scalar(ir_last(node)))
         return "a map gives scalars, over at most 8 axes";
+    if (rank && element_of(ir_last(node)) == TYPE_STRING) return "a tensor holds no strings";
     Node *sizes[TL_MAX_RANK];
     for (size_t axis = 0; axis < rank; axis++) {
         sizes[axis] = range_end(node->args[axis]->args[0]);
@@ -301,7 +324,7 @@ const char *rule_reduce(Context *cx, Node *node) {
     int64_t combine = node->value.i;
     if (combine != OP_ADD && combine != OP_MUL && combine != OP_MIN && combine != OP_MAX)
         return "a reduction is by add, mul, min or max";
-    if (!is_scalar(ir_last(node)) || element_is_narrow(element_of(ir_last(node))))
+    if (!is_scalar(ir_last(node)) || !is_computable(ir_last(node)))
         return "a reduction is of scalars of 32 bits or more";
     node->type = ir_last(node)->type;
     return check_counting(node);

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { DLPACK_OPAQUE_HANDLE = 3 };
-
 static const struct {
     const char *name;
     uint8_t code, bits;
@@ -26,7 +24,7 @@ static const struct {
     [TYPE_BF16] = {"bf16", TL_BFLOAT, 16},
     [TYPE_F32] = {"f32", TL_FLOAT, 32},
     [TYPE_F64] = {"f64", TL_FLOAT, 64},
-    [TYPE_STRING] = {"string", DLPACK_OPAQUE_HANDLE, 64},
+    [TYPE_STRING] = {"string", TL_STRING, 64},
 };
 
 const char *element_name(Element element) { return elements[element].name; }

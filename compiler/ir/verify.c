@@ -68,12 +68,13 @@ const char *ir_verify_operands(Context *cx, Op op, Node *const *args, size_t cou
 static const char *verify_normal_form(const Node *node) {
     if (node->op == OP_UPDATE && node->args[2]->op != OP_MAP)
         return "at this level an update's value is a map";
-    bool passes_values = node->op == OP_CARRY || node->op == OP_YIELD || node->op == OP_RETURN;
+    bool passes_values = node->op == OP_CARRY || node->op == OP_YIELD || node->op == OP_RETURN ||
+                         node->op == OP_CALL_HOST;
     for (size_t i = 0; passes_values && i < node->count; i++) {
         const Node *value = node->args[i];
         bool in_place = node->op == OP_YIELD && value->op == OP_UPDATE;
         if (is_tensor(value) && value->op != OP_VAR && !in_place)
-            return "at this level tensors are carried, yielded and returned as variables";
+            return "at this level tensors are carried, yielded, passed and returned as variables";
     }
     return NULL;
 }
@@ -106,13 +107,14 @@ static const char *verify_machine_form(Context *cx, const Node *node) {
     if (node->op == OP_CAST) {
         Element to = element_of(node);
         Element from = element_of(node->args[1]);
-        if (to == TYPE_BF16 || from == TYPE_BF16 || (to == TYPE_F16 && from != TYPE_F32) ||
-            (from == TYPE_F16 && to != TYPE_F32))
-            return "at this level f16 is cast only to and from f32, and bf16 not at all";
+        bool is_half = (to == TYPE_F16 && from == TYPE_F32) || (from == TYPE_F16 && to == TYPE_F32);
+        if (!is_half && (element_is_narrow_float(to) || element_is_narrow_float(from)))
+            return "at this level f16 is cast only to and from f32, and no other narrow float is";
     }
     if (node->op == OP_TASKS &&
-        (ir_contains(cx, ir_last(node), OP_TASKS) || ir_contains(cx, ir_last(node), OP_RESULT)))
-        return "tasks hold no tasks and no result";
+        (ir_contains(cx, ir_last(node), OP_TASKS) || ir_contains(cx, ir_last(node), OP_RESULT) ||
+         ir_contains(cx, ir_last(node), OP_CALL_HOST)))
+        return "tasks hold no tasks, no result and no call";
     return NULL;
 }
 
@@ -122,10 +124,6 @@ static const char *verify_function_form(Context *cx, const Node *function, Level
     if (level <= LEVEL_NORMAL && parts.outputs.count && !returns)
         return "the function does not return its results";
     if (level < LEVEL_BUFFER || level > LEVEL_MACHINE) return NULL;
-    for (size_t i = 0; i < parts.parameters.count; i++)
-        if (parts.parameters.items[i]->op == OP_REF &&
-            !is_tensor(parts.parameters.items[i]->args[0]))
-            return "at this level a scalar ref is a tensor without axes";
     Nodes results = ir_collect(cx, parts.body, OP_RESULT);
     for (size_t i = 0; i < results.count; i++) {
         const Node *result = results.items[i];

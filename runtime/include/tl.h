@@ -15,9 +15,7 @@ enum { TL_MAX_RANK = 8 };
 /* The codes and the three structures below are DLPack's, so a DLTensor is a tl_tensor. */
 enum { TL_CPU = 1 };
 enum { TL_INT = 0, TL_UINT = 1, TL_FLOAT = 2, TL_BFLOAT = 4, TL_BOOL = 6 };
-enum {
-    TL_STRING = 3
-}; /* an opaque handle to DLPack; here a `const char *`, and never in a tensor */
+enum { TL_STRING = 3 }; /* an opaque handle to DLPack; here a tl_string, and never in a tensor */
 enum { TL_FLOAT8_E4M3 = 10, TL_FLOAT8_E5M2 = 12 };
 
 typedef struct {
@@ -40,6 +38,9 @@ typedef struct {
     int64_t *strides; /* in elements; null means row-major */
     uint64_t byte_offset;
 } tl_tensor;
+
+/* UTF-8 text that ends in NUL. */
+typedef const char *tl_string;
 
 typedef enum {
     TL_OK = 0,

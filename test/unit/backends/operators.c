@@ -9,7 +9,7 @@ enum { EDGES = 12, LENGTH = EDGES * EDGES + 57, ROW = 256 };
 /* Each case fills two rows of an output tensor. */
 typedef struct {
     Text body;
-    int rows[2][TYPE_COUNT]; /* of the exact and the near outputs */
+    int rows[2][TYPE_STRING]; /* of the exact and the near outputs */
     int count;
 } Cases;
 
@@ -91,7 +91,7 @@ static tl_tensor operand(Element element, int position) {
 static void run_cases(const Cases *cases, bool needs_host) {
     Text parameters = {.arena = &rig.cx->arena};
     LIST(tl_tensor) arguments = {0};
-    for (Element element = 0; element < TYPE_COUNT; element++) {
+    for (Element element = 0; element < TYPE_STRING; element++) {
         const char *name = element_name(element);
         for (int i = 0; i < 3; i++) {
             text_format(&parameters, "(param %%%c_%s (tensor %s %%N))\n", 'a' + i, name, name);
@@ -176,18 +176,19 @@ static const char *fitting(Element to) {
 
 TEST(conversions) {
     Cases cases = {.body = {.arena = &rig.cx->arena}};
-    for (Element from = 0; from < TYPE_COUNT; from++) {
-        for (Element to = 0; to < TYPE_COUNT; to++) {
+    for (Element from = 0; from < TYPE_STRING; from++) {
+        for (Element to = 0; to < TYPE_STRING; to++) {
             if (from == to) continue;
             const char *value =
                 element_is_float(from) && element_is_integer(to) ? fitting(to) : "%a";
-            if (!element_is_half(from) && !element_is_half(to))
+            if (!element_is_narrow_float(from) && !element_is_narrow_float(to))
                 add_case(&cases, FORMAT("(cast %s %s)", element_name(to), value), from, to, false);
             if (element_bytes(from) == element_bytes(to) && from != TYPE_BOOL && to != TYPE_BOOL)
                 add_case(&cases, FORMAT("(bitcast %s %%a)", element_name(to)), from, to, false);
         }
-        const char *truth =
-            element_is_half(from) ? "(cast bool (bitcast u16 %b))" : "(cast bool %b)";
+        const char *truth = element_is_narrow_float(from)
+                                ? FORMAT("(cast bool (bitcast u%d %%b))", 8 * element_bytes(from))
+                                : "(cast bool %b)";
         add_case(&cases, FORMAT("(select %s %%a %%c)", truth), from, from, false);
     }
     run_cases(&cases, false);

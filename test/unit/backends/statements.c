@@ -92,13 +92,13 @@ static void add_lane_moves(Text *body, const char *element, int lanes) {
 TEST(partial_vectors_touch_only_their_lanes) {
     enum { COUNT = 5, ROOM = 90 };
     size_t page = sysconf(_SC_PAGESIZE);
-    char *pages = mmap(NULL, page * 2 * TYPE_COUNT, PROT_READ | PROT_WRITE,
+    char *pages = mmap(NULL, page * 2 * TYPE_STRING, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_true(pages != MAP_FAILED);
     Text parameters = {.arena = &rig.cx->arena};
     Text body = {.arena = &rig.cx->arena};
-    tl_tensor arguments[2 * TYPE_COUNT];
-    for (Element element = 0; element < TYPE_COUNT; element++) {
+    tl_tensor arguments[2 * TYPE_STRING];
+    for (Element element = 0; element < TYPE_STRING; element++) {
         const char *name = element_name(element);
         text_format(&parameters, "(param %%x_%s (tensor %s %%count)) (ref %%y_%s (tensor %s %d))\n",
                     name, name, name, name, ROOM);
@@ -115,14 +115,14 @@ TEST(partial_vectors_touch_only_their_lanes) {
     build(read_module(FORMAT("(function \"f\" (size %%count) %s (block %s))",
                              text_string(&parameters), text_string(&body))));
     EXPECT_VALUES(&compare_builds(arguments)[2 * TYPE_F64 + 1], 1, 1, 2, 3, 4, 5, 0, 0, 0, 10);
-    munmap(pages, page * 2 * TYPE_COUNT);
+    munmap(pages, page * 2 * TYPE_STRING);
 }
 
 TEST(what_no_emitter_spells_is_refused) {
     static const char *const bodies[][2] = {
         {"(let %b (max %a 1.0))", "take no floats"},
         {"(let %b (mod %a 3.0))", "take no floats"},
-        {"(let %b (cast bf16 %a))", "bf16 not at all"},
+        {"(let %b (cast bf16 %a))", "no other narrow float"},
         {"(let %b (cast i32 (cast f16 %a)))", "only to and from f32"},
         {"(let %s (scratch (tensor f32 1) 0)) (reserve 4 0)", "before any scratch"},
         {"(reserve 4 0) (reserve 4 0)", "one reserve"},
@@ -143,6 +143,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(tasks_capture_values_and_use_scratch),
         RIG_TEST(loops_carry_values),
+        RIG_TEST(branches_carry_values_and_loops_stop),
         RIG_TEST(checks_name_their_place),
         RIG_TEST(any_name_will_do),
         RIG_TEST(constants_keep_their_bits),
