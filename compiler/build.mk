@@ -2,7 +2,7 @@
 COMPILER_FOLDERS := compiler/base compiler/ir compiler/passes lang backends/cpu backends/c \
 	backends/tensix
 COMPILER_OBJECTS = $(call objects,$(sort $(wildcard $(addsuffix /*.c,$(COMPILER_FOLDERS)))))
-COMPILER_LDLIBS :=
+COMPILER_LDLIBS := -lffi
 LIBTLC := $(BUILD)/obj/libtlc.a
 
 # These add to COMPILER_OBJECTS and COMPILER_LDLIBS; the driver's then links tlc.

@@ -1,6 +1,7 @@
 /* arguments.c: turns what a caller passes into the plain storage that a body assumes. */
 #include "runtime/error.h"
 #include "runtime/frame.h"
+#include "runtime/host.h"
 #include "runtime/memory.h"
 #include "runtime/overlap.h"
 #include "runtime/tensor.h"
@@ -49,6 +50,15 @@ static int check_tensor(tl_frame *frame, int index, const tl_tensor *tensor) {
     return TL_OK;
 }
 
+/* The body works on a copy of the pointer, since its own strings end with the call. */
+static int describe_string(tl_frame *frame, int index) {
+    tl_slot *slot = &frame->slots[index];
+    slot->string = role_of(frame, index) == TL_RESULT ? "" : *(tl_string *)slot->tensor.data;
+    slot->data = (char *)&slot->string;
+    return slot->string ? TL_OK
+                        : fail_argument(frame, index, TL_ERROR_ARGUMENT, "is a null pointer");
+}
+
 static int describe_argument(tl_frame *frame, int index, void *argument) {
     const tl_parameter *parameter = &frame->signature->parameters[index];
     tl_slot *slot = &frame->slots[index];
@@ -57,7 +67,7 @@ static int describe_argument(tl_frame *frame, int index, void *argument) {
         slot->tensor = (tl_tensor){.data = argument, .dtype = parameter->dtype};
         slot->data = argument;
         slot->bytes = parameter->dtype.bits / 8;
-        return TL_OK;
+        return parameter->dtype.code == TL_STRING ? describe_string(frame, index) : TL_OK;
     }
     const tl_tensor *tensor = argument;
     if (parameter->role == TL_RESULT && !tensor->data) {
@@ -132,9 +142,27 @@ int tl_arguments_open(tl_frame *frame, void *const *arguments) {
     return status;
 }
 
+static bool gives_string(const tl_frame *frame, int index) {
+    return frame->signature->parameters[index].dtype.code == TL_STRING &&
+           role_of(frame, index) != TL_INPUT;
+}
+
+int tl_arguments_copy_strings(tl_frame *frame) {
+    for (int i = 0; i < frame->signature->count; i++) {
+        if (!gives_string(frame, i)) continue;
+        frame->slots[i].string = tl_string_export(frame->slots[i].string);
+        if (frame->slots[i].string) continue;
+        for (int earlier = 0; earlier < i; earlier++)
+            if (gives_string(frame, earlier)) tl_string_free(frame->slots[earlier].string);
+        return fail_argument(frame, i, TL_ERROR_MEMORY, "needs a copy: out of memory");
+    }
+    return TL_OK;
+}
+
 void tl_arguments_close(tl_frame *frame, void *const *arguments, bool succeeded) {
     for (int i = 0; i < frame->signature->count; i++) {
         tl_slot *slot = &frame->slots[i];
+        if (succeeded && gives_string(frame, i)) *(tl_string *)arguments[i] = slot->string;
         if (slot->storage == TL_SLOT_DIRECT || !slot->data) continue;
         if (slot->storage == TL_SLOT_STAGED) {
             if (succeeded && role_of(frame, i) != TL_INPUT)

@@ -1,6 +1,7 @@
 /* call.c: a call from entry to return: its frame, scratch memory and failure. */
 #include "runtime/error.h"
 #include "runtime/frame.h"
+#include "runtime/host.h"
 #include "runtime/memory.h"
 #include "runtime/scratch.h"
 
@@ -22,7 +23,10 @@ void *tl_empty_storage(void) {
 
 int tl_call(const tl_signature *signature, int (*body)(tl_frame *), void *const *arguments) {
     tl_slot slots[SLOTS_ON_STACK];
-    tl_frame frame = {.signature = signature, .slots = slots, .workers = tl_threads()};
+    tl_frame frame = {.signature = signature,
+                      .slots = slots,
+                      .workers = tl_threads(),
+                      .temporaries.lock = PTHREAD_MUTEX_INITIALIZER};
     if (signature->max_threads > 0 && signature->max_threads < frame.workers)
         frame.workers = signature->max_threads;
     if (signature->count > SLOTS_ON_STACK)
@@ -30,14 +34,18 @@ int tl_call(const tl_signature *signature, int (*body)(tl_frame *), void *const 
     if (!frame.slots)
         return tl_fail(TL_ERROR_MEMORY, "%s: error: out of memory", signature->location);
 
+    int64_t mark = tl_host_mark();
     int status = tl_arguments_open(&frame, arguments);
     if (status == TL_OK) status = body(&frame);
     if (frame.status != TL_OK) status = frame.status;
+    if (status == TL_OK) status = tl_arguments_copy_strings(&frame);
     tl_arguments_close(&frame, arguments, status == TL_OK);
 
+    tl_host_sweep(mark);
+    tl_temporaries_close(&frame);
     tl_scratch_give_back(frame.scratch);
     if (frame.slots != slots) tl_scratch_give_back(frame.slots);
-    last_scratch_bytes = frame.scratch_bytes;
+    last_scratch_bytes = frame.scratch_bytes + frame.temporaries.peak_bytes;
     return status;
 }
 
@@ -99,4 +107,9 @@ int tl_frame_fail(tl_frame *frame, int64_t status, const char *location, const c
     tl_fail((int)status, "%s: error: %s", location, filled ? filled : message);
     free(filled);
     return tl_frame_note_failure(frame, (int)status);
+}
+
+int tl_frame_resume(tl_frame *frame, const char *location) {
+    int status = tl_host_take_failure();
+    return status == TL_OK ? TL_OK : tl_frame_fail(frame, status, location, tl_last_error(), NULL);
 }

@@ -58,7 +58,8 @@ typedef struct {
     Symbols noted;
     LIST(Helper) helpers;
     NodeMap magnitudes;
-    Text code; /* all that follows the helpers */
+    NameMap externs; /* from a symbol with its C type, to the name that it has here */
+    Text code;       /* all that follows the helpers */
 
     const char *name;  /* of the IR function */
     NodeMap positions; /* of its parameters, in the signature */
@@ -160,6 +161,15 @@ void bind_symbol(Emitter *e, const Node *variable, Symbol *symbol);
 void emit_statement(Emitter *e, Node *statement);
 /* The body of a loop whose opening line is out, and its closing brace. */
 void emit_loop_body(Emitter *e, Node *loop);
+
+/* An array literal of these i64s, which are announced; NULL for none. */
+const char *spell_index_array(Emitter *e, Node *const *indices, size_t count);
+const char *spell_location(Emitter *e, const Node *node);
+/* Returns from the routine with the status that this call of libtl gives, unless it is TL_OK. */
+void emit_return_on_failure(Emitter *e, const char *call);
+
+/* calls.c. The carried variables are declared, with their first values. */
+void emit_call(Emitter *e, Node *call);
 
 /* tasks.c. */
 void emit_tasks(Emitter *e, Node *tasks);

@@ -89,7 +89,8 @@ const char *c_source_signature(Context *cx, Node *function) {
         const Node *variable = parts.parameters.items[i]->args[0];
         text_format(&out, "%s%s%s: %s", i ? ", " : "",
                     parts.parameters.items[i]->op == OP_REF ? "ref " : "", variable->text,
-                    ir_describe(cx, variable->type));
+                    rank_of(variable) ? ir_describe(cx, variable->type)
+                                      : element_name(element_of(variable)));
     }
     text_add(&out, ")");
     size_t count = parts.outputs.count;
@@ -106,6 +107,9 @@ static void declare_function(Context *cx, Node *function, const Exports *exports
     tl_signature signature = function_signature(cx, function);
     for (int i = 0; i < signature.count; i++) {
         const tl_parameter *parameter = &signature.parameters[i];
+        if (c_element(parameter) == TYPE_STRING && parameter->role != TL_INPUT)
+            text_format(out, "\n * %s receives a new string, for tl_string_free.",
+                        c_comment_text(&cx->arena, parameter->name));
         if (parameter->rank > 0 || !element_is_narrow_float(c_element(parameter))) continue;
         text_format(out, "\n * %s %s %s.", c_comment_text(&cx->arena, parameter->name),
                     parameter->role == TL_INPUT ? "is rounded to" : "receives the bits of the",
@@ -152,7 +156,7 @@ static bool is_in_c_library(const char *name) {
     return asked ? found : dlsym(RTLD_DEFAULT, name) != NULL;
 }
 
-static bool check_export(Context *cx, const Node *function, const Exports *exports) {
+static bool check_export(Context *cx, const Node *function, const Exports *exports, Nodes calls) {
     const char *name = c_exported_name(cx, function, exports);
     if (!c_is_identifier(name)) {
         diag_error(&cx->diagnostics, function->loc, "cannot export '%s': it is not a C identifier",
@@ -161,6 +165,8 @@ static bool check_export(Context *cx, const Node *function, const Exports *expor
     }
     const char *owner = c_name_owner(name);
     if (!owner && is_in_c_library(name)) owner = "the C library";
+    for (size_t i = 0; i < calls.count && !owner; i++)
+        if (!strcmp(calls.items[i]->text, name)) owner = "an extern";
     if (!owner) return true;
     diag_error(
         &cx->diagnostics, function->loc,
@@ -172,7 +178,8 @@ static bool check_export(Context *cx, const Node *function, const Exports *expor
 
 bool c_check_exports(Context *cx, Node *module, const Exports *exports) {
     bool allowed = true;
+    Nodes calls = module_calls(cx, module);
     for (size_t i = 0; i < module->count && !exports->packed; i++)
-        allowed &= check_export(cx, module->args[i], exports);
+        allowed &= check_export(cx, module->args[i], exports, calls);
     return allowed;
 }

@@ -180,6 +180,8 @@ void c_emit_source(Context *cx, Node *module, const Exports *exports, Text *out)
     Emitter e = {.cx = cx, .names = {.arena = &cx->arena}, .code = {.arena = &cx->arena}};
     for (size_t i = 0; i < module->count; i++)
         names_declare_global(&e.names, c_exported_name(cx, module->args[i], exports));
+    Nodes calls = module_calls(cx, module);
+    for (size_t i = 0; i < calls.count; i++) names_declare_global(&e.names, calls.items[i]->text);
     for (size_t i = 0; i < module->count; i++) define_function(&e, module->args[i], exports);
 
     const char *scalar = helpers_in(&e, SCALAR_HELPERS);

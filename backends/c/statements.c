@@ -10,12 +10,22 @@ static void close_brace(Emitter *e, const char *code) {
     emit_line(e, "%s", code);
 }
 
-static const char *spell_index_array(Emitter *e, Node *const *indices, size_t count) {
+const char *spell_index_array(Emitter *e, Node *const *indices, size_t count) {
     if (!count) return "NULL";
     Text array = {.arena = &e->cx->arena};
     for (size_t i = 0; i < count; i++)
         text_format(&array, "%s%s", i ? ", " : "", spell(e, indices[i]).text);
     return FORMAT(e, "(const int64_t[]){%s}", text_string(&array));
+}
+
+const char *spell_location(Emitter *e, const Node *node) {
+    return c_string_literal(&e->cx->arena, loc_string(&e->cx->arena, node->loc));
+}
+
+void emit_return_on_failure(Emitter *e, const char *call) {
+    const char *status = names_declare(&e->names, "status");
+    emit_line(e, "int %s = %s;", status, call);
+    emit_line(e, "if (%s) return %s;", status, status);
 }
 
 /* With the opposite comparison, where there is one: floats have none, because of NaN. */
@@ -37,10 +47,8 @@ static void emit_check(Emitter *e, Node *check) {
     e->routine.depth++;
     for (size_t i = 1; i < check->count; i++) announce_value(e, check->args[i]);
     const char *values = spell_index_array(e, check->args + 1, check->count - 1);
-    Arena *arena = &e->cx->arena;
     emit_line(e, "return tl_frame_fail(%s, TL_ERROR_CHECK, %s, %s, %s);", need(e, e->routine.frame),
-              c_string_literal(arena, loc_string(arena, check->loc)),
-              c_string_literal(arena, check->text), values);
+              spell_location(e, check), c_string_literal(&e->cx->arena, check->text), values);
     close_brace(e, "}");
     names_close_scope(&e->names, scope);
 }
@@ -52,10 +60,23 @@ static Symbol *emit_storage(Emitter *e, const char *wish, const char *type, cons
     return symbol;
 }
 
+static const char *spell_shape(Emitter *e, const Node *type) {
+    for (size_t axis = 0; axis < rank_of(type); axis++) announce_value(e, size_of(type, axis));
+    return spell_index_array(e, type->args + 1, rank_of(type));
+}
+
+static Symbol *emit_allocate(Emitter *e, const Node *let) {
+    Node *type = let->args[1]->args[0];
+    const char *shape = spell_shape(e, type);
+    const char *request =
+        FORMAT(e, "tl_frame_allocate(%s, %s, %d, %zu, %s)", need(e, e->routine.frame),
+               spell_location(e, let), element_bytes(element_of(type)), rank_of(type), shape);
+    return emit_storage(e, let->args[0]->text, stored_type(element_of(type)), request);
+}
+
 static Symbol *emit_result(Emitter *e, Node *variable, Node *result) {
     Node *type = result->args[0];
-    for (size_t axis = 0; axis < rank_of(type); axis++) announce_value(e, size_of(type, axis));
-    const char *shape = spell_index_array(e, type->args + 1, rank_of(type));
+    const char *shape = spell_shape(e, type);
     const char *request = FORMAT(e, "tl_frame_result(%s, %d, %s)", need(e, e->routine.frame),
                                  (int)e->first_result + (int)result->value.i, shape);
     return emit_storage(e, variable->text, stored_type(element_of(type)), request);
@@ -98,7 +119,10 @@ static Symbol *emit_scratch(Emitter *e, Node *variable, Node *scratch) {
     return symbol;
 }
 
-static Symbol *emit_let(Emitter *e, Node *variable, Node *value) {
+static Symbol *emit_let(Emitter *e, const Node *let) {
+    Node *variable = let->args[0];
+    Node *value = let->args[1];
+    if (value->op == OP_ALLOCATE) return emit_allocate(e, let);
     if (value->op == OP_RESULT) return emit_result(e, variable, value);
     if (value->op == OP_SCRATCH) return emit_scratch(e, variable, value);
     announce_value(e, value);
@@ -137,6 +161,12 @@ static void emit_yielding(Emitter *e, const Node *statement, Node *block) {
     e->routine.depth++;
     emit_statement(e, block);
     if (statement->args[0]->op == OP_CARRY) emit_yield(e, statement, ir_last(block));
+    for (size_t i = 0; i < block->count; i++) {
+        const Node *let = block->args[i];
+        if (let->op == OP_LET && let->args[1]->op == OP_ALLOCATE)
+            emit_line(e, "tl_frame_release(%s, %s);", need(e, e->routine.frame),
+                      need(e, symbol_of(e, let->args[0])));
+    }
 }
 
 void emit_loop_body(Emitter *e, Node *loop) {
@@ -249,14 +279,16 @@ void emit_statement(Emitter *e, Node *statement) {
     case OP_BLOCK:
         for (size_t i = 0; i < statement->count; i++) emit_statement(e, statement->args[i]);
         break;
-    case OP_LET:
-        bind_symbol(e, statement->args[0], emit_let(e, statement->args[0], statement->args[1]));
-        break;
+    case OP_LET: bind_symbol(e, statement->args[0], emit_let(e, statement)); break;
     case OP_CHECK: emit_check(e, statement); break;
     case OP_FOR: emit_for(e, statement); break;
     case OP_YIELD: break; /* its loop reads it */
     case OP_IF: emit_if(e, statement); break;
     case OP_STOP: emit_stop(e, statement); break;
+    case OP_CALL_HOST:
+        begin_carries(e, statement);
+        emit_call(e, statement);
+        break;
     case OP_STORE: emit_line(e, "%s;", spell_store(e, statement)); break;
     case OP_PREFETCH: emit_prefetch(e, statement); break;
     case OP_TASKS: emit_tasks(e, statement); break;

@@ -98,8 +98,7 @@ void emit_tasks(Emitter *e, Node *tasks) {
     const char *count = spell(e, range_end(index)).text;
     const char *cost = spell(e, tasks->args[0]).text;
     const char *captures = spell_captures(e, &task);
-    const char *status = names_declare(&e->names, "status");
-    emit_line(e, "int %s = tl_frame_parallel(%s, %s, %s, %s, %s);", status,
-              need(e, e->routine.frame), task.function, captures, count, cost);
-    emit_line(e, "if (%s) return %s;", status, status);
+    emit_return_on_failure(e,
+                           FORMAT(e, "tl_frame_parallel(%s, %s, %s, %s, %s)",
+                                  need(e, e->routine.frame), task.function, captures, count, cost));
 }

@@ -22,6 +22,10 @@ Value const_string(Generator *g, const char *string) {
     return global;
 }
 
+Value const_dtype(Generator *g, tl_dtype dtype) {
+    return const_i32(g, dtype.code | dtype.bits << 8 | dtype.lanes << 16);
+}
+
 void add_attribute(Generator *g, Value function, const char *name, uint64_t value) {
     unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
@@ -70,13 +74,14 @@ Value build_call(Generator *g, Value function, Value *arguments, size_t count) {
 }
 
 Value call_external(Generator *g, const char *name, Type result, Value *arguments, size_t count) {
+    /* Externs may give one symbol several types, so the call has its own. */
+    Type type = LLVMFunctionType(result, types_of(g, arguments, count), count, false);
     Value function = LLVMGetNamedFunction(g->module, name);
     if (!function) {
-        Type type = LLVMFunctionType(result, types_of(g, arguments, count), count, false);
         function = LLVMAddFunction(g->module, name, type);
         add_attribute(g, function, "nounwind", 0);
     }
-    return build_call(g, function, arguments, count);
+    return LLVMBuildCall2(g->builder, type, function, arguments, count, "");
 }
 
 Value call_intrinsic(Generator *g, const char *name, Type *overloads, size_t overload_count,

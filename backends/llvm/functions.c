@@ -9,17 +9,12 @@ static const char *part_name(Generator *g, const char *part) {
     return arena_format(&g->cx->arena, "%s.%s", g->name, part);
 }
 
-/* The four bytes of a tl_dtype, which is also how one is passed. */
-static Value gen_dtype(Generator *g, tl_dtype dtype) {
-    return const_i32(g, dtype.code | dtype.bits << 8 | dtype.lanes << 16);
-}
-
 static Value gen_signature(Generator *g, const tl_signature *signature, int max_threads) {
     Type row = LLVMStructTypeInContext(g->llvm, TYPES(g->pointer, g->i32, g->i16, g->i16), false);
     Value *rows = (Value *)arena_array(&g->cx->arena, signature->count, sizeof(Value));
     for (int i = 0; i < signature->count; i++) {
         const tl_parameter *parameter = &signature->parameters[i];
-        Value fields[] = {const_string(g, parameter->name), gen_dtype(g, parameter->dtype),
+        Value fields[] = {const_string(g, parameter->name), const_dtype(g, parameter->dtype),
                           LLVMConstInt(g->i16, parameter->role, false),
                           LLVMConstInt(g->i16, parameter->rank, false)};
         rows[i] = LLVMConstStructInContext(g->llvm, fields, COUNT_OF(fields), false);
@@ -74,7 +69,7 @@ static Value argument_address(Generator *g, const tl_parameter *parameter, Value
         Value slot = build_slot(g, g->i16);
         Value wide = LLVMBuildFPExt(g->builder, argument, gen_element_type(g, TYPE_F64), "");
         call_external(g, "tl_element_set", g->none,
-                      VALUES(gen_dtype(g, parameter->dtype), slot, const_i64(g, 0), wide));
+                      VALUES(const_dtype(g, parameter->dtype), slot, const_i64(g, 0), wide));
         return slot;
     }
     case PASS_POINTER: break;

@@ -43,6 +43,8 @@ Value const_i32(Generator *g, int64_t value);
 Value const_i64(Generator *g, int64_t value);
 Value const_global(Generator *g, const char *name, Value contents);
 Value const_string(Generator *g, const char *string);
+/* The four bytes of a tl_dtype, which is also how one is passed. */
+Value const_dtype(Generator *g, tl_dtype dtype);
 void add_attribute(Generator *g, Value function, const char *name, uint64_t value);
 Block new_block(Generator *g, const char *name);
 /* Stack memory, set aside once on entry, that holds these values as a structure. */
@@ -50,7 +52,7 @@ Value build_record(Generator *g, Value *values, size_t count);
 Value build_slot(Generator *g, Type type);
 Value build_splat(Generator *g, Value scalar, unsigned lanes);
 Value build_call(Generator *g, Value function, Value *arguments, size_t count);
-/* Calls a function of libtl or libm, which it declares from the arguments' types. */
+/* Calls a C function, which it declares from the arguments' types. */
 Value call_external(Generator *g, const char *name, Type result, Value *arguments, size_t count);
 Value call_intrinsic(Generator *g, const char *name, Type *overloads, size_t overload_count,
                      Value *arguments, size_t count);
@@ -81,6 +83,14 @@ void set_alias_family(Generator *g, const Node *tensor, const char *family);
 
 /* statements.c. */
 void gen_statement(Generator *g, Node *statement);
+/* A pointer to these i64s, or null for none. */
+Value gen_index_array(Generator *g, Node *const *indices, size_t count);
+/* Returns from the routine with a status of libtl's, unless that is TL_OK. */
+void return_on_failure(Generator *g, Value status);
+Value gen_location(Generator *g, const Node *node);
+
+/* calls.c. The carried variables are bound to their first values. */
+void gen_call(Generator *g, Node *call);
 
 /* functions.c: the signature, the body and the exported wrapper. */
 void gen_function(Generator *g, Node *function, const Exports *exports);

@@ -1,6 +1,6 @@
 /* jit.c: links an object file into this process. */
 #include "backends/llvm/target.h"
-#include "tl_kernel.h"
+#include "compiler/ir/function.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
@@ -11,7 +11,15 @@ struct LlvmJit {
     PackedEntry *entry;
 };
 
-/* tlc does not export its libtl, so ORC is told where that is. It finds libm by itself. */
+static LLVMErrorRef define_symbol(LLVMOrcLLJITRef orc, const char *name, uintptr_t address) {
+    LLVMJITSymbolFlags flags = {.GenericFlags = LLVMJITSymbolGenericFlagsExported |
+                                                LLVMJITSymbolGenericFlagsCallable};
+    LLVMOrcCSymbolMapPair symbol = {LLVMOrcLLJITMangleAndIntern(orc, name), {address, flags}};
+    return LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(orc),
+                                 LLVMOrcAbsoluteSymbols(&symbol, 1));
+}
+
+/* The process need not export its libtl, so ORC is told where that is. It finds libm by itself. */
 static LLVMErrorRef define_runtime(LLVMOrcLLJITRef orc) {
 #define SERVICE(function) {#function, (uintptr_t)(function)}
     const struct {
@@ -20,22 +28,31 @@ static LLVMErrorRef define_runtime(LLVMOrcLLJITRef orc) {
     } services[] = {
         SERVICE(tl_call),           SERVICE(tl_frame_data),    SERVICE(tl_frame_extent),
         SERVICE(tl_frame_result),   SERVICE(tl_frame_scratch), SERVICE(tl_frame_workers),
-        SERVICE(tl_frame_parallel), SERVICE(tl_frame_fail),
+        SERVICE(tl_frame_parallel), SERVICE(tl_frame_fail),    SERVICE(tl_frame_allocate),
+        SERVICE(tl_frame_release),  SERVICE(tl_frame_resume),
     };
 #undef SERVICE
-    LLVMJITSymbolFlags flags = {.GenericFlags = LLVMJITSymbolGenericFlagsExported |
-                                                LLVMJITSymbolGenericFlagsCallable};
-    LLVMOrcCSymbolMapPair symbols[COUNT_OF(services)];
-    for (size_t i = 0; i < COUNT_OF(services); i++)
-        symbols[i] = (LLVMOrcCSymbolMapPair){LLVMOrcLLJITMangleAndIntern(orc, services[i].name),
-                                             {services[i].address, flags}};
-    return LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(orc),
-                                 LLVMOrcAbsoluteSymbols(symbols, COUNT_OF(symbols)));
+    LLVMErrorRef error = NULL;
+    for (size_t i = 0; i < COUNT_OF(services) && !error; i++)
+        error = define_symbol(orc, services[i].name, services[i].address);
+    return error;
 }
 
-static LLVMErrorRef load(LlvmJit *jit, const Text *object) {
+/* The user's own functions come before any of the same name in the process. */
+static LLVMErrorRef define_linked(Context *cx, Node *module, LLVMOrcLLJITRef orc) {
+    Nodes calls = module_calls(cx, module);
+    LLVMErrorRef error = NULL;
+    for (size_t i = 0; i < calls.count && !error; i++) {
+        void *address = names_get(&cx->linked, calls.items[i]->text);
+        if (address) error = define_symbol(orc, calls.items[i]->text, (uintptr_t)address);
+    }
+    return error;
+}
+
+static LLVMErrorRef load(Context *cx, Node *module, LlvmJit *jit, const Text *object) {
     LLVMErrorRef error = LLVMOrcCreateLLJIT(&jit->orc, NULL);
     if (!error) error = define_runtime(jit->orc);
+    if (!error) error = define_linked(cx, module, jit->orc);
     if (error) return error;
 
     LLVMMemoryBufferRef buffer =
@@ -57,7 +74,8 @@ LlvmJit *llvm_jit_new(Context *cx, Node *module, const Exports *exports, const L
     compile_module(cx, module, &packed, &resolved, LLVM_OBJECT, &object);
 
     LlvmJit *jit = calloc(1, sizeof *jit);
-    LLVMErrorRef error = jit ? load(jit, &object) : LLVMCreateStringError("out of memory");
+    LLVMErrorRef error =
+        jit ? load(cx, module, jit, &object) : LLVMCreateStringError("out of memory");
     if (!error) return jit;
     diag_error(&cx->diagnostics, (Loc){0}, "cannot load the compiled code: %s",
                take_error(cx, error));

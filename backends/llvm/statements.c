@@ -9,7 +9,7 @@ static Value *gen_values(Generator *g, Node *const *nodes, size_t count) {
     return values;
 }
 
-static Value gen_index_array(Generator *g, Node *const *indices, size_t count) {
+Value gen_index_array(Generator *g, Node *const *indices, size_t count) {
     if (!count) return LLVMConstNull(g->pointer);
     return build_record(g, gen_values(g, indices, count), count);
 }
@@ -29,6 +29,14 @@ static void return_unless(Generator *g, Value succeeded, Value status) {
     LLVMPositionBuilderAtEnd(g->builder, success);
 }
 
+void return_on_failure(Generator *g, Value status) {
+    return_unless(g, LLVMBuildIsNull(g->builder, status, ""), status);
+}
+
+Value gen_location(Generator *g, const Node *node) {
+    return const_string(g, loc_string(&g->cx->arena, node->loc));
+}
+
 static Value required(Generator *g, Value storage) {
     return_unless(g, LLVMBuildIsNotNull(g->builder, storage, ""), const_i32(g, TL_ERROR_MEMORY));
     return storage;
@@ -37,7 +45,7 @@ static Value required(Generator *g, Value storage) {
 static void gen_check(Generator *g, Node *check) {
     Block success = begin_failure(g, gen_value(g, check->args[0]));
     Value values = gen_index_array(g, check->args + 1, check->count - 1);
-    Value location = const_string(g, loc_string(&g->cx->arena, check->loc));
+    Value location = gen_location(g, check);
     Value message = const_string(g, check->text);
     Value status = call_external(
         g, "tl_frame_fail", g->i32,
@@ -62,8 +70,22 @@ static Value gen_scratch(Generator *g, Node *variable, Node *scratch) {
     return LLVMBuildGEP2(g->builder, g->i8, g->routine.scratch, &offset, 1, "");
 }
 
-static void gen_let(Generator *g, Node *variable, Node *value) {
+static Value gen_allocate(Generator *g, const Node *let) {
+    Node *type = let->args[1]->args[0];
+    Value shape = gen_index_array(g, type->args + 1, rank_of(type));
+    Value location = gen_location(g, let);
+    set_alias_family(g, let->args[0], "scratch");
+    return required(g, call_external(g, "tl_frame_allocate", g->pointer,
+                                     VALUES(g->routine.frame, location,
+                                            const_i64(g, element_bytes(element_of(type))),
+                                            const_i64(g, (int64_t)rank_of(type)), shape)));
+}
+
+static void gen_let(Generator *g, const Node *let) {
+    Node *variable = let->args[0];
+    Node *value = let->args[1];
     switch (value->op) {
+    case OP_ALLOCATE: bind_variable(g, variable, gen_allocate(g, let)); break;
     case OP_RESULT: bind_variable(g, variable, gen_result(g, variable, value)); break;
     case OP_SCRATCH: bind_variable(g, variable, gen_scratch(g, variable, value)); break;
     default: bind_variable(g, variable, gen_value(g, value)); break;
@@ -90,11 +112,18 @@ static size_t begin_carries(Generator *g, const Node *statement) {
     return count;
 }
 
-/* Gives the values that the block yields. */
+/* Gives the values that the block yields, which may read the temporaries that then end. */
 static Value *gen_yielding(Generator *g, Node *block, size_t carry_count) {
     gen_statement(g, block);
     forget_expressions(g);
-    return carry_count ? gen_values(g, ir_last(block)->args, carry_count) : NULL;
+    Value *yielded = carry_count ? gen_values(g, ir_last(block)->args, carry_count) : NULL;
+    for (size_t i = 0; i < block->count; i++) {
+        Node *let = block->args[i];
+        if (let->op == OP_LET && let->args[1]->op == OP_ALLOCATE)
+            call_external(g, "tl_frame_release", g->none,
+                          VALUES(g->routine.frame, gen_value(g, let->args[0])));
+    }
+    return yielded;
 }
 
 static void gen_if(Generator *g, Node *branch) {
@@ -215,7 +244,7 @@ static void gen_tasks(Generator *g, Node *tasks) {
     Value task = gen_task(g, index, body, captured, LLVMGetAllocatedType(record));
     Value status = call_external(g, "tl_frame_parallel", g->i32,
                                  VALUES(g->routine.frame, task, record, count, cost));
-    return_unless(g, LLVMBuildIsNull(g->builder, status, ""), status);
+    return_on_failure(g, status);
 }
 
 void gen_statement(Generator *g, Node *statement) {
@@ -224,13 +253,17 @@ void gen_statement(Generator *g, Node *statement) {
     case OP_BLOCK:
         for (size_t i = 0; i < statement->count; i++) gen_statement(g, statement->args[i]);
         break;
-    case OP_LET: gen_let(g, statement->args[0], statement->args[1]); break;
+    case OP_LET: gen_let(g, statement); break;
     case OP_CHECK: gen_check(g, statement); break;
     case OP_FOR: gen_for(g, statement); break;
     case OP_YIELD: break; /* its loop reads it */
     case OP_IF: gen_if(g, statement); break;
     case OP_STOP:
         go_on_if(g, LLVMBuildNot(g->builder, gen_value(g, statement->args[0]), ""));
+        break;
+    case OP_CALL_HOST:
+        begin_carries(g, statement);
+        gen_call(g, statement);
         break;
     case OP_STORE: gen_store(g, statement); break;
     case OP_PREFETCH: gen_prefetch(g, statement); break;

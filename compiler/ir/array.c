@@ -116,6 +116,12 @@ static bool restore(Array *array) {
 
 char *array_data(Array *array) { return !array->newer || restore(array) ? array->data : NULL; }
 
+Array *array_copy(Array *array) {
+    Array *copy = array_data(array) ? array_new(array->heap, array->element, &array->shape) : NULL;
+    if (copy && copy->count) memcpy(copy->data, array->data, (size_t)bytes_of(array));
+    return copy;
+}
+
 /* Where an element lies in the region that the next update replaced, or -1. */
 static int64_t position_in_replaced(const Array *array, int64_t position) {
     const Shape *region = &array->replaced->shape;
@@ -147,11 +153,8 @@ Array *array_holder(Array *array, int64_t *position) {
 /* Moves the data on to a new array. Past a point a plain copy is smaller than the history. */
 static Array *next_version(Array *array, const int64_t *origin, const Array *region) {
     int64_t history_bytes = array->history_bytes + bytes_of(region) + (int64_t)(2 * sizeof *array);
-    if (!array->owns_data || array == region || history_bytes > 2 * bytes_of(array)) {
-        Array *copy = array_new(array->heap, array->element, &array->shape);
-        if (copy && copy->count) memcpy(copy->data, array->data, (size_t)bytes_of(array));
-        return copy;
-    }
+    if (!array->owns_data || array == region || history_bytes > 2 * bytes_of(array))
+        return array_copy(array);
     Array *replaced = array_new(array->heap, array->element, &region->shape);
     Array *next =
         replaced ? array_view(array->heap, array->element, &array->shape, array->data) : NULL;

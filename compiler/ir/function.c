@@ -105,3 +105,14 @@ Node *function_fix_size(Context *cx, Node *function, Node *size, int64_t value) 
             nodes_push(cx, &operands, rewrite(&r, function->args[i]));
     return ir_remake(cx, function, operands.items, operands.count);
 }
+
+Nodes module_calls(Context *cx, Node *module) {
+    Nodes all = ir_collect(cx, module, OP_CALL_HOST);
+    Nodes first = {0};
+    NameMap seen = {0};
+    for (size_t i = 0; i < all.count; i++) {
+        if (!names_get(&seen, all.items[i]->text)) nodes_push(cx, &first, all.items[i]);
+        names_put(&cx->arena, &seen, all.items[i]->text, all.items[i]);
+    }
+    return first;
+}

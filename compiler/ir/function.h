@@ -27,4 +27,7 @@ Node *function_prologue(Context *cx, Node *function);
 /* The function with one of its sizes fixed. */
 Node *function_fix_size(Context *cx, Node *function, Node *size, int64_t value);
 
+/* The first call of each C function that a module or a function calls. */
+Nodes module_calls(Context *cx, Node *module);
+
 #endif

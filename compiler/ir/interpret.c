@@ -1,7 +1,9 @@
 #include "compiler/ir/interpret.h"
 
 #include "compiler/ir/evaluate.h"
+#include "compiler/ir/foreign.h"
 #include "compiler/ir/function.h"
+#include "runtime/host.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -184,22 +186,20 @@ static void run_statement(Interpreter *in, Node *node, const Node *loop) {
     Machine *m = &in->machine;
     int64_t origin[TL_MAX_RANK] = {0};
     size_t carried = ir_run_length(node, 0, OP_CARRY);
+    for (size_t i = 0; i < carried; i++) assign(in, &node->args[i], &node->args[i]->args[1], 1);
     switch (node->op) {
     case OP_LET: assign(in, &node, &node->args[1], 1); break;
     case OP_CHECK: run_check(m, node); break;
     case OP_FOR:
     case OP_PARALLEL:
     case OP_TASKS:
-        for (size_t i = 0; i < carried; i++) assign(in, &node->args[i], &node->args[i]->args[1], 1);
         in->parallel_depth += node->op != OP_FOR;
         run_loop(in, node, node->op == OP_TASKS ? 1 : carried);
         in->parallel_depth -= node->op != OP_FOR;
         break;
-    case OP_IF:
-        for (size_t i = 0; i < carried; i++) assign(in, &node->args[i], &node->args[i]->args[1], 1);
-        run_block(in, if_side(node, evaluate(m, if_condition(node), 0).i), node);
-        break;
+    case OP_IF: run_block(in, if_side(node, evaluate(m, if_condition(node), 0).i), node); break;
     case OP_STOP: in->is_stopping |= evaluate(m, node->args[0], 0).i; break;
+    case OP_CALL_HOST: foreign_call(m, node); break;
     case OP_YIELD:
         if (loop) assign(in, loop->args, node->args, node->count);
         break;
@@ -243,6 +243,18 @@ static void bind_argument(Machine *m, const Node *variable, const tl_tensor *arg
         slot->scalar = scalar_load(element_of(variable), data, 0);
 }
 
+/* The call's own strings end with it. */
+static void export_strings(Interpreter *in) {
+    size_t parameters = in->parts.parameters.count;
+    for (size_t i = 0; i < parameters + in->parts.outputs.count; i++) {
+        bool is_given = i >= parameters || in->parts.parameters.items[i]->op == OP_REF;
+        if (!is_given || in->arguments[i].dtype.code != TL_STRING) continue;
+        tl_string *string = (tl_string *)in->arguments[i].data;
+        *string = tl_string_export(*string);
+        if (!*string) machine_fail(&in->machine, "out of memory");
+    }
+}
+
 bool interpret(Context *cx, Node *function, tl_tensor *arguments, int64_t *peak_bytes) {
     Interpreter in = {.parts = function_parts(cx, function), .arguments = arguments};
     Node *prologue = function_prologue(cx, function);
@@ -258,12 +270,15 @@ bool interpret(Context *cx, Node *function, tl_tensor *arguments, int64_t *peak_
     for (size_t i = 0; i < in.parts.parameters.count; i++)
         bind_argument(m, in.parts.parameters.items[i]->args[0], &arguments[i]);
 
+    int64_t mark = tl_host_mark();
     run_block(&in, prologue, NULL);
     run_block(&in, in.parts.body, NULL);
 
     for (size_t i = 0; i < in.parts.outputs.count; i++)
         if (!results[i].dtype.lanes)
             machine_fail(m, "the function ends without one of its results");
+    if (!m->failed) export_strings(&in);
+    tl_host_sweep(mark);
     for (size_t i = 0; i < in.parts.parameters.count; i++) forget(m, in.parts.parameters.items[i]);
     for (size_t part = 0; part < 2; part++) array_release(in.scratch[part]);
     for (size_t i = 0; m->failed && i < in.parts.outputs.count; i++) tl_free(&results[i]);

@@ -45,7 +45,8 @@ typedef struct {
     Node **shared; /* a hash table */
     size_t shared_count, shared_capacity;
     Node *scalar_types[TYPE_COUNT];
-    NameMap texts; /* to string constants */
+    NameMap texts;  /* to string constants */
+    NameMap linked; /* to the addresses of C functions that the user supplied for running */
 } Context;
 
 Context *context_new(void);

@@ -54,6 +54,13 @@ typedef enum {
 /* The message for this thread's latest failure. */
 const char *tl_last_error(void);
 
+/* For a C function that a kernel calls as an extern: once it returns, the kernel fails with this
+ * message, at the place of the call. */
+void tl_raise(const char *message);
+
+/* Releases a string that a kernel gave as a result, or left in a ref parameter. */
+void tl_string_free(tl_string string);
+
 /* Allocates a row-major tensor with undefined contents. */
 int tl_alloc(tl_tensor *tensor, tl_dtype dtype, int32_t ndim, const int64_t *shape);
 /* Releases what tl_alloc, a file reader or a kernel allocated, and zeroes the structure. */
@@ -94,7 +101,8 @@ void tl_set_thread_pool(const tl_thread_pool *threads);
 /* Releases the scratch memory that threads keep between calls. */
 void tl_release_scratch(void);
 
-/* The scratch memory, in bytes, that this thread's latest kernel call planned for. */
+/* The scratch memory, in bytes, that this thread's latest kernel call planned for, plus the most
+ * that it held at once of temporaries whose size depends on data. */
 int64_t tl_last_scratch_bytes(void);
 
 #ifdef __cplusplus

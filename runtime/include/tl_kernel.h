@@ -47,6 +47,15 @@ void *tl_frame_result(tl_frame *frame, int64_t parameter, const int64_t *shape);
  * to 64 bytes. Null only on failure. */
 void *tl_frame_scratch(tl_frame *frame, int64_t shared_bytes, int64_t bytes_per_worker);
 
+/* A temporary whose size could not be planned, from a body or a task. It is aligned as scratch is,
+ * and lasts until it is released or the call ends. Null only on failure. */
+void *tl_frame_allocate(tl_frame *frame, const char *location, int64_t element_bytes, int64_t rank,
+                        const int64_t *shape);
+void tl_frame_release(tl_frame *frame, void *temporary);
+
+/* Follows each call of an extern, and fails as tl_frame_fail does if that used tl_raise. */
+int tl_frame_resume(tl_frame *frame, const char *location);
+
 /* How many workers may run tasks; at least 1, and constant during a call. */
 int64_t tl_frame_workers(tl_frame *frame);
 
@@ -63,6 +72,12 @@ int tl_frame_parallel(tl_frame *frame, tl_task task, const void *captures, int64
  * the next value; the location is taken as it is. */
 int tl_frame_fail(tl_frame *frame, int64_t status, const char *location, const char *message,
                   const int64_t *values);
+
+/* The whole of an executable: reads the parameters from the command line, calls `entry` as tl_call
+ * would be called, prints the results, and gives the exit status. `defaults` holds a text or null
+ * for each parameter. Only scalars may be parameters. */
+int tl_main(const tl_signature *signature, const char *const *defaults,
+            int (*entry)(void *const *arguments), int count, char **words);
 
 #ifdef __cplusplus
 }

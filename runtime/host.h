@@ -1,0 +1,45 @@
+/* host.h: the functions that the language's strings, print and externs are made of. Generated code
+ * calls them as it calls any extern, so they take only what an extern can, and fail by tl_raise.
+ *
+ * What they make is held by the calling thread, until a sweep of everything since some mark. Each
+ * kernel call sweeps as it ends, and a loop after each iteration, but for the strings it carries.
+ */
+#ifndef TL_HOST_H
+#define TL_HOST_H
+
+#include "tl.h"
+
+int64_t tl_host_mark(void);
+/* Spares a string from the next sweep to this mark. */
+void tl_host_keep(int64_t mark, tl_string string);
+void tl_host_sweep(int64_t mark);
+/* The status that tl_raise left, if any, which is then forgotten. tl_last_error() has the cause. */
+int tl_host_take_failure(void);
+/* Room for a string of this length, with its NUL in place. Null after a failure. */
+char *tl_host_new_string(size_t length);
+
+/* A result whose size only the extern knows. It gets an empty tl_tensor to allocate, by this
+ * handle; the caller checks what came back, asks for the sizes, and moves the elements to its own
+ * storage. */
+tl_tensor *tl_pending_new(void);
+void tl_pending_check(const tl_tensor *pending, tl_string what, tl_string type, int64_t rank);
+int64_t tl_pending_size(const tl_tensor *pending, int64_t axis);
+void tl_pending_move(tl_tensor *pending, tl_tensor *storage);
+
+/* Takes null for the empty string. */
+tl_string tl_string_copy(const char *text);
+tl_string tl_string_join(tl_string first, tl_string second);
+bool tl_string_equals(tl_string a, tl_string b);
+tl_string tl_string_of_integer(int64_t value);
+tl_string tl_string_of_unsigned(uint64_t value);
+/* With the digits that the float type of this name needs. */
+tl_string tl_string_of_float(double value, tl_string type);
+tl_string tl_string_of_tensor(const tl_tensor *tensor);
+/* A copy that no sweep touches, for tl_string_free. Null when out of memory. */
+tl_string tl_string_export(tl_string string);
+
+void tl_print(tl_string line);
+/* Seconds since some moment, from a clock that never goes back. */
+double tl_clock(void);
+
+#endif
