@@ -30,6 +30,7 @@ Values to_sizes(Checker *c, Value list) {
 size_t to_axis(Checker *c, Value value, const Node *tensor) {
     int64_t axis = to_known_integer(c, value, "an axis");
     int64_t rank = (int64_t)rank_of(tensor);
+    if (!rank) reject(c, "expected a tensor, not %s", ir_describe(c->cx, tensor->type));
     if (axis < -rank || axis >= rank)
         reject(c, "%s has no axis %lld", ir_describe(c->cx, tensor->type), (long long)axis);
     return (size_t)(axis < 0 ? axis + rank : axis);

@@ -1,8 +1,8 @@
 /* checker.h: the state and the parts of the checker.
  *
  * The checker evaluates a function symbolically. Expressions give Values, statements append typed
- * SSA to `statements`, and a call evaluates the callee's body in place. The first error unwinds to
- * lang_check; everything lives in the arena, so nothing leaks. */
+ * SSA to `statements`, and a call evaluates the callee's body in place. An error unwinds to
+ * its statement; everything lives in the arena, so nothing leaks. */
 #ifndef TLC_LANG_CHECKER_H
 #define TLC_LANG_CHECKER_H
 
@@ -36,8 +36,10 @@ typedef struct {
 } Declaration;
 
 struct Module {
-    LIST(Declaration) declarations;
+    LIST(Declaration) declarations; /* in a user's file, those of all the program's files */
     bool is_library;
+    size_t number; /* among those files */
+    bool *sees;    /* for each, whether this is it or imports it, directly or not */
 };
 
 typedef enum { ROLE_CONST, ROLE_VAR, ROLE_PARAMETER, ROLE_REF, ROLE_SIZE, ROLE_INDEX } Role;
@@ -52,6 +54,7 @@ struct Binding {
     bool is_accumulated; /* by += or -=, since the loop that carries it began */
     const Node *syntax;  /* what declared it, if it is an index */
     Loc assigned_at;
+    bool is_poisoned; /* an error left it without a value */
     Binding *outer;
     size_t count; /* of this one and those outside it */
 };
@@ -104,6 +107,7 @@ typedef struct {
     const CheckOptions *options;
     Module file, library;
     jmp_buf failure;
+    struct Recovery *recovery;
     Loc place; /* where errors go: in library code, the user's call */
     size_t depth, steps;
 

@@ -8,6 +8,7 @@
 #define NODE(op, at, ...) parser_node(p, OP_##op, at, IR_ARGS(__VA_ARGS__))
 #define LEAF(op, at) parser_node(p, OP_##op, at, NULL, 0)
 #define GROUP(op, at, list) parser_node(p, OP_##op, at, (list).items, (list).count)
+#define THROUGH(node, token) parser_through(node, token)
 #define PUSH(list, node) parser_push(p, list, node)
 #define ONE(node) PUSH(NONE, node)
 #define NONE ((Nodes){0})
@@ -109,8 +110,8 @@ annotation(R) ::= . { R = LEAF(OMITTED, HERE); }
 annotation(R) ::= COLON type(T). { R = T; }
 type(R) ::= name(N). { R = N; }
 type(R) ::= tensor_type(T). { R = T; }
-tensor_type(R) ::= TENSOR(T) TYPE_BEGIN name(E) COMMA list(S) comma TYPE_END. {
-    R = parser_tensor_type(p, T, E, S);
+tensor_type(R) ::= TENSOR(T) TYPE_BEGIN name(E) COMMA list(S) comma TYPE_END(C). {
+    R = THROUGH(parser_tensor_type(p, T, E, S), C);
 }
 %type types {Nodes}
 types(R) ::= type(T). { R = ONE(T); }
@@ -218,15 +219,15 @@ postfix(R) ::= FALSE(K). { R = parser_truth(p, K, false); }
 postfix(R) ::= tensor_type(T). { R = T; }
 postfix(R) ::= list(L). { R = L; }
 postfix(R) ::= conditional(C). { R = C; }
-postfix(R) ::= LPAREN(O) items(L) comma RPAREN. {
-    R = L.count == 1 ? L.items[0] : GROUP(TUPLE, O, L);
+postfix(R) ::= LPAREN(O) items(L) comma RPAREN(C). {
+    R = THROUGH(L.count == 1 ? THROUGH(L.items[0], O) : GROUP(TUPLE, O, L), C);
 }
-postfix(R) ::= NAME(N) LPAREN RPAREN. { R = LEAF(CALL, N); }
-postfix(R) ::= NAME(N) LPAREN arguments(L) comma RPAREN. { R = GROUP(CALL, N, L); }
+postfix(R) ::= NAME(N) LPAREN RPAREN(C). { R = THROUGH(LEAF(CALL, N), C); }
+postfix(R) ::= NAME(N) LPAREN arguments(L) comma RPAREN(C). { R = THROUGH(GROUP(CALL, N, L), C); }
 postfix(R) ::= postfix(E) DOT NAME(N). { R = NODE(FIELD, N, E); }
-postfix(R) ::= postfix(E) LBRACKET subscripts(L) comma RBRACKET. {
+postfix(R) ::= postfix(E) LBRACKET subscripts(L) comma RBRACKET(C). {
     L = parser_prepend(p, E, L);
-    R = GROUP(SUBSCRIPT, AT(E), L);
+    R = THROUGH(GROUP(SUBSCRIPT, AT(E), L), C);
 }
 
 conditional(R) ::= IF(K) expression(C) body(A). { R = NODE(CONDITIONAL, K, C, A); }
@@ -235,8 +236,8 @@ conditional(R) ::= IF(K) expression(C) body(A) ELSE conditional(B). {
     R = NODE(CONDITIONAL, K, C, A, NODE(BODY, AT(B), NODE(EVALUATE, AT(B), B)));
 }
 
-list(R) ::= LBRACKET(O) RBRACKET. { R = LEAF(LIST, O); }
-list(R) ::= LBRACKET(O) items(L) comma RBRACKET. { R = GROUP(LIST, O, L); }
+list(R) ::= LBRACKET(O) RBRACKET(C). { R = THROUGH(LEAF(LIST, O), C); }
+list(R) ::= LBRACKET(O) items(L) comma RBRACKET(C). { R = THROUGH(GROUP(LIST, O, L), C); }
 %type items {Nodes}
 items(R) ::= item(I). { R = ONE(I); }
 items(R) ::= items(L) COMMA item(I). { R = PUSH(L, I); }

@@ -4,7 +4,9 @@
 
 #include "compiler/ir/ir.h"
 
-/* The parsed level. */
+enum { MAX_PROGRAM_FILES = 1000 };
+
+/* The parsed level, but for the files that it imports. */
 Node *lang_parse(Context *cx, const Source *source);
 
 /* -D NAME=VALUE */

@@ -149,7 +149,7 @@ bool lex(Context *cx, Excerpt excerpt, Tokens *tokens) {
     const char *text = arena_copy(&cx->arena, excerpt.source->text + excerpt.begin, size);
     Lexer lexer = {.cx = cx, .cursor = (const unsigned char *)text};
     lexer.limit = lexer.cursor + size;
-    for (Loc loc = {excerpt.source, excerpt.line, 1, 0};;) {
+    for (Loc loc = {.source = excerpt.source, .line = excerpt.line, .column = 1};;) {
         lexer.start = lexer.cursor;
         int kind = scan(&lexer);
         size_t length = (size_t)(lexer.cursor - lexer.start);

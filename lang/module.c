@@ -1,9 +1,10 @@
-/* module.c: the top-level names of the user's file and of the library.
+/* module.c: the top-level names of the user's files and of the library.
  *
  * The library's text is part of tlc. Each of its declarations starts a line, so they are found
  * without the parser, and a compilation parses only those that it uses. */
-#include "lang/checker.h"
+#include "lang/report.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const unsigned char library_text[] = {
@@ -56,18 +57,74 @@ void module_from_vector_math(Checker *c, Module *module) {
     index_library(c, module, &source);
 }
 
-void module_from_file(Checker *c, Module *module, Node *file) {
+typedef LIST(size_t) Numbers;
+
+/* The files of a program, by number. */
+typedef struct {
+    LIST(Module *) modules;
+    LIST(Numbers) imports;
+} Files;
+
+static void add_declaration(Checker *c, void *subject) {
+    const Declaration *added = subject;
+    locate(c, added->syntax->loc);
+    for (size_t i = 0; i < c->file.declarations.count; i++) {
+        const Declaration *earlier = &c->file.declarations.items[i];
+        if (strcmp(earlier->name, added->name) != 0) continue;
+        note(c, earlier->syntax->loc, "the other '%s' is here", added->name);
+        reject(c, "'%s' is already declared", added->name);
+    }
+    LIST_PUSH(&c->cx->arena, &c->file.declarations, *added);
+}
+
+static void add_file(Checker *c, Files *files, Module *module, const Node *file);
+
+static void add_import(Checker *c, Files *files, const Module *module, const Node *import) {
+    bool is_first = import->count == 2;
+    bool has_number = import->count && import->args[0]->op == OP_NUMBER;
+    size_t number = has_number ? strtoul(import->args[0]->text, NULL, 10) : SIZE_MAX;
+    if (is_first ? number != files->modules.count : number >= files->modules.count)
+        reject(c, "this parsed program does not hold the file '%s'", import->text);
+    if (number == MAX_PROGRAM_FILES) reject(c, "a program has at most %zu files", number);
+    LIST_PUSH(&c->cx->arena, &files->imports.items[module->number], number);
+    if (is_first) add_file(c, files, arena_alloc(&c->cx->arena, sizeof(Module)), import->args[1]);
+}
+
+static void add_file(Checker *c, Files *files, Module *module, const Node *file) {
+    module->number = files->modules.count;
+    LIST_PUSH(&c->cx->arena, &files->modules, module);
+    LIST_PUSH(&c->cx->arena, &files->imports, (Numbers){0});
     for (size_t i = 0; i < file->count; i++) {
         Node *syntax = file->args[i];
         locate(c, syntax->loc);
-        if (i == MAX_NAMES) reject(c, "a file holds at most %d declarations", (int)i);
-        if (syntax->op == OP_IMPORT) unsupported(c, "import");
-        const Declaration *earlier = module_find(c, module, syntax->text);
-        if (earlier)
-            reject(c, "'%s' is already declared on line %u", syntax->text,
-                   earlier->syntax->loc.line);
-        LIST_PUSH(&c->cx->arena, &module->declarations,
-                  (Declaration){.name = syntax->text, .module = module, .syntax = syntax});
+        if (c->file.declarations.count == MAX_NAMES)
+            reject(c, "a file holds at most %d declarations, with those it imports", MAX_NAMES);
+        if (syntax->op == OP_IMPORT)
+            add_import(c, files, module, syntax);
+        else
+            attempt(c, add_declaration,
+                    &(Declaration){.name = syntax->text, .module = module, .syntax = syntax});
+    }
+}
+
+static void mark_seen(const Files *files, size_t number, bool *sees) {
+    if (sees[number]) return;
+    sees[number] = true;
+    Numbers imports = files->imports.items[number];
+    for (size_t i = 0; i < imports.count; i++) mark_seen(files, imports.items[i], sees);
+}
+
+/* A file does not see its importer, whose names would capture its sizes and library calls. */
+void module_from_file(Checker *c, Module *module, Node *file) {
+    Files files = {0};
+    add_file(c, &files, module, file);
+    /* Which of two declarations is meant, nobody knows. */
+    if (c->recovery->failures) abandon(c);
+    for (size_t i = 0; i < files.modules.count; i++) {
+        Module *each = files.modules.items[i];
+        each->declarations = module->declarations;
+        each->sees = arena_array(&c->cx->arena, files.modules.count, sizeof *each->sees);
+        mark_seen(&files, i, each->sees);
     }
 }
 
@@ -75,9 +132,10 @@ Declaration *module_find(Checker *c, Module *module, const char *name) {
     for (size_t i = 0; i < module->declarations.count; i++) {
         Declaration *declaration = &module->declarations.items[i];
         if (strcmp(declaration->name, name) != 0) continue;
+        if (module->sees && !module->sees[declaration->module->number]) return NULL;
         if (!declaration->syntax) {
             Node *file = parse_excerpt(c->cx, declaration->text);
-            if (!file) longjmp(c->failure, 1);
+            if (!file) abandon(c);
             declaration->syntax = file->args[0];
         }
         return declaration;
@@ -86,8 +144,10 @@ Declaration *module_find(Checker *c, Module *module, const char *name) {
 }
 
 Declaration *find_declaration(Checker *c, const char *name) {
-    Declaration *own = module_find(c, c->frame->declaration->module, name);
-    return own ? own : module_find(c, &c->library, name);
+    Module *module = c->frame->declaration->module;
+    Declaration *own = module_find(c, module, name);
+    bool is_private = *name == '_' && !module->is_library;
+    return own || is_private ? own : module_find(c, &c->library, name);
 }
 
 bool declares_function(const Declaration *declaration) {

@@ -17,8 +17,32 @@ void parser_too_deep(Parser *p) {
                         MAX_SYNTAX_DEPTH));
 }
 
+/* Makes a place cover another too, as far as that lies on its line. */
+static void extend(Loc *loc, Loc part) {
+    if (part.line != loc->line) return;
+    uint32_t first = part.column - part.before;
+    uint32_t end = part.column + part.length;
+    if (first + loc->before < loc->column) loc->before = loc->column - first;
+    if (end > loc->column + loc->length) loc->length = end - loc->column;
+}
+
+Node *parser_through(Node *node, Token token) {
+    extend(&node->loc, token.loc);
+    return node;
+}
+
+/* An expression is underlined whole, and a statement or a declaration only at its word. */
+static bool covers_operands(Op op) {
+    OpKind kind = op_info(op)->kind;
+    if (kind == KIND_STATEMENT)
+        return op == OP_EVALUATE || (op >= OP_ASSIGN && op <= OP_ASSIGN_DIV);
+    return kind != KIND_PART || op == OP_NAMED || op == OP_SLICE || op == OP_IN || op == OP_IN_BY;
+}
+
 Node *parser_node(Parser *p, Op op, Token at, Node *const *args, size_t count) {
     Head head = {.op = op, .text = op_info(op)->attribute == ATTRIBUTE_TEXT ? at.text : NULL};
+    for (size_t i = 0; i < count && covers_operands(op); i++)
+        if (args[i]->op != OP_OMITTED) extend(&at.loc, args[i]->loc);
     Node *node = ir_syntax(p->cx, head, at.loc, args, count);
     if (node->depth > MAX_SYNTAX_DEPTH) parser_too_deep(p);
     return node;
@@ -47,7 +71,7 @@ Node *parser_tensor_type(Parser *p, Token at, Node *element, Node *sizes) {
 
 static const char *describe(Parser *p, Token token) {
     if (token.kind == T_STRING) return "string";
-    if (!*token.text) return "end of file";
+    if (!*token.text) return p->is_cut_short ? "end of the declaration" : "end of file";
     if (*token.text == '\n') return "end of line";
     return arena_format(&p->cx->arena, "'%s'", token.text);
 }
@@ -130,7 +154,7 @@ void parser_unexpected(Parser *p) {
 }
 
 Node *parse_excerpt(Context *cx, Excerpt excerpt) {
-    Parser p = {.cx = cx};
+    Parser p = {.cx = cx, .is_cut_short = excerpt.end < excerpt.source->length};
     Tokens raw = {0};
     if (!lex(cx, excerpt, &raw) || !filter_tokens(cx, raw, &p.tokens)) return NULL;
     void *engine = grammarAlloc(malloc, &p);
@@ -141,6 +165,37 @@ Node *parse_excerpt(Context *cx, Excerpt excerpt) {
     return p.failed ? NULL : p.file;
 }
 
+static bool starts_declaration(const char *line, size_t length) {
+    static const char *const words[] = {"fn ", "kernel ", "struct ", "extern ", "import ", "type "};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (length > strlen(words[i]) && !memcmp(line, words[i], strlen(words[i]))) return true;
+    return false;
+}
+
+/* What follows an error in a declaration is anyone's guess, but the next one starts afresh. */
+static void parse_apart(Context *cx, const Source *source, size_t most_errors) {
+    Excerpt part = {source, 0, 0, 1};
+    for (uint32_t line = 2; part.end < source->length; line++) {
+        const char *end = memchr(source->text + part.end, '\n', source->length - part.end);
+        part.end = end ? (size_t)(end - source->text) + 1 : source->length;
+        size_t rest = source->length - part.end;
+        if (rest && !starts_declaration(source->text + part.end, rest)) continue;
+        Diagnostics before = cx->diagnostics;
+        if (!parse_excerpt(cx, part) && before.error_count == most_errors) {
+            cx->diagnostics = before;
+            diag_too_many(&cx->diagnostics, (Loc){.source = source});
+            return;
+        }
+        part = (Excerpt){source, part.end, part.end, line};
+    }
+}
+
 Node *lang_parse(Context *cx, const Source *source) {
-    return parse_excerpt(cx, (Excerpt){source, 0, source->length, 1});
+    Excerpt whole = {source, 0, source->length, 1};
+    Diagnostics before = cx->diagnostics;
+    Node *file = parse_excerpt(cx, whole);
+    if (file) return file;
+    cx->diagnostics = before;
+    parse_apart(cx, source, before.error_count + MAX_ERRORS);
+    return cx->diagnostics.error_count > before.error_count ? NULL : parse_excerpt(cx, whole);
 }

@@ -32,11 +32,14 @@ typedef struct {
     Tokens tokens;
     size_t position;
     Node *file;
+    bool is_cut_short; /* more of the source follows the tokens */
     bool failed;
 } Parser;
 
 /* For the grammar's actions. */
 Node *parser_node(Parser *p, Op op, Token at, Node *const *args, size_t count);
+/* The node, with its place grown to hold a bracket. */
+Node *parser_through(Node *node, Token token);
 Node *parser_truth(Parser *p, Token at, bool value);
 Nodes parser_push(Parser *p, Nodes list, Node *node);
 Nodes parser_prepend(Parser *p, Node *node, Nodes list);

@@ -1,5 +1,5 @@
 /* scope.c: what a name means. Locals come first, then the file, then what is built in. */
-#include "lang/checker.h"
+#include "lang/report.h"
 
 #include <math.h>
 #include <string.h>
@@ -129,12 +129,22 @@ Value evaluate_name(Checker *c, const char *name) {
 static void suggest_declarations(Suggestion *suggestion, const Module *module, bool is_called) {
     for (size_t i = 0; i < module->declarations.count; i++) {
         const Declaration *declaration = &module->declarations.items[i];
+        if (module->is_library && *declaration->name == '_') continue;
         if ((!declaration->syntax || declares_function(declaration)) == is_called)
             suggestion_consider(suggestion, declaration->name);
     }
 }
 
 void reject_unknown(Checker *c, const char *name, bool is_called) {
+    const char *kind = is_called ? "function" : "name";
+    const Declaration *unseen = module_find(c, &c->file, name);
+    if (unseen) {
+        note(c, unseen->syntax->loc, "'%s' is declared here", name);
+        reject(c, "unknown %s '%s'; this file does not import the one that declares it", kind,
+               name);
+    }
+    const char *habit = habit_advice(name, is_called);
+    if (habit) reject(c, "unknown %s '%s'; %s", kind, name, habit);
     Suggestion suggestion = {.word = name};
     for (const Binding *binding = c->scope; binding && !is_called; binding = binding->outer)
         suggestion_consider(&suggestion, binding->name);
@@ -146,8 +156,7 @@ void reject_unknown(Checker *c, const char *name, bool is_called) {
         for (Element element = 0; element < TYPE_COUNT; element++)
             suggestion_consider(&suggestion, element_name(element));
     }
-    reject(c, "unknown %s '%s'%s", is_called ? "function" : "name", name,
-           suggestion_advice(c, &suggestion));
+    reject(c, "unknown %s '%s'%s", kind, name, suggestion_advice(c, &suggestion));
 }
 
 bool syntax_is_name(const Node *syntax, const char *name) {

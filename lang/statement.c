@@ -1,5 +1,5 @@
 /* statement.c: blocks and declarations. */
-#include "lang/checker.h"
+#include "lang/report.h"
 
 Value initial_value(Checker *c, Node *declaration, Value value) {
     Node *type = declaration->args[0];
@@ -91,7 +91,7 @@ Value check_body(Checker *c, Node *body, bool wants_value) {
         if (wants_value && i + 1 == body->count)
             value = value_of(c, body->args[i]->args[0]);
         else
-            check_statement(c, body->args[i]);
+            attempt_statement(c, body->args[i], check_statement);
         leave_syntax(c, outer);
     }
     c->frame->nesting -= wants_value;

@@ -67,7 +67,34 @@ void diag_note(Diagnostics *diagnostics, Loc loc, const char *format, ...) {
     va_end(arguments);
 }
 
-enum { EXCERPT_COLUMNS = 160 };
+void diag_too_many(Diagnostics *diagnostics, Loc loc) {
+    diag_note(diagnostics, (Loc){.source = loc.source}, "there are more errors than these %d",
+              MAX_ERRORS);
+}
+
+enum { EXCERPT_COLUMNS = 160, TAB_COLUMNS = 8 };
+
+static size_t character_bytes(const char *text) {
+    size_t length = 1;
+    while ((text[length] & 0xc0) == 0x80) length++;
+    return length;
+}
+
+/* In a terminal, marks that combine take no room, and East Asian signs and emoji take double. */
+static size_t character_width(const char *text, size_t bytes) {
+    static const struct {
+        uint32_t first, last, width;
+    } unusual[] = {{0x300, 0x36f, 0},    {0x1100, 0x115f, 2}, {0x200b, 0x200f, 0},
+                   {0x2e80, 0xa4cf, 2},  {0xac00, 0xd7a3, 2}, {0xf900, 0xfaff, 2},
+                   {0xfe00, 0xfe0f, 0},  {0xff01, 0xff60, 2}, {0x1f300, 0x1faff, 2},
+                   {0x20000, 0x3fffd, 2}};
+    if (bytes > 4) return 1;
+    uint32_t code = (unsigned char)*text & (0xffU >> (bytes + 1));
+    for (size_t i = 1; i < bytes; i++) code = (code << 6) | (text[i] & 0x3f);
+    for (size_t i = 0; i < COUNT_OF(unusual); i++)
+        if (code >= unusual[i].first && code <= unusual[i].last) return unusual[i].width;
+    return 1;
+}
 
 /* A long line is cut to a window round the caret. */
 static void render_excerpt(Text *out, const char *line, Loc loc) {
@@ -75,17 +102,21 @@ static void render_excerpt(Text *out, const char *line, Loc loc) {
     Text marks = {.arena = out->arena};
     text_format(out, "%5u | ", loc.line);
     uint32_t column = 0;
-    for (const char *c = line; *c; c++) {
-        bool starts_character = (*c & 0xc0) != 0x80;
-        column += starts_character;
-        if (column < first || column >= first + EXCERPT_COLUMNS) continue;
-        bool is_control = ((unsigned char)*c < ' ' && *c != '\t') || *c == 0x7f;
-        text_append(out, is_control ? "?" : c, 1);
-        if (!starts_character) continue;
-        if (column < loc.column)
-            text_add(&marks, *c == '\t' ? "\t" : " ");
-        else if (column == loc.column || column < loc.column + loc.length)
-            text_add(&marks, column == loc.column ? "^" : "~");
+    size_t shown = 0; /* the width so far */
+    for (const char *c = line; *c; c += character_bytes(c)) {
+        if (++column < first || column >= first + EXCERPT_COLUMNS) continue;
+        size_t bytes = character_bytes(c);
+        bool is_tab = *c == '\t';
+        bool is_control = ((unsigned char)*c < ' ' && !is_tab) || *c == 0x7f;
+        text_append(out, is_control ? "?" : c, is_control ? 1 : bytes);
+        size_t width = is_tab ? TAB_COLUMNS - (shown % TAB_COLUMNS) : character_width(c, bytes);
+        shown += width;
+        if (column > loc.column && column >= loc.column + loc.length) continue;
+        if (column + loc.before < loc.column)
+            text_format(&marks, "%*s", is_tab ? 1 : (int)width, is_tab ? "\t" : "");
+        else
+            for (size_t i = 0; i < width; i++)
+                text_add(&marks, column == loc.column && !i ? "^" : "~");
     }
     text_format(out, "\n      | %s%s\n", text_string(&marks), column < loc.column ? "^" : "");
 }
@@ -97,7 +128,9 @@ void diag_render(const Diagnostics *diagnostics, Text *out) {
         text_format(out, "%s: %s: %s\n", loc_string(out->arena, diagnostic->loc),
                     labels[diagnostic->severity], diagnostic->message);
         const char *line = loc_line(out->arena, diagnostic->loc);
-        if (line) render_excerpt(out, line, diagnostic->loc);
+        bool is_shown = i && diagnostic->severity == SEVERITY_NOTE &&
+                        loc_equal(diagnostic[-1].loc, diagnostic->loc);
+        if (line && !is_shown) render_excerpt(out, line, diagnostic->loc);
     }
 }
 

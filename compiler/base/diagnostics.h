@@ -20,7 +20,12 @@ const Source *source_new(Arena *arena, const char *path, const char *bytes, size
 typedef struct {
     const Source *source; /* null for no place */
     uint32_t line, column, length;
+    uint32_t before; /* how much to the left belongs to it, as an operator's first operand does */
 } Loc;
+
+static inline bool loc_equal(Loc a, Loc b) {
+    return a.source == b.source && a.line == b.line && a.column == b.column;
+}
 
 /* FILE:LINE:COL, or as much of that as is known. */
 const char *loc_string(Arena *arena, Loc loc);
@@ -50,6 +55,10 @@ void diag_note(Diagnostics *diagnostics, Loc loc, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 void diag_add(Diagnostics *diagnostics, Severity severity, Loc loc, const char *format,
               va_list arguments) __attribute__((format(printf, 4, 0)));
+
+enum { MAX_ERRORS = 20 };
+/* Says that there is an error at `loc` too, and that the rest are not looked for. */
+void diag_too_many(Diagnostics *diagnostics, Loc loc);
 
 /* Each as "FILE:LINE:COL: error: message", then the line and a caret. */
 void diag_render(const Diagnostics *diagnostics, Text *out);

@@ -131,11 +131,15 @@ static bool write_dependencies(Driver *d) {
                               : options->output;
     Text rules = {.arena = d->arena};
     bool spelled = add_make_word(d, &rules, product, ": ");
-    for (size_t i = 0; spelled && i < options->files.count; i++)
-        spelled = add_make_word(d, &rules, options->files.items[i],
-                                i + 1 < options->files.count ? " " : "\n");
-    for (size_t i = 1; spelled && options->phony_dependencies && i < options->files.count; i++)
-        spelled = add_make_word(d, &rules, options->files.items[i], ":\n");
+    Strings sources = {0};
+    for (size_t i = 0; i < options->files.count; i++)
+        LIST_PUSH(d->arena, &sources, options->files.items[i]);
+    for (size_t i = 0; i < options->imported.count; i++)
+        LIST_PUSH(d->arena, &sources, options->imported.items[i]);
+    for (size_t i = 0; spelled && i < sources.count; i++)
+        spelled = add_make_word(d, &rules, sources.items[i], i + 1 < sources.count ? " " : "\n");
+    for (size_t i = 1; spelled && options->phony_dependencies && i < sources.count; i++)
+        spelled = add_make_word(d, &rules, sources.items[i], ":\n");
     outputs_add(
         d, options->dependency_file ? options->dependency_file : path_with_suffix(d, product, ".d"),
         rules);

@@ -24,6 +24,7 @@ typedef struct {
     Command command;
     Target target;
     Strings files, import_folders, skipped;
+    Strings imported; /* the files that the sources turned out to import */
     LIST(Define) defines;
     LIST(Argument) arguments;
     int threads;

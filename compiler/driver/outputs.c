@@ -39,6 +39,8 @@ static bool is_same_file(const char *path, const char *other) {
 static bool is_input(const Options *options, const char *path) {
     for (size_t i = 0; i < options->files.count; i++)
         if (is_same_file(path, options->files.items[i])) return true;
+    for (size_t i = 0; i < options->imported.count; i++)
+        if (is_same_file(path, options->imported.items[i])) return true;
     for (size_t i = 0; i < options->arguments.count; i++)
         if (is_same_file(path, options->arguments.items[i].value)) return true;
     return is_same_file(path, options->in);

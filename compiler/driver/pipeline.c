@@ -2,6 +2,7 @@
 
 #include "backends/cpu/cpu.h"
 #include "backends/tensix/tensix.h"
+#include "compiler/driver/imports.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/select.h"
 #include "compiler/driver/settings.h"
@@ -10,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SOURCE_BYTES = 64 << 20 };
 enum { STAGE_PARSE, STAGE_CHECK };
 
 /* A pass in its place in the pipeline. */
@@ -167,7 +167,7 @@ static bool read_program(Driver *d, const char *path, Stages stages, size_t last
         return sx_read(d->cx, source, program) && can_resume(d, path, program, stages, last) &&
                settings_merge(d, path, program) &&
                (d->options.target != TARGET_TENSIX || describe_machine(d));
-    *program = (Program){.root = lang_parse(d->cx, source), .level = LEVEL_PARSED};
+    *program = (Program){.root = parse_with_imports(d, source), .level = LEVEL_PARSED};
     if (!program->root || !settings_merge(d, path, program)) return false;
     arrive(d, program, stages, STAGE_PARSE);
     return true;

@@ -60,9 +60,13 @@ bool select_sizes(Driver *d, Node **module) {
 }
 
 void select_note_declarations(Driver *d, const Node *parsed, Strings *names) {
-    for (size_t i = 0; i < parsed->count; i++)
-        if (parsed->args[i]->op == OP_ALIAS || parsed->args[i]->op == OP_DECLARE_CONST)
-            LIST_PUSH(d->arena, names, parsed->args[i]->text);
+    for (size_t i = 0; i < parsed->count; i++) {
+        const Node *declaration = parsed->args[i];
+        if (declaration->op == OP_ALIAS || declaration->op == OP_DECLARE_CONST)
+            LIST_PUSH(d->arena, names, declaration->text);
+        if (declaration->op == OP_IMPORT && declaration->count == 2)
+            select_note_declarations(d, declaration->args[1], names);
+    }
 }
 
 bool select_used_all_defines(Driver *d, Strings names) {

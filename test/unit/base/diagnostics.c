@@ -13,8 +13,8 @@ static void caret_counts_characters_and_keeps_tabs(void **state) {
                          "first\r\nsecond\r\té = wrong\n";
     const Source *source = source_new(&arena, "a b.tl", bytes, strlen(bytes));
     Diagnostics diagnostics = {.arena = &arena};
-    diag_error(&diagnostics, (Loc){source, 3, 6, 5}, "no %s", "good");
-    diag_note(&diagnostics, (Loc){source, 1, 1, 1}, "see");
+    diag_error(&diagnostics, (Loc){source, 3, 6, 5, 0}, "no %s", "good");
+    diag_note(&diagnostics, (Loc){source, 1, 1, 1, 0}, "see");
     Text out = {.arena = &arena};
     diag_render(&diagnostics, &out);
     assert_string_equal(text_string(&out), "a b.tl:3:6: error: no good\n"
