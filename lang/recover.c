@@ -77,12 +77,6 @@ static void poison_assigned(Checker *c, const Node *target) {
     binding->is_poisoned |= !is_tensor(value) && !element_is_float(element_of(value));
 }
 
-static bool may_return(const Node *syntax) {
-    for (size_t i = 0; i < syntax->count; i++)
-        if (may_return(syntax->args[i])) return true;
-    return syntax->op == OP_LEAVE;
-}
-
 typedef struct {
     Node *syntax;
     void (*check)(Checker *c, Node *syntax);
@@ -102,7 +96,7 @@ void attempt_statement(Checker *c, Node *syntax, void (*check)(Checker *c, Node 
     }
     if (attempt(c, check_unless_poisoned, &(Statement){syntax, check})) return;
     /* Without its result, the call fails too. */
-    if (may_return(syntax)) abandon(c);
+    if (ir_contains(c->cx, syntax, OP_LEAVE)) abandon(c);
     if (syntax->op == OP_DECLARE_CONST || syntax->op == OP_DECLARE_VAR) poison_declared(c, syntax);
     if (syntax->op >= OP_ASSIGN && syntax->op <= OP_ASSIGN_DIV) poison_assigned(c, syntax->args[0]);
     bool unpacks = syntax->op == OP_UNPACK_CONST || syntax->op == OP_UNPACK_VAR;

@@ -71,22 +71,26 @@ static void report_unknown(Checker *c, void *subject) {
     reject_unknown(c, unknown->syntax->text, unknown->syntax->op == OP_CALL);
 }
 
-static bool reads_elements(const Node *syntax) {
-    for (size_t i = 0; i < syntax->count; i++)
-        if (reads_elements(syntax->args[i])) return true;
-    return syntax->op == OP_SUBSCRIPT;
+/* An `if` on constants and types leaves a side that is only parsed. */
+static bool may_be_resolved(Context *cx, const Node *syntax) {
+    return syntax->op == OP_CONDITIONAL && !ir_contains(cx, syntax->args[0], OP_SUBSCRIPT);
 }
 
 static void search(Names *names, const Node *syntax) {
+    Context *cx = names->c->cx;
     if (syntax->op == OP_HINTS) return;
     if ((syntax->op == OP_NAME || syntax->op == OP_CALL) && !is_known(names, syntax)) {
         attempt(names->c, report_unknown, &(Unknown){names, syntax});
-        names_put(&names->c->cx->arena, &names->settled, syntax->text, names);
+        names_put(&cx->arena, &names->settled, syntax->text, names);
     }
-    /* An `if` on constants and types may leave a side that is only parsed. */
-    bool may_be_resolved = syntax->op == OP_CONDITIONAL && !reads_elements(syntax->args[0]);
-    for (size_t i = 0; i < (may_be_resolved ? 1 : syntax->count); i++)
-        search(names, syntax->args[i]);
+    for (size_t i = 0; i < (may_be_resolved(cx, syntax) ? 1 : syntax->count); i++) {
+        Node *part = syntax->args[i];
+        search(names, part);
+        /* If it returns, the rest of the body is its other side. */
+        if (part->op == OP_EVALUATE && may_be_resolved(cx, part->args[0]) &&
+            ir_contains(cx, part, OP_LEAVE))
+            break;
+    }
 }
 
 static bool has_error(const Checker *c, const Node *function) {
