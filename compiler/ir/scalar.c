@@ -158,8 +158,8 @@ static double apply_float(Op op, const Scalar *x) {
     case OP_FMOD: return fmod(x[0].f, x[1].f);
     case OP_POW: return pow(x[0].f, x[1].f);
     case OP_ATAN2: return atan2(x[0].f, x[1].f);
-    case OP_MIN: return x[0].f < x[1].f || isnan(x[0].f) ? x[0].f : x[1].f;
-    case OP_MAX: return x[0].f > x[1].f || isnan(x[0].f) ? x[0].f : x[1].f;
+    case OP_MIN: return x[0].f <= x[1].f || isnan(x[0].f) ? x[0].f : x[1].f;
+    case OP_MAX: return x[0].f >= x[1].f || isnan(x[0].f) ? x[0].f : x[1].f;
     case OP_NEG: return -x[0].f;
     case OP_FMA: return fma(x[0].f, x[1].f, x[2].f);
     default:
