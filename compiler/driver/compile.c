@@ -1,5 +1,6 @@
 /* compile.c: tlc FILE... -o PATH */
 #include "backends/tensix/tensix.h"
+#include "compiler/driver/emit.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/pipeline.h"
 #include "compiler/driver/toolchain.h"
@@ -40,6 +41,8 @@ static bool output_suits_target(Driver *d) {
         return has_suffix(path, ".c") || FAIL_USAGE(d, "-t c writes a .c file, not '%s'", path);
     if (native_output(path)) return true;
     if (has_suffix(path, ".c")) return FAIL_USAGE(d, "to write '%s' as C, add -t c", path);
+    if (has_suffix(path, ".tl"))
+        return FAIL_USAGE(d, "to write '%s' as source, add --emit tl", path);
     if (has_suffix(path, ".sx")) return FAIL_USAGE(d, "to write '%s' as IR, add --emit sx", path);
     return FAIL_USAGE(d,
                       "'%s' does not end in .o, .a, .so, .s or .ll, and writing an executable is "
@@ -100,15 +103,6 @@ static bool write_for_tensix(Driver *d, Node *function) {
            outputs_add_program(d, d->options.output, files);
 }
 
-static void write_ir(Driver *d, const Program *program) {
-    Text text = {.arena = d->arena};
-    sx_print(d->cx, program, &text);
-    if (d->options.output && strcmp(d->options.output, "-") != 0)
-        outputs_add(d, d->options.output, text);
-    else
-        d->outputs.printed = text;
-}
-
 static bool add_make_word(Driver *d, Text *out, const char *path, const char *after) {
     if (strpbrk(path, "\n;=|"))
         return FAIL_USAGE(d, "-MD: make cannot name the file '%s' in a rule", path);
@@ -156,7 +150,7 @@ bool command_compile(Driver *d) {
     if (!programs) return false;
     for (size_t i = 0; i < d->options.files.count; i++)
         if (!pipeline_lower(d, &programs[i])) return false;
-    if (d->options.emit) write_ir(d, programs);
+    if (d->options.emit && !emit_program(d, programs)) return false;
     if (!d->options.output) return true;
     return (d->options.emit || write_product(d, programs)) &&
            (!d->options.dependencies || write_dependencies(d));

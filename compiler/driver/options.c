@@ -26,6 +26,8 @@ typedef struct {
 
 const char *target_name(Target target) { return target_names[__builtin_ctz(target)]; }
 
+bool emits_source(const Options *options) { return options->emit && !strcmp(options->emit, "tl"); }
+
 bool has_suffix(const char *path, const char *suffix) {
     size_t length = strlen(path), wanted = strlen(suffix);
     return length >= wanted && !strcasecmp(path + length - wanted, suffix);
@@ -205,10 +207,9 @@ static bool options_apply(Parser *p) {
 
 static bool options_agree(Parser *p) {
     const Options *o = p->options;
-    if (o->emit && !strcmp(o->emit, "tl")) return REFUSE(p, "--emit tl is not supported yet");
-    if (o->emit && strcmp(o->emit, "sx") != 0)
-        return REFUSE(p, "--emit takes 'sx', not '%s'", o->emit);
-    if (o->after && !o->emit) return REFUSE(p, "--after needs --emit sx");
+    if (o->emit && !emits_source(o) && strcmp(o->emit, "sx") != 0)
+        return REFUSE(p, "--emit takes 'sx' or 'tl', not '%s'", o->emit);
+    if (o->after && !o->emit) return REFUSE(p, "--after needs --emit");
     if (o->prefix && o->prefix[name_length(o->prefix)])
         return REFUSE(p, "--prefix '%s' cannot start a name in C", o->prefix);
     if ((o->dependency_file || o->phony_dependencies) && !o->dependencies)

@@ -44,6 +44,7 @@ void options_help(Text *out);
 /* Offers each long option, without its dashes. */
 void options_suggest(Suggestion *suggestion);
 
+bool emits_source(const Options *options);
 const char *target_name(Target target);
 /* Without regard to case. */
 bool has_suffix(const char *path, const char *suffix);

@@ -44,13 +44,22 @@ void pipeline_list_passes(Driver *d, Text *out) {
     for (size_t i = 0; i < stages.count; i++) text_format(out, "%s\n", stages.items[i].pass.name);
 }
 
+static bool can_show(const Driver *d, const Stage *stage) {
+    return !emits_source(&d->options) || (stage->pass.level & (LEVEL_CHECKED | LEVEL_NORMAL));
+}
+
 /* The index of the stage to stop after. */
 static bool find_last_stage(Driver *d, Stages stages, size_t *last) {
     *last = stages.count - 1;
+    while (!can_show(d, &stages.items[*last])) --*last;
+    const char *latest = stages.items[*last].pass.name;
     if (!d->options.after) return true;
     Suggestion suggestion = {.word = d->options.after};
     for (*last = 0; *last < stages.count; ++*last) {
-        if (!strcmp(stages.items[*last].pass.name, d->options.after)) return true;
+        if (!strcmp(stages.items[*last].pass.name, d->options.after))
+            return can_show(d, &stages.items[*last]) ||
+                   FAIL_USAGE(d, "--emit tl can show the passes from 'check' to '%s', but not '%s'",
+                              latest, d->options.after);
         suggestion_consider(&suggestion, stages.items[*last].pass.name);
     }
     return FAIL_USAGE(d, "-t %s has no pass '%s'%s", target_name(d->options.target),
@@ -152,8 +161,8 @@ static bool can_resume(Driver *d, const char *path, const Program *program, Stag
                     target_name(target), program->after, level_name(program->level),
                     program->target);
     return reached <= last ||
-           FAIL(d, loc, "this IR is already past the pass '%s': it is after '%s'", d->options.after,
-                program->after);
+           FAIL(d, loc, "this IR is already past the pass '%s': it is after '%s'",
+                d->options.after ? d->options.after : stages.items[last].pass.name, program->after);
 }
 
 static bool read_program(Driver *d, const char *path, Stages stages, size_t last,

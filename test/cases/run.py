@@ -15,6 +15,8 @@ The last function of a case is its entry point. Its comments say what to test:
   # after fuse: has TEXT          or `lacks TEXT`, or `2 times TEXT`: in the IR after that pass, on
                                   cpu (on tensix, if the case runs there and not on cpu)
   ... # error: WORD               on a faulty line: exit status 1, citing the line and the word
+
+The first run on cpu is repeated with the source that `--emit tl` prints for the case.
 """
 
 import argparse
@@ -68,6 +70,7 @@ class Job:
     sizes: Sizes
     fixed: bool  # by -D, as well as by the arguments
     first: bool  # also checks what is checked once for each target
+    reprints: bool  # and runs what --emit tl gives
 
     def __str__(self) -> str:
         sizes = [word if self.fixed else word[2:] for word in size_defines(self.sizes)]
@@ -147,6 +150,19 @@ class Job:
                 judged = self.results(folder, self.run(folder, call, dump, "ref", flags))
                 self.compare(judged, expected, f"from {dump.name}, on ref: ")
 
+    def check_reprint(self, folder: Path, call: Call, expected: dict[str, Array]) -> None:
+        source = folder / "reprinted.tl"
+        flags = self.source_flags() + self.case.flags(self.target)[1]
+        flags += size_defines(self.sizes) if self.target == "tensix" else []
+        command = [str(self.case.path), "-t", self.target, "--emit", "tl", "-o", str(source)]
+        require_success(self.invoke(*command, *flags))
+        entry = ["-e", self.case.entry] if self.case.entry else []
+        try:
+            outcome = self.run(folder, call, source, self.target, entry)
+            self.compare(self.results(folder, outcome), expected, "")
+        except CaseError as error:
+            raise CaseError(f"reprinted by --emit tl: {error}\n{source.read_text()}") from None
+
     def check_ir(self) -> None:
         flags = self.source_flags() + self.case.flags(self.target)[1]
         flags += size_defines(self.sizes) if self.target == "tensix" else []
@@ -180,6 +196,8 @@ class Job:
         self.compare(results, expected, "")
         if self.sizes is case.size_sets[0]:
             self.check_stats(folder, call)
+        if self.reprints:
+            self.check_reprint(folder, call, expected)
         if dumps:
             self.check_dumps(folder, call, results, expected)
 
@@ -188,15 +206,16 @@ def ir_target(case: Case) -> str:
     return "tensix" if "tensix" in case.targets and "cpu" not in case.targets else "cpu"
 
 
-def jobs_for(tlc: str, case: Case) -> Iterator[Job]:
+def jobs_for(tlc: str, case: Case, reprints_all: bool) -> Iterator[Job]:
     if case.ir_claims() and ir_target(case) not in case.targets:
         raise CaseError("an `after` line needs cpu or tensix among the targets")
     runs = bool(case.errors or case.lines("expect"))
     for target in case.targets if runs else [ir_target(case)]:
         for index, sizes in enumerate(case.size_sets if runs else case.size_sets[:1]):
-            yield Job(tlc, case, target, sizes, fixed=False, first=index == 0)
+            reprints = reprints_all or (index == 0 and target == ir_target(case))
+            yield Job(tlc, case, target, sizes, fixed=False, first=index == 0, reprints=reprints)
             if target == "cpu" and sizes and case.lines("expect"):
-                yield Job(tlc, case, target, sizes, fixed=True, first=False)
+                yield Job(tlc, case, target, sizes, fixed=True, first=False, reprints=reprints_all)
 
 
 def attempt(job: Job) -> str | None:
@@ -219,6 +238,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("paths", nargs="*", type=Path, default=[here], help="cases, or folders")
     parser.add_argument("-t", "--target", action="append", choices=TARGETS, help="only this one")
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--reprint-all", action="store_true", help="--emit tl in every run")
     parser.add_argument("--tlc", default=os.environ.get("TLC_BUILD", "build") + "/tlc")
     return parser.parse_args()
 
@@ -229,7 +249,7 @@ def main() -> int:
     for root in options.paths:
         for path in sorted(root.rglob("*.tl")) if root.is_dir() else [root]:
             try:
-                jobs += jobs_for(options.tlc, Case(path))
+                jobs += jobs_for(options.tlc, Case(path), options.reprint_all)
             except (CaseError, OSError, ValueError) as error:
                 sys.exit(f"{path}: error: {error}")
     jobs = [job for job in jobs if not options.target or job.target in options.target]

@@ -1,0 +1,37 @@
+#include "compiler/driver/emit.h"
+
+#include "compiler/driver/outputs.h"
+#include "compiler/passes/passes.h"
+#include "compiler/passes/unschedule.h"
+#include "lang/print.h"
+
+#include <string.h>
+
+static bool print_source(Driver *d, const Program *program, Text *out) {
+    Context *cx = d->cx;
+    if (program->level > LEVEL_NORMAL)
+        return FAIL(d, file_loc(d, d->options.files.items[0]),
+                    "--emit tl cannot show IR at the %s level", level_name(program->level));
+    /* What the printer has done to the program is no decision of the compiler's. */
+    cx->remarks.wanted = false;
+    Nodes functions = {0};
+    for (size_t i = 0; i < program->root->count; i++) {
+        Node *function = program->root->args[i];
+        if (program->level == LEVEL_CHECKED) function = normalize(cx, function, d->machine);
+        nodes_push(cx, &functions, unschedule(cx, function));
+    }
+    return lang_print(cx, ir_list(cx, OP_MODULE, functions), out);
+}
+
+bool emit_program(Driver *d, const Program *program) {
+    Text text = {.arena = d->arena};
+    if (!emits_source(&d->options))
+        sx_print(d->cx, program, &text);
+    else if (!print_source(d, program, &text))
+        return false;
+    if (d->options.output && strcmp(d->options.output, "-") != 0)
+        outputs_add(d, d->options.output, text);
+    else
+        d->outputs.printed = text;
+    return true;
+}

@@ -1,0 +1,143 @@
+/* unschedule.c: drop what a person would not write, and the compiler would put back.
+ *   before: (let rows (div M (workers)))
+ *           (parallel (carry y e) (over m 0 M rows) (over n 0 1)
+ *             (block (check "... is out of range ...") (yield (update y (origin m n) ...))))
+ *   after:  (let m_step (choice))
+ *           (parallel (carry y e) (over m 0 M m_step)
+ *             (block (let y.1 (update y (origin m 0) ...)) (yield y.1))) */
+#include "compiler/passes/unschedule.h"
+
+#include "compiler/ir/algebra.h"
+#include "compiler/ir/rewrite.h"
+#include "compiler/passes/analysis.h"
+#include "compiler/passes/loops.h"
+#include "compiler/passes/passes.h"
+
+#include <string.h>
+
+typedef struct {
+    Context *cx;
+    Nodes scheduled; /* variables that depend on the number of workers */
+    size_t loop_depth;
+} Unscheduler;
+
+/* The subscript checks itself again. A plain check outside any loop stays, as a precondition. */
+static bool is_implied(const Unscheduler *u, const Node *check) {
+    return strstr(check->text, "{} is out of range for ") &&
+           (u->loop_depth || check->args[0]->op != OP_LE);
+}
+
+static bool follows_workers(const Unscheduler *u, Node *value) {
+    return ir_contains(u->cx, value, OP_WORKERS) || ir_mentions_any(u->cx, value, u->scheduled);
+}
+
+static bool runs_once(Context *cx, Node *index) {
+    return index_proves_lt(cx, range_first(index), range_end(index)) &&
+           index_proves_le(cx, range_end(index),
+                           index_add(cx, range_first(index), range_step(index)));
+}
+
+static Node *without_single_trips(Context *cx, Node *loop) {
+    Nodes operands = {0};
+    Node *body = ir_last(loop);
+    for (size_t i = 0; i + 1 < loop->count; i++) {
+        Node *index = loop->args[i]->args[0];
+        bool is_dropped = loop->args[i]->op == OP_OVER && runs_once(cx, index) &&
+                          ir_indices(cx, loop).count > i - operands.count + 1;
+        for (size_t j = i + 1; j + 1 < loop->count; j++)
+            is_dropped &= !ir_mentions(cx, loop->args[j], index);
+        if (is_dropped)
+            body = ir_replace(cx, body, index, range_first(index));
+        else
+            nodes_push(cx, &operands, loop->args[i]);
+    }
+    nodes_push(cx, &operands, body);
+    return ir_remake(cx, loop, operands.items, operands.count);
+}
+
+/* Leaves the step to the compiler, unless more than the span's length depends on it. */
+static Node *with_open_step(Context *cx, Node *loop, Node *start, Nodes *before) {
+    Node *length = ir_span_length(cx, start);
+    if (length->op != OP_MIN) return loop;
+    Node *choice = ir_make(cx, (Head){.op = OP_CHOICE}, NULL, 0);
+    Node *step = ir_let_variable(cx, "step", choice);
+    Node *open = ir_loop_variable(cx, start->text, range_first(start), range_end(start), step);
+    Node *changed = ir_substitute(cx, loop, (Node *[]){start, length},
+                                  (Node *[]){open, ir_span_length(cx, open)}, 2);
+    if (range_step(start)->op != OP_CONSTANT && ir_mentions(cx, changed, range_step(start)))
+        return loop;
+    nodes_push(cx, before, IR(cx, OP_LET, step, choice));
+    return changed;
+}
+
+static bool has_computed_step(Context *cx, const Node *loop) {
+    Nodes starts = ir_indices(cx, loop);
+    for (size_t i = 0; i < starts.count; i++)
+        if (range_step(starts.items[i])->op != OP_CONSTANT) return true;
+    return false;
+}
+
+/* Tiles say nothing about a fill, or about one element. */
+static bool is_better_whole(Context *cx, const Node *loop, const Node *formula) {
+    Nodes starts = ir_indices(cx, loop);
+    size_t once = 0;
+    while (once < starts.count && runs_once(cx, starts.items[once])) once++;
+    return once == starts.count || ir_last(formula->args[2])->op == OP_CONSTANT;
+}
+
+static Node *unschedule_block(void *state, Node *block);
+
+static void unschedule_loop(Unscheduler *u, Node *loop, Nodes *out) {
+    Context *cx = u->cx;
+    Node *formula = loop->op == OP_PARALLEL ? loop_as_update(cx, loop) : NULL;
+    if (formula && is_better_whole(cx, loop, formula)) {
+        nodes_push(cx, out, IR(cx, OP_LET, loop->args[0]->args[0], formula));
+        return;
+    }
+    bool is_any_step = formula && has_computed_step(cx, loop);
+    if (formula) loop = without_single_trips(cx, loop);
+    for (size_t i = 0; i < ir_indices(cx, loop).count; i++) {
+        Node *start = ir_indices(cx, loop).items[i];
+        if (is_any_step || follows_workers(u, range_step(start)))
+            loop = with_open_step(cx, loop, start, out);
+    }
+    u->loop_depth++;
+    nodes_push(cx, out, map_blocks(cx, loop, unschedule_block, u));
+    u->loop_depth--;
+}
+
+/* Only a variable can be assigned to in part, so a tensor that ends a block needs one. */
+static Node *with_named_tensors(Context *cx, Node *last, Nodes *out) {
+    Nodes values = {0};
+    for (size_t i = 0; i < last->count; i++) {
+        Node *value = last->args[i];
+        const char *name = value->op == OP_UPDATE ? value->args[0]->text : "next";
+        nodes_push(cx, &values, is_tensor(value) ? ir_name(cx, out, name, value) : value);
+    }
+    return ir_remake(cx, last, values.items, values.count);
+}
+
+static Node *unschedule_block(void *state, Node *block) {
+    Unscheduler *u = state;
+    Context *cx = u->cx;
+    Nodes out = {0};
+    for (size_t i = 0; i < block->count; i++) {
+        Node *statement = block->args[i];
+        cx->here = statement->loc;
+        if (statement->op == OP_LET && is_index(statement->args[0]) &&
+            follows_workers(u, statement->args[1]))
+            nodes_push(cx, &u->scheduled, statement->args[0]);
+        if (statement->op == OP_FOR || statement->op == OP_PARALLEL)
+            unschedule_loop(u, statement, &out);
+        else if (statement->op == OP_YIELD || statement->op == OP_RETURN)
+            nodes_push(cx, &out, with_named_tensors(cx, statement, &out));
+        else if (statement->op != OP_CHECK || !is_implied(u, statement))
+            nodes_push(cx, &out, map_blocks(cx, statement, unschedule_block, u));
+    }
+    return ir_block(cx, out);
+}
+
+Node *unschedule(Context *cx, Node *function) {
+    function = map_blocks(cx, function, unschedule_block, &(Unscheduler){.cx = cx});
+    return simplify(cx, function, NULL);
+}

@@ -1,0 +1,254 @@
+/* print_statement.c: declarations, assignments and assertions.
+ * A value goes into the variable that held its last version, where nothing needs that any more. */
+#include "compiler/ir/algebra.h"
+#include "compiler/ir/sx.h"
+#include "lang/printer.h"
+
+#include <string.h>
+
+Line *add_line(Printer *p, Phrase *text) {
+    Line *line = arena_alloc(p->arena, sizeof *line);
+    line->text = text;
+    LIST_PUSH(p->arena, &p->scope->lines, line);
+    forget_indices(p);
+    return line;
+}
+
+bool is_spent(const Printer *p, const Node *variable) {
+    const Scope *scope = p->scope;
+    const Slot *slot = slot_of(p, variable);
+    return map_get(&scope->owned, variable) && slot->holder == variable && !slot->is_parameter &&
+           map_count(&scope->last_use, variable) <= (int64_t)scope->position + 1;
+}
+
+Phrase *scalar_phrase(Printer *p, Node *value, bool is_stored) {
+    Phrase *(*phrase_of)(Printer *, Axes *, Node *) = is_stored ? stored_phrase : value_phrase;
+    Phrase *phrase = phrase_of(p, &(Axes){0}, value);
+    return phrase ? phrase : phrase_of(p, NULL, value);
+}
+
+static void declare(Printer *p, const Slot *slot, const Node *type, Phrase *value) {
+    Phrase *text = WORD(p, slot->name);
+    if (type) text = FORM(p, "$: $", text, type_phrase(p, type));
+    add_line(p, value ? FORM(p, "$ =\n$", text, value) : text)->declared = slot;
+}
+
+static void declare_zeros(Printer *p, Slot *slot, const Node *type) {
+    slot->is_assigned = true;
+    declare(p, slot, type, NULL);
+}
+
+/* `target` is what is written on the left, and `old` what that reads as on the right. */
+static void store(Printer *p, Slot *slot, Phrase *target, const Phrase *old, Phrase *value,
+                  PhraseKind guard) {
+    const char *form = "$ =\n$";
+    if (value->parts.count == 2 && value->parts.items[0] == old && value->form[0] == '$' &&
+        strchr("+-*/", value->form[2])) {
+        form = arena_format(p->arena, "$ %c=\n$", value->form[2]);
+        value = value->parts.items[1];
+    }
+    slot->is_assigned = true;
+    add_line(
+        p, FORM(p, form, target, guard == PHRASE_PLAIN ? value : guarded_phrase(p, guard, value)));
+}
+
+/* A box of a tensor, and the element that goes to each place of it. */
+typedef struct {
+    Node *tensor; /* its present value, or failing that any with its type */
+    Node *origin[TL_MAX_RANK];
+    Node *indices[TL_MAX_RANK]; /* null where the box is one element thick */
+    Node *element;
+} Region;
+
+static Region region_of(Printer *p, Node *tensor, const Node *origin, Node *value) {
+    Context *cx = p->cx;
+    Nodes indices = value->op == OP_MAP ? ir_indices(cx, value) : ir_indices_for(cx, value);
+    Region region = {.tensor = tensor};
+    for (size_t axis = 0; axis < indices.count; axis++) {
+        region.origin[axis] = origin ? origin->args[axis] : ir_index(cx, 0);
+        if (is_integer_constant(range_end(indices.items[axis]), 1))
+            indices.items[axis] = ir_index(cx, 0);
+        else
+            region.indices[axis] = indices.items[axis];
+    }
+    region.element = value->op == OP_MAP ? ir_map_element(cx, value, indices.items)
+                                         : ir_at(cx, value, indices.items);
+    return region;
+}
+
+static Axes region_axes(Printer *p, const Region *region) {
+    Axes axes = {0};
+    for (size_t axis = 0; axis < rank_of(region->tensor); axis++)
+        if (region->indices[axis] || is_integer_constant(size_of(region->tensor, axis), 1))
+            add_axis(p, &axes, region->indices[axis]);
+    return axes;
+}
+
+static bool store_slices(Printer *p, Slot *slot, const Region *region) {
+    Axes axes = region_axes(p, region);
+    Phrases subscripts = {0};
+    Nodes position = {0};
+    for (size_t axis = 0; axis < rank_of(region->tensor); axis++) {
+        Node *size = size_of(region->tensor, axis);
+        Node *start = region->origin[axis];
+        Node *index = region->indices[axis];
+        Node *length = index ? range_end(index) : is_integer_constant(size, 1) ? size : NULL;
+        if (axes.may_be_empty &&
+            (ir_contains(p->cx, start, OP_AT) || !is_within(p, start, length, size)))
+            return false;
+        LIST_PUSH(p->arena, &subscripts,
+                  length ? slice_phrase(p, start, length, size) : index_phrase(p, start));
+        nodes_push(p->cx, &position, index ? index_add(p->cx, start, index) : start);
+    }
+    Phrase *value = stored_phrase(p, &axes, region->element);
+    if (!value) return false;
+    const Phrase *old = read_phrase(p, &axes, ir_at(p->cx, region->tensor, position.items));
+    store(p, slot, subscripted_phrase(p, WORD(p, slot->name), subscripts, (Phrase){0}), old, value,
+          PHRASE_PLAIN);
+    return true;
+}
+
+static Node *simplify_sums(Rewriter *r, Node *node) {
+    bool is_sum = (node->op == OP_ADD || node->op == OP_SUB) && is_index(node);
+    return is_sum ? index_simplify(r->cx, node) : node;
+}
+
+/* Each index runs over the tensor's own positions, not the box's. */
+static void store_elements(Printer *p, Slot *slot, const Region *region) {
+    Context *cx = p->cx;
+    Rewriter shift = {.cx = cx, .after = simplify_sums};
+    Node *position[TL_MAX_RANK];
+    size_t rank = rank_of(region->tensor);
+    for (size_t axis = 0; axis < rank; axis++) {
+        Node *start = region->origin[axis];
+        Node *index = region->indices[axis];
+        position[axis] = start;
+        if (!index) continue;
+        position[axis] = ir_loop_variable(cx, index->text, start,
+                                          index_add(cx, start, range_end(index)), ir_index(cx, 1));
+        map_put(cx, &shift.done, index, index_sub(cx, position[axis], start));
+    }
+    Node *element = rewrite(&shift, region->element);
+    Phrases subscripts = {0};
+    for (size_t axis = 0; axis < rank; axis++)
+        LIST_PUSH(p->arena, &subscripts,
+                  region->indices[axis]
+                      ? range_phrase(p, position[axis], element, size_of(region->tensor, axis))
+                      : index_phrase(p, position[axis]));
+    const Phrase *old = slot_of(p, region->tensor)
+                            ? read_phrase(p, NULL, ir_at(cx, region->tensor, position))
+                            : NULL;
+    store(p, slot, subscripted_phrase(p, WORD(p, slot->name), subscripts, (Phrase){0}), old,
+          stored_phrase(p, NULL, element), PHRASE_GUARDED);
+}
+
+static bool is_zero(const Node *value) { return value->op == OP_CONSTANT && !value->value.i; }
+
+static void declare_tensor(Printer *p, Slot *slot, Node *value) {
+    if (value->op == OP_EMPTY || (value->op == OP_MAP && is_zero(ir_last(value)))) {
+        declare_zeros(p, slot, value->type);
+        return;
+    }
+    Region region = region_of(p, ir_variable(p->cx, slot->name, value->type), NULL, value);
+    Axes axes = region_axes(p, &region);
+    Phrase *whole = value_phrase(p, &axes, region.element);
+    if (!whole) {
+        declare_zeros(p, slot, value->type);
+        store_elements(p, slot, &region);
+        return;
+    }
+    bool has_shape = whole->rank == axes.rank;
+    for (size_t axis = 0; axis < axes.rank; axis++)
+        has_shape &= !axes.indices[axis] || whole->axes >> (axes.rank - 1 - axis) & 1;
+    if (has_shape)
+        declare(p, slot, NULL, whole);
+    else
+        declare(p, slot, value->type, stored_phrase(p, &axes, region.element));
+}
+
+static void store_region(Printer *p, Slot *slot, const Node *origin, Node *value) {
+    Region region = region_of(p, slot->holder, origin, value);
+    if (!store_slices(p, slot, &region)) store_elements(p, slot, &region);
+}
+
+void assign_slot(Printer *p, Slot *slot, Node *value) {
+    bool is_formula = is_tensor(value) && value->op != OP_VAR;
+    if (slot->holder && value->op == OP_EMPTY) return;
+    if (slot->holder && is_formula) {
+        store_region(p, slot, NULL, value);
+    } else if (slot->holder) {
+        store(p, slot, WORD(p, slot->name), name_phrase(p, slot->name, slot->holder),
+              scalar_phrase(p, value, true), PHRASE_PLAIN);
+    } else if (is_formula) {
+        declare_tensor(p, slot, value);
+    } else {
+        Phrase *phrase = scalar_phrase(p, value, value->op == OP_CONSTANT);
+        declare(p, slot, phrase->element == element_of(value) ? NULL : value->type, phrase);
+    }
+}
+
+/* Where the variable is due to end up if that is free, else a new slot. */
+static Slot *slot_for(Printer *p, const Node *variable, bool is_read_later) {
+    Slot *wanted = map_get(&p->scope->wanted, variable);
+    bool is_free = wanted && is_spent(p, wanted->holder) &&
+                   !(is_read_later &&
+                     map_count(&p->scope->last_use, wanted->holder) > (int64_t)p->scope->position);
+    p->scope->replaces_carried |= is_free && is_tensor(variable);
+    return is_free ? wanted : new_slot(p, variable->text);
+}
+
+Slot *start_from(Printer *p, Node *variable, Node *value, bool may_share) {
+    if (may_share && value->op == OP_VAR && is_spent(p, value) && !is_loop_variable(value))
+        return slot_of(p, value);
+    Slot *slot = slot_for(p, variable, true);
+    assign_slot(p, slot, value);
+    return slot;
+}
+
+void print_let(Printer *p, Node *let) {
+    Node *variable = let->args[0];
+    Node *value = let->args[1];
+    if (value->op == OP_CHOICE) return;
+    Slot *slot;
+    if (value->op == OP_UPDATE) {
+        slot = start_from(p, variable, value->args[0], true);
+        slot->holder = value->args[0];
+        store_region(p, slot, value->args[1], value->args[2]);
+    } else if (value->op == OP_VAR) {
+        slot = start_from(p, variable, value, true);
+    } else {
+        slot = slot_for(p, variable, false);
+        assign_slot(p, slot, value);
+    }
+    occupy(p, slot, variable);
+}
+
+/* The message, with source text in the place of each value. */
+static const char *check_message(Printer *p, const Node *check) {
+    static const char prefix[] = "assertion failed";
+    const char *rest = check->text;
+    if (!strncmp(rest, prefix, strlen(prefix)))
+        rest += strlen(prefix) + (rest[strlen(prefix)] ? 2 : 0);
+    Text message = {.arena = p->arena};
+    for (size_t i = 1; i < check->count && strstr(rest, "{}"); i++) {
+        size_t length = (size_t)(strstr(rest, "{}") - rest);
+        bool is_named = length >= 3 && !strncmp(rest + length - 3, " = ", 3);
+        text_append(&message, rest, is_named ? length - 3 : length);
+        if (!is_named) text_add(&message, ir_describe(p->cx, check->args[i]));
+        rest += length + 2;
+    }
+    text_add(&message, rest);
+    return text_string(&message);
+}
+
+void print_check(Printer *p, Node *check) {
+    Node *condition = check->args[0];
+    for (const Scope *scope = p->scope; scope; scope = scope->outer)
+        if (map_get(&scope->facts, condition)) return;
+    const char *message = check_message(p, check);
+    Phrase *test = scalar_phrase(p, condition, false);
+    if (is_hidden(p, "assert")) report_hidden(p, "assert");
+    add_line(p, *message ? FORM(p, "assert($,\n$)", test, quoted_phrase(p, message))
+                         : FORM(p, "assert($)", test));
+    map_put(p->cx, &p->scope->facts, condition, condition);
+}

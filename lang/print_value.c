@@ -1,0 +1,275 @@
+/* print_value.c: operators, constants and casts. A cast is written only where promotion or storing
+ * would not do the same. */
+#include "lang/printer.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *form, *on_bools;
+    Precedence precedence, among_bools;
+} Symbol;
+
+static const Symbol symbols[OP_COUNT] = {
+    [OP_ADD] = {"$ +\n$", NULL, BINDS_SUM, 0},
+    [OP_SUB] = {"$ -\n$", NULL, BINDS_SUM, 0},
+    [OP_MUL] = {"$ *\n$", NULL, BINDS_PRODUCT, 0},
+    [OP_DIV] = {"$ /\n$", NULL, BINDS_PRODUCT, 0},
+    [OP_MOD] = {"$ %\n$", NULL, BINDS_PRODUCT, 0},
+    [OP_NEG] = {"-$", NULL, BINDS_UNARY, 0},
+    [OP_NOT] = {"~$", "!$", BINDS_UNARY, BINDS_UNARY},
+    [OP_AND] = {"$ &\n$", "$ &&\n$", BINDS_BIT_AND, BINDS_AND},
+    [OP_OR] = {"$ |\n$", "$ ||\n$", BINDS_BIT_OR, BINDS_OR},
+    [OP_XOR] = {"$ ^\n$", "$ !=\n$", BINDS_BIT_XOR, BINDS_COMPARISON},
+    [OP_SHL] = {"$ <<\n$", NULL, BINDS_SHIFT, 0},
+    [OP_SHR] = {"$ >>\n$", NULL, BINDS_SHIFT, 0},
+    [OP_EQ] = {"$ ==\n$", NULL, BINDS_COMPARISON, 0},
+    [OP_NE] = {"$ !=\n$", NULL, BINDS_COMPARISON, 0},
+    [OP_LT] = {"$ <\n$", NULL, BINDS_COMPARISON, 0},
+    [OP_LE] = {"$ <=\n$", NULL, BINDS_COMPARISON, 0},
+    [OP_GT] = {"$ >\n$", NULL, BINDS_COMPARISON, 0},
+    [OP_GE] = {"$ >=\n$", NULL, BINDS_COMPARISON, 0},
+};
+
+/* A name that the language gives a meaning, unless a parameter has taken it. */
+static const char *built_in(Printer *p, const char *name) {
+    if (names_get(&p->visible, name)) report_hidden(p, name);
+    return name;
+}
+
+static Phrase *element_phrase(Printer *p, Element element) {
+    return WORD(p, built_in(p, element_name(element)));
+}
+
+Phrase *name_phrase(Printer *p, const char *name, const Node *variable) {
+    unsigned rank = (unsigned)rank_of(variable);
+    return phrase_make(&p->book, (Phrase){.form = name,
+                                          .precedence = BINDS_ATOM,
+                                          .variable = variable,
+                                          .element = element_of(variable),
+                                          .rank = rank,
+                                          .axes = (1U << rank) - 1});
+}
+
+Phrase *computed_phrase(Printer *p, Phrase form) {
+    for (size_t i = 0; i < form.parts.count; i++) {
+        const Phrase *part = form.parts.items[i];
+        if (!part) return NULL;
+        if (part->rank > form.rank) form.rank = part->rank;
+        form.axes |= part->axes;
+    }
+    if (form.kind == PHRASE_PLAIN) form.kind = PHRASE_COMPUTED;
+    return phrase_make(&p->book, form);
+}
+
+Phrase *call_phrase(Printer *p, const char *function, Element element, Phrases arguments) {
+    Text form = {.arena = p->arena};
+    if (is_hidden(p, function)) report_hidden(p, function);
+    text_format(&form, "%s(", function);
+    for (size_t i = 0; i < arguments.count; i++) text_add(&form, i ? ",\n$" : "$");
+    text_add(&form, ")");
+    return computed_phrase(p,
+                           (Phrase){text_string(&form), arguments, BINDS_ATOM, .element = element,
+                                    .hint = strcmp(function, "where") ? NULL : "chosen"});
+}
+
+Phrase *guarded_phrase(Printer *p, PhraseKind kind, Phrase *phrase) {
+    if (!phrase || !phrase->parts.count) return phrase;
+    return computed_phrase(p, (Phrase){"$", PARTS(phrase), phrase->precedence, .kind = kind,
+                                       .element = phrase->element});
+}
+
+static Phrase *cast_phrase(Printer *p, Phrase *value, Element element) {
+    return computed_phrase(p, (Phrase){"$ as $", PARTS(value, element_phrase(p, element)),
+                                       BINDS_CAST, BINDS_CAST, .element = element});
+}
+
+/* The fewest digits that read back as the same number. */
+static const char *float_digits(Printer *p, Element element, double value) {
+    if (isnan(value)) return built_in(p, "nan");
+    if (isinf(value))
+        return arena_format(p->arena, "%s%s", value < 0 ? "-" : "", built_in(p, "inf"));
+    char *digits = NULL;
+    for (int precision = 6; precision <= 17; precision++) {
+        digits = arena_format(p->arena, "%.*g", precision, value);
+        if (scalar_cast(element, TYPE_F64, (Scalar){.f = strtod(digits, NULL)}).f == value) break;
+    }
+    return strpbrk(digits, ".e") ? digits : arena_format(p->arena, "%s.0", digits);
+}
+
+/* A number, whose type is left to its context. */
+static Phrase *literal_phrase(Printer *p, const Node *constant) {
+    Element element = element_of(constant);
+    bool is_float = element_is_float(element);
+    const char *digits = is_float ? float_digits(p, element, constant->value.f)
+                         : element == TYPE_U64
+                             ? arena_format(p->arena, "%" PRIu64, (uint64_t)constant->value.i)
+                             : arena_format(p->arena, "%" PRId64, constant->value.i);
+    return phrase_make(&p->book, (Phrase){.form = digits,
+                                          .precedence = *digits == '-' ? BINDS_UNARY : BINDS_ATOM,
+                                          .kind = PHRASE_LITERAL,
+                                          .element = is_float ? TYPE_F32 : TYPE_I64});
+}
+
+static Phrase *constant_phrase(Printer *p, const Node *constant) {
+    Element element = element_of(constant);
+    if (element != TYPE_BOOL && element != TYPE_STRING) return literal_phrase(p, constant);
+    Phrase word = element == TYPE_BOOL ? *WORD(p, constant->value.i ? "true" : "false")
+                                       : *quoted_phrase(p, scalar_text(constant->value));
+    word.element = element;
+    return phrase_make(&p->book, word);
+}
+
+/* The casts that hide an index from the algebra change no value. */
+static Node *unsealed(Node *value) {
+    while (value->op == OP_CAST && element_of(value) == TYPE_I64 && value->args[1]->op == OP_CAST &&
+           element_of(value->args[1]) == TYPE_U64 && is_index(value->args[1]->args[1]))
+        value = value->args[1]->args[1];
+    return value;
+}
+
+/* The operand of a cast, a constant as a literal, or else the value as it is. */
+static Phrase *uncast_phrase(Printer *p, Axes *axes, Node *value) {
+    value = unsealed(value);
+    if (value->op == OP_CONSTANT) return constant_phrase(p, value);
+    return value_phrase(p, axes, value->op == OP_CAST ? value->args[1] : value);
+}
+
+Phrase *stored_phrase(Printer *p, Axes *axes, Node *value) {
+    Phrase *bare = uncast_phrase(p, axes, value);
+    Element to = element_of(value);
+    if (!bare || bare->element == to || element_is_float(to)) return bare;
+    return to == TYPE_BOOL || element_is_float(bare->element) ? value_phrase(p, axes, value) : bare;
+}
+
+Phrase *index_phrase(Printer *p, Node *index) {
+    Phrase *bare = uncast_phrase(p, NULL, index);
+    return element_is_integer(bare->element) ? bare : value_phrase(p, NULL, index);
+}
+
+Phrase *size_phrase(Printer *p, Node *size) {
+    const Node *span = map_get(&p->spans, size);
+    return span ? WORD(p, slot_of(p, span)->name) : index_phrase(p, size);
+}
+
+Phrase *type_phrase(Printer *p, const Node *type) {
+    Phrase *element = element_phrase(p, element_of(type));
+    Phrases sizes = {0};
+    for (size_t axis = 0; axis < rank_of(type); axis++)
+        LIST_PUSH(p->arena, &sizes, size_phrase(p, size_of(type, axis)));
+    if (!sizes.count) return element;
+    return FORM(p, "Tensor<$, [$]>", element, phrase_join(&p->book, ", ", sizes));
+}
+
+bool promoted_operands(Printer *p, Axes *const *axes, Node *const *values, Phrase **phrases) {
+    Element element = element_of(values[0]);
+    bool is_promoted = element != TYPE_BOOL && element != TYPE_STRING;
+    /* Bit i of `kept` says that operand i keeps its cast. */
+    for (unsigned kept = is_promoted ? 0 : 3; kept < 4; kept++) {
+        for (size_t i = 0; i < 2; i++) {
+            phrases[i] = (kept >> i & 1 ? value_phrase : uncast_phrase)(p, axes[i], values[i]);
+            if (!phrases[i]) return false;
+        }
+        bool are_bools = phrases[0]->element == TYPE_BOOL && phrases[1]->element == TYPE_BOOL;
+        if (kept < 3 && !are_bools && promoted_element(p->cx, phrases[0], phrases[1]) == element)
+            break;
+    }
+    return true;
+}
+
+static Phrase *unary_operand(Printer *p, Axes *axes, Node *node) {
+    Node *operand = node->args[0];
+    Phrase *bare = uncast_phrase(p, axes, operand);
+    if (!bare) return NULL;
+    Element element = bare->element == TYPE_BOOL ? TYPE_BOOL : promoted_element(p->cx, bare, bare);
+    bool makes_float = node->op >= OP_SQRT && node->op <= OP_ERF;
+    if (makes_float && !element_is_float(element)) element = TYPE_F32;
+    return element == element_of(operand) ? bare : value_phrase(p, axes, operand);
+}
+
+static Phrase *operator_phrase(Printer *p, Axes *axes, Node *node) {
+    Phrase *operands[2];
+    if (node->count == 1)
+        operands[0] = unary_operand(p, axes, node);
+    else if (!promoted_operands(p, (Axes *[]){axes, axes}, node->args, operands))
+        return NULL;
+    Phrases parts = {operands, node->count, 0};
+    Symbol symbol = symbols[node->op];
+    if (!symbol.form) return call_phrase(p, op_info(node->op)->spelling, element_of(node), parts);
+    if (symbol.on_bools && element_of(node) == TYPE_BOOL)
+        symbol = (Symbol){.form = symbol.on_bools, .precedence = symbol.among_bools};
+    bool chains = node->count == 2 && symbol.precedence != BINDS_COMPARISON;
+    bool associates = symbol.precedence <= BINDS_AND;
+    return computed_phrase(p, (Phrase){symbol.form, parts, symbol.precedence,
+                                       symbol.precedence + !chains, symbol.precedence + !associates,
+                                       .element = element_of(node)});
+}
+
+static Phrase *choice_phrase(Printer *p, Axes *axes, Node *node) {
+    bool is_lazy =
+        node->op == OP_BRANCH || is_hidden(p, "where") || element_of(node) == TYPE_STRING;
+    if (is_lazy && axes) return NULL;
+    Phrase *condition = value_phrase(p, axes, node->args[0]);
+    Phrase *sides[2];
+    if (!promoted_operands(p, (Axes *[]){axes, axes}, node->args + 1, sides)) return NULL;
+    Element element = element_of(node);
+    if (element_is_narrow(element) && element != TYPE_BOOL)
+        element = promoted_element(p->cx, sides[0], sides[1]);
+    if (!is_lazy) return call_phrase(p, "where", element, PARTS(condition, sides[0], sides[1]));
+    Phrases parts = PARTS(condition, guarded_phrase(p, PHRASE_SIDE, sides[0]),
+                          guarded_phrase(p, PHRASE_SIDE, sides[1]));
+    return computed_phrase(p, (Phrase){"if $ {\n$ }\nelse {\n$ }", parts, BINDS_ATOM,
+                                       .element = element, .hint = "chosen"});
+}
+
+static Phrase *variable_phrase(Printer *p, const Node *variable) {
+    const Slot *slot = slot_of(p, variable);
+    if (!slot) internal_error("the source printer has no name for '%s'", variable->text);
+    return name_phrase(p, slot->name, variable);
+}
+
+/* Any number gives the same results. */
+enum { ASSUMED_WORKERS = 8, ASSUMED_STEP = 64 };
+
+static Phrase *dispatch(Printer *p, Axes *axes, Node *node) {
+    Phrase *known = map_get(&p->spelled, node);
+    if (!known && axes && is_index(node)) known = iota_phrase(p, axes, node);
+    if (known) return known;
+    switch (node->op) {
+    case OP_CONSTANT: return constant_phrase(p, node);
+    case OP_VAR: return variable_phrase(p, node);
+    case OP_WORKERS: return constant_phrase(p, ir_index(p->cx, ASSUMED_WORKERS));
+    case OP_CHOICE: return constant_phrase(p, ir_index(p->cx, ASSUMED_STEP));
+    case OP_EXTENT:
+        return call_phrase(p, "dim", TYPE_I64,
+                           PARTS(variable_phrase(p, node->args[0]),
+                                 constant_phrase(p, ir_index(p->cx, node->value.i))));
+    case OP_AT: return read_phrase(p, axes, node);
+    case OP_REDUCE: return reduction_phrase(p, axes, node);
+    case OP_SELECT:
+    case OP_BRANCH: return choice_phrase(p, axes, node);
+    case OP_CAST: return cast_phrase(p, value_phrase(p, axes, node->args[1]), element_of(node));
+    case OP_BITCAST:
+        return call_phrase(
+            p, "bitcast", element_of(node),
+            PARTS(value_phrase(p, axes, node->args[1]), element_phrase(p, element_of(node))));
+    default: break;
+    }
+    if (op_info(node->op)->kind != KIND_ELEMENTWISE)
+        internal_error("the source printer met '%s'", op_info(node->op)->spelling);
+    Node *shorter = with_span_ends(p, node);
+    return shorter == node ? operator_phrase(p, axes, node) : value_phrase(p, axes, shorter);
+}
+
+Phrase *value_phrase(Printer *p, Axes *axes, Node *value) {
+    NodeMap *done = axes ? &axes->done : &p->scalars;
+    void *known = map_get(done, value);
+    if (known) return known == done ? NULL : known;
+    Phrase *phrase = dispatch(p, axes, unsealed(value));
+    if (phrase && phrase->element != element_of(value))
+        phrase = cast_phrase(p, phrase, element_of(value));
+    map_put(p->cx, done, value, phrase ? (void *)phrase : done);
+    return phrase;
+}
