@@ -34,6 +34,20 @@ bool match_matrix_product(Context *cx, Node *reduction, Nodes indices, Contracti
            contraction->column;
 }
 
+bool reads_in_range(Context *cx, Node *expression) {
+    Nodes reads = accesses_of(cx, expression, NULL);
+    for (size_t i = 0; i < reads.count; i++) {
+        const Node *at = reads.items[i];
+        for (size_t axis = 0; axis + 1 < at->count; axis++) {
+            Node *subscript = index_sealed(cx, at->args[axis + 1]);
+            if (!index_proves_le(cx, ir_index(cx, 0), subscript) ||
+                !index_proves_lt(cx, subscript, size_of(at->args[0], axis)))
+                return false;
+        }
+    }
+    return true;
+}
+
 size_t strided_access_count(Context *cx, Node *expression, Node *index) {
     Nodes accesses = accesses_of(cx, expression, NULL);
     size_t count = 0;

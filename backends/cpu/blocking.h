@@ -20,6 +20,8 @@ Blocking blocking_for(const CpuMachine *machine, Element element);
 /* A contraction with both rows and columns, of which there may be several. */
 bool match_matrix_product(Context *cx, Node *reduction, Nodes indices, Contraction *contraction);
 
+/* Whether every subscript is in range by itself, without the checks and branches around it. */
+bool reads_in_range(Context *cx, Node *expression);
 /* How many of an expression's accesses do not move by 0 or 1 with this index. */
 size_t strided_access_count(Context *cx, Node *expression, Node *index);
 /* Whether a reduction reads memory in order along its own last index rather than along `index`,

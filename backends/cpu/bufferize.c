@@ -227,10 +227,32 @@ static void lower_carry(Cursor *at, const Node *statement, const Node *carry) {
     Node *variable = carry->args[0];
     Node *start = carry->args[1];
     bool in_place = dies_here(at, start) && use_count(cx, statement, start) == 1;
-    bool is_unread = statement->op == OP_IF && use_count(cx, statement, variable) == 1;
+    bool is_unread = start->op == OP_EMPTY ||
+                     (statement->op == OP_IF && use_count(cx, statement, variable) == 1);
     bind(at, variable,
          is_unread && !in_place ? new_buffer(at, variable) : inherit(at, variable, start, in_place),
-         NULL);
+         at->block);
+}
+
+/* The operands up to the first block, but for the carried tensors, which are added to `tensors`. */
+static Nodes lower_head(Cursor *at, const Node *statement, Nodes *tensors) {
+    Context *cx = at->b->cx;
+    Nodes operands = {0};
+    for (size_t i = 0; i < statement->count && statement->args[i]->op != OP_BLOCK; i++) {
+        Node *part = statement->args[i];
+        if (part->op == OP_CARRY && is_tensor(part->args[0])) {
+            lower_carry(at, statement, part);
+            nodes_push(cx, tensors, part->args[0]);
+        } else {
+            nodes_push(cx, &operands, renamed(at->b, part));
+        }
+    }
+    return operands;
+}
+
+static void lower_call(Cursor *at, Node *call) {
+    Nodes operands = lower_head(at, call, &(Nodes){0});
+    nodes_push(at->b->cx, &at->out, ir_remake(at->b->cx, call, operands.items, operands.count));
 }
 
 static int64_t replacements(Bufferizer *b, Nodes variables) {
@@ -253,19 +275,9 @@ static void lower_compound(Cursor *at, Node *statement) {
     Bufferizer *b = at->b;
     Context *cx = b->cx;
     Nodes tensors = {0};
-    Nodes operands = {0};
-    size_t next = 0;
-    for (; statement->args[next]->op != OP_BLOCK; next++) {
-        Node *part = statement->args[next];
-        if (part->op == OP_CARRY && is_tensor(part->args[0])) {
-            lower_carry(at, statement, part);
-            nodes_push(cx, &tensors, part->args[0]);
-        } else {
-            nodes_push(cx, &operands, renamed(b, part));
-        }
-    }
+    Nodes operands = lower_head(at, statement, &tensors);
     int64_t replaced = replacements(b, tensors);
-    for (; next <= statement->count; next++) {
+    for (size_t next = operands.count + tensors.count; next <= statement->count; next++) {
         Node *owner = next < statement->count ? statement->args[next] : at->block;
         for (size_t i = 0; i < tensors.count; i++)
             bind(at, tensors.items[i], renamed(b, tensors.items[i]), owner);
@@ -322,6 +334,8 @@ static Node *lower_block(Bufferizer *b, Node *block, const Node *parent) {
             lower_let(&at, statement);
         else if (statement->op == OP_FOR || statement->op == OP_PARALLEL || statement->op == OP_IF)
             lower_compound(&at, statement);
+        else if (statement->op == OP_CALL_HOST)
+            lower_call(&at, statement);
         else if (statement->op == OP_YIELD)
             lower_yield(&at, statement, parent);
         else if (statement->op == OP_RETURN)

@@ -94,8 +94,19 @@ static void pack_reductions(Packer *p, Region region, Node *index, Nodes reducti
     nodes_push(cx, out, region_write(cx, region));
 }
 
-/* The size of the axis that `index` covers a tile of. Choosing a form by that, and not by the tile,
- * keeps results the same however the axis is cut. */
+static bool follows_tiles(Context *cx, Node *index) {
+    Nodes variables = ir_free_variables(cx, index);
+    for (size_t i = 0; i < variables.count; i++) {
+        Node *variable = variables.items[i];
+        if (is_loop_variable(variable) ? !is_integer_constant(range_step(variable), 1)
+                                       : variable->count && follows_tiles(cx, variable->args[0]))
+            return true;
+    }
+    return false;
+}
+
+/* The size of the axis that `index` covers a tile of, or null if that is lost. Choosing a form by
+ * that, and not by the tile, keeps results the same however the axis is cut. */
 static Node *whole_length(Context *cx, Node *index) {
     Nodes variables = ir_free_variables(cx, range_end(index));
     for (size_t i = 0; i < variables.count; i++) {
@@ -103,7 +114,7 @@ static Node *whole_length(Context *cx, Node *index) {
         if (is_loop_variable(start) && ir_span_length(cx, start) == range_end(index))
             return index_sub(cx, range_end(start), range_first(start));
     }
-    return range_end(index);
+    return follows_tiles(cx, range_end(index)) ? NULL : range_end(index);
 }
 
 static void pack_products(Packer *p, Region region, Nodes products, Nodes *out) {
@@ -119,7 +130,7 @@ static void pack_for_any_rows(Packer *p, Region region, Node *row, Nodes product
     Context *cx = p->cx;
     Node *rows = whole_length(cx, row);
     Node *one = ir_index(cx, 1);
-    if (index_proves_lt(cx, one, rows)) {
+    if (!rows || index_proves_lt(cx, one, rows)) {
         pack_products(p, region, products, out);
         return;
     }
@@ -134,10 +145,7 @@ static void pack_for_any_rows(Packer *p, Region region, Node *row, Nodes product
 
 static void pack_region(Packer *p, Region region, Nodes *out) {
     Context *cx = p->cx;
-    for (size_t axis = 0; axis < region.indices.count; axis++)
-        if (is_integer_constant(range_end(region.indices.items[axis]), 1))
-            region.element =
-                ir_replace(cx, region.element, region.indices.items[axis], ir_index(cx, 0));
+    region = region_without_unit_indices(cx, region);
     Nodes reductions = ir_collect(cx, region.element, OP_REDUCE);
     Nodes products = {0};
     Contraction product = {0};
@@ -195,6 +203,14 @@ static void pack_write(Packer *p, Node *write, Nodes *out) {
     nodes_push(cx, out, block);
 }
 
+/* Packing takes a reduction out from under its branch. */
+static bool has_guarded_reduction(Context *cx, Node *write) {
+    Nodes branches = ir_collect(cx, write, OP_BRANCH);
+    for (size_t i = 0; i < branches.count; i++)
+        if (ir_contains(cx, branches.items[i], OP_REDUCE)) return true;
+    return false;
+}
+
 static Node *pack_block(void *packer, Node *block) {
     Packer *p = packer;
     Nodes out = {0};
@@ -202,6 +218,8 @@ static Node *pack_block(void *packer, Node *block) {
         Node *statement = block->args[i];
         p->cx->here = statement->loc;
         if (statement->op == OP_PARALLEL) statement = without_single_trips(p->cx, statement);
+        if (statement->op == OP_WRITE && has_guarded_reduction(p->cx, statement))
+            statement = unbranch_write(p->cx, statement);
         if (statement->op == OP_WRITE)
             pack_write(p, statement, &out);
         else

@@ -6,10 +6,16 @@
 
 Node *cpu_tile(Context *cx, Node *function, const void *machine);
 Node *bufferize(Context *cx, Node *function, const void *machine);
+Node *partition(Context *cx, Node *function, const void *machine);
 Node *pack(Context *cx, Node *function, const void *machine);
+Node *peel(Context *cx, Node *function, const void *machine);
+Node *unbranch(Context *cx, Node *function, const void *machine);
 Node *vectorize(Context *cx, Node *function, const void *machine);
 Node *plan_scratch(Context *cx, Node *function, const void *machine);
 Node *legalize(Context *cx, Node *function, const void *machine);
 Node *parallelize(Context *cx, Node *function, const void *machine);
+
+/* A block that does what the write does, without a `branch`. */
+Node *unbranch_write(Context *cx, Node *write);
 
 #endif

@@ -30,6 +30,14 @@ Region region_narrow(Context *cx, Region region, Node *index, Node *start, Node 
     return part;
 }
 
+Region region_without_unit_indices(Context *cx, Region region) {
+    for (size_t axis = 0; axis < region.indices.count; axis++)
+        if (is_integer_constant(range_end(region.indices.items[axis]), 1))
+            region.element =
+                ir_replace(cx, region.element, region.indices.items[axis], ir_index(cx, 0));
+    return region;
+}
+
 Node *region_destination(Context *cx, Region region, Node *index) {
     Node *position[TL_MAX_RANK];
     for (size_t axis = 0; axis < region.indices.count; axis++) {

@@ -16,6 +16,8 @@ Region region_new(Context *cx, Node *buffer, Node *const *origin, Node *const *i
                   Node *element);
 /* The part where `index` runs from `start` for `length`. */
 Region region_narrow(Context *cx, Region region, Node *index, Node *start, Node *length);
+/* With 0 for each index that takes no other value. */
+Region region_without_unit_indices(Context *cx, Region region);
 /* The element that is written, as an `at`, with every index but this one at 0. */
 Node *region_destination(Context *cx, Region region, Node *index);
 Node *region_write(Context *cx, Region region);

@@ -326,7 +326,11 @@ typedef struct {
 static bool survey(void *state, Node *node) {
     Survey *s = state;
     bool is_ragged = node->op == OP_OVER && ir_mentions(s->cx, range_end(node->args[0]), s->index);
-    s->possible &= !is_ragged && !(node->op == OP_AT && ir_contains(s->cx, node, OP_REDUCE));
+    bool is_irregular = false;
+    for (size_t axis = 1; node->op == OP_AT && axis < node->count; axis++)
+        is_irregular |= ir_contains(s->cx, node->args[axis], OP_REDUCE) ||
+                        (node->args[axis]->op == OP_SELECT && ir_mentions(s->cx, node, s->index));
+    s->possible &= !is_ragged && !is_irregular;
     return s->possible;
 }
 
