@@ -68,3 +68,10 @@ const char *habit_advice(const char *name, bool is_called) {
             if (s > habits[i].names && s[-1] == ' ' && s[length] == ' ') return habits[i].advice;
     return NULL;
 }
+
+const char *signature_advice(Checker *c, const char *function, const char *const *parameters,
+                             size_t count) {
+    Text text = {.arena = &c->cx->arena};
+    for (size_t i = 0; i < count; i++) text_format(&text, "%s%s", i ? ", " : "", parameters[i]);
+    return FORMAT(c, "; it is called as %s(%s)", function, text_string(&text));
+}

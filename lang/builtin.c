@@ -2,6 +2,8 @@
  * sees names that start with an underscore. */
 #include "lang/builtin.h"
 
+#include "lang/report.h"
+
 #include <string.h>
 
 typedef struct {
@@ -219,11 +221,18 @@ bool evaluate_builtin(Checker *c, Node *syntax, Value *result) {
     Node **matched = match_arguments(c, syntax, builtin->parameters, count);
     for (size_t i = 0; i < count; i++) {
         if (!matched[i] && i < builtin->required)
-            reject(c, "'%s' needs an argument for '%s'", call.name, builtin->parameters[i]);
+            reject(c, "'%s' needs an argument for '%s'%s", call.name, builtin->parameters[i],
+                   signature_advice(c, call.name, builtin->parameters, count));
         call.arguments[i] = matched[i] ? value_of(c, matched[i]) : (Value){.kind = VALUE_ANY};
     }
     *result = builtin->evaluate(c, &call);
     return true;
+}
+
+bool is_builtin(const char *name) {
+    Suggestion nearest = {.word = name};
+    suggest_builtins(&nearest);
+    return nearest.best && !strcmp(nearest.best, name);
 }
 
 void suggest_builtins(Suggestion *suggestion) {

@@ -270,6 +270,7 @@ Node **match_arguments(Checker *c, Node *call, const char *const *names, size_t 
 Value check_function_body(Checker *c);
 void check_return(Checker *c, Node *syntax);
 bool evaluate_builtin(Checker *c, Node *call, Value *result);
+bool is_builtin(const char *name);
 void suggest_builtins(Suggestion *suggestion);
 
 /* statement.c, loop.c, independence.c and hints.c */

@@ -79,6 +79,8 @@ static Element joined_element(Checker *c, Value a, Value b) {
 Value call_concat(Checker *c, const Call *call) {
     Value a = call->arguments[0];
     Value b = call->arguments[1];
+    if (a.kind == VALUE_LIST && b.kind == VALUE_LITERAL)
+        reject(c, "'concat' takes two tensors, not a list of them: concat(a, b, axis=0)");
     Element element = joined_element(c, a, b);
     Node *first = to_element(c, a, element);
     Node *second = to_element(c, b, element);

@@ -74,7 +74,7 @@ static int scan(Lexer *lexer) {
 
     digits / ".." { return T_NUMBER; }
     number { return T_NUMBER; }
-    number word { return stray(lexer, "'%s' is not a number"); }
+    number word { return stray(lexer, "'%s' is not a number; a literal takes no suffix, and a product needs its '*'"); }
 
     quoted ["] { return T_STRING; }
     quoted "\\" { return invalid(lexer, "a string's escapes are \\n, \\t, \\r, \\\" and \\\\"); }
@@ -122,6 +122,9 @@ static int scan(Lexer *lexer) {
 
     "//" { return invalid(lexer, "unexpected '//'; a comment starts with '#', and '/' on "
                                  "integers already rounds down"); }
+    "/" "*" { return invalid(lexer, "unexpected '/' and '*'; a comment starts with '#'"); }
+    "?" { return invalid(lexer, "unexpected '?'; a choice reads: if c { a } else { b }"); }
+    "'" { return invalid(lexer, "unexpected \"'\"; a string goes in double quotes"); }
     "\xff\xfe" | "\xfe\xff" { return invalid(lexer, "this file is UTF-16; save it as UTF-8"); }
     wide | [\x21-\x7e] { return stray(lexer, "unexpected character '%s'"); }
     * { return invalid(lexer, arena_format(&lexer->cx->arena,

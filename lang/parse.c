@@ -1,20 +1,20 @@
 /* parse.c: feeds the grammar, makes its nodes, and words its errors. */
-#include "lang/grammar.h"
 #include "lang/lang.h"
 #include "lang/parser.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static void report(Parser *p, Loc loc, const char *message) {
+void parser_report(Parser *p, Loc loc, const char *message) {
     if (!p->failed) diag_error(&p->cx->diagnostics, loc, "%s", message);
     p->failed = true;
 }
 
 void parser_too_deep(Parser *p) {
-    report(p, p->tokens.items[p->position].loc,
-           arena_format(&p->cx->arena, "this nests more than %d deep; name some of its parts",
-                        MAX_SYNTAX_DEPTH));
+    parser_report(p, p->tokens.items[p->position].loc,
+                  arena_format(&p->cx->arena,
+                               "this nests more than %d deep; name some of its parts",
+                               MAX_SYNTAX_DEPTH));
 }
 
 /* Makes a place cover another too, as far as that lies on its line. */
@@ -65,92 +65,8 @@ Nodes parser_prepend(Parser *p, Node *node, Nodes list) {
 
 Node *parser_tensor_type(Parser *p, Token at, Node *element, Node *sizes) {
     if (!strcmp(at.text, "Array") && sizes->count != 1)
-        report(p, at.loc, "an Array has one size; use Tensor for any other rank");
+        parser_report(p, at.loc, "an Array has one size; use Tensor for any other rank");
     return parser_node(p, OP_TENSOR_TYPE, at, IR_ARGS(element, sizes));
-}
-
-static const char *describe(Parser *p, Token token) {
-    if (token.kind == T_STRING) return "string";
-    if (!*token.text) return p->is_cut_short ? "end of the declaration" : "end of file";
-    if (*token.text == '\n') return "end of line";
-    return arena_format(&p->cx->arena, "'%s'", token.text);
-}
-
-static bool is_comparison(int kind) {
-    return kind == T_EQ || kind == T_NE || kind == T_LT || kind == T_LE || kind == T_GT ||
-           kind == T_GE;
-}
-
-static bool is_reserved(Token token) {
-    return token.kind != T_NAME && token.kind != T_STRING && token.text[0] >= 'a' &&
-           token.text[0] <= 'z';
-}
-
-/* What the tokens before the unexpected one have left open. */
-typedef struct {
-    size_t blocks;
-    bool in_type;
-    Token first; /* of the statement */
-} Surroundings;
-
-static Surroundings surroundings(const Parser *p) {
-    Surroundings around = {.first = p->tokens.items[0]};
-    for (size_t i = 0; i < p->position; i++) {
-        int kind = p->tokens.items[i].kind;
-        around.blocks += kind == T_LBRACE;
-        around.blocks -= kind == T_RBRACE;
-        if (kind == T_TYPE_BEGIN || kind == T_TYPE_END) around.in_type = kind == T_TYPE_BEGIN;
-        if (kind == T_END || kind == T_LBRACE) around.first = p->tokens.items[i + 1];
-    }
-    return around;
-}
-
-/* The likely cause, for the common mistakes. */
-static const char *advice(const Parser *p) {
-    Token found = p->tokens.items[p->position];
-    Token before = p->position ? p->tokens.items[p->position - 1] : (Token){T_END, found.loc, ""};
-    Surroundings around = surroundings(p);
-    bool starts_line = before.kind == T_END;
-    if (around.in_type || !strcmp(before.text, "Tensor") || !strcmp(before.text, "Array"))
-        return "a tensor type reads Tensor<f32, [M, N]>";
-    if (starts_line && !around.blocks)
-        return "a file holds fn, kernel, const, type, struct, extern and import declarations";
-    if (starts_line && found.kind == T_FN) return "functions do not nest; is a '}' missing?";
-    if (is_reserved(found) && (before.kind == T_CONST || before.kind == T_VAR ||
-                               before.kind == T_FN || around.first.kind == T_FN))
-        return "that word is reserved";
-    if (starts_line && !is_reserved(found))
-        return "to continue a line, end the one before with the operator";
-    if (is_comparison(found.kind) && before.kind != T_ASSIGN)
-        return "comparisons do not chain; join them with &&";
-    if (found.kind == T_NAME && around.first.kind == T_NAME && !strcmp(before.text, "let"))
-        return "declare a name with const or var";
-    if (found.kind == T_ASSIGN && (around.first.kind == T_IF || around.first.kind == T_WHILE))
-        return "compare with ==";
-    if (found.kind == T_COMMA && around.first.kind == T_RETURN)
-        return "several results go in brackets: return (a, b)";
-    if (around.first.kind == T_FOR || around.first.kind == T_PARALLEL)
-        return "a loop reads: for i in 0..N { ... }";
-    if (found.kind == T_END && around.first.kind == T_CONST) return "a const needs a value";
-    if (found.kind == T_END && around.first.kind == T_VAR) return "a var needs a type or a value";
-    if (found.kind == T_DOTS) return "a slice reads x[a:b]";
-    return NULL;
-}
-
-void parser_unexpected(Parser *p) {
-    Token found = p->tokens.items[p->position];
-    Text message = {.arena = &p->cx->arena};
-    Loc loc = found.loc;
-    text_format(&message, "unexpected %s", describe(p, found));
-    if (p->position && p->tokens.items[p->position - 1].kind != T_END) {
-        Token before = p->tokens.items[p->position - 1];
-        text_format(&message, " after %s", describe(p, before));
-        /* A line that stops short swallows the start of the next. */
-        if (before.loc.line != found.loc.line) loc = before.loc;
-    }
-    const char *cause = advice(p);
-    if (cause) text_format(&message, "; %s", cause);
-    report(p, loc, text_string(&message));
 }
 
 Node *parse_excerpt(Context *cx, Excerpt excerpt) {

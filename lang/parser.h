@@ -44,6 +44,7 @@ Node *parser_truth(Parser *p, Token at, bool value);
 Nodes parser_push(Parser *p, Nodes list, Node *node);
 Nodes parser_prepend(Parser *p, Node *node, Nodes list);
 Node *parser_tensor_type(Parser *p, Token at, Node *element, Node *sizes);
+void parser_report(Parser *p, Loc loc, const char *message);
 void parser_unexpected(Parser *p);
 void parser_too_deep(Parser *p);
 

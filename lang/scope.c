@@ -143,6 +143,7 @@ void reject_unknown(Checker *c, const char *name, bool is_called) {
         reject(c, "unknown %s '%s'; this file does not import the one that declares it", kind,
                name);
     }
+    if (!is_called && is_builtin(name)) reject(c, "'%s' is a function; call it with (...)", name);
     const char *habit = habit_advice(name, is_called);
     if (habit) reject(c, "unknown %s '%s'; %s", kind, name, habit);
     Suggestion suggestion = {.word = name};

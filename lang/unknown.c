@@ -49,10 +49,7 @@ static bool is_known(Names *names, const Node *syntax) {
     const char *name = syntax->text;
     if (names_get(&names->settled, name) || names_value(c, name) || find_declaration(c, name))
         return true;
-    if (syntax->op == OP_NAME) return !strcmp(name, "new");
-    Suggestion nearest = {.word = name};
-    suggest_builtins(&nearest);
-    return nearest.best && !strcmp(nearest.best, name);
+    return syntax->op == OP_NAME ? !strcmp(name, "new") : is_builtin(name);
 }
 
 typedef struct {
