@@ -38,6 +38,19 @@ size_t to_axis(Checker *c, Value value, const Node *tensor) {
     return (size_t)(axis < 0 ? axis + rank : axis);
 }
 
+AxisSet to_axes(Checker *c, Value value, const Node *tensor) {
+    AxisSet set = {0};
+    Values given = {.items = &value, .count = value.kind != VALUE_ANY};
+    if (value.kind == VALUE_LIST || value.kind == VALUE_TUPLE) given = value.items;
+    for (size_t axis = 0; axis < rank_of(tensor); axis++) set.has[axis] = value.kind == VALUE_ANY;
+    for (size_t i = 0; i < given.count; i++) {
+        size_t axis = to_axis(c, given.items[i], tensor);
+        if (set.has[axis]) reject(c, "axis %zu is named twice", axis);
+        set.has[axis] = true;
+    }
+    return set;
+}
+
 static Value call_float(Checker *c, const Call *call) {
     Value x = call->arguments[0];
     bool rounds = call->op >= OP_FLOOR && call->op <= OP_TRUNC;
@@ -105,9 +118,12 @@ static Value call_len(Checker *c, const Call *call) {
 }
 
 static Value call_count(Checker *c, const Call *call) {
-    if (call->arguments[1].kind != VALUE_ANY) return call_dim(c, call);
     Node *x = to_data(c, call->arguments[0]);
-    return data_value(is_tensor(x) ? index_element_count(c->cx, x) : ir_index(c->cx, 1));
+    AxisSet axes = to_axes(c, call->arguments[1], x);
+    Node *count = ir_index(c->cx, 1);
+    for (size_t axis = 0; axis < rank_of(x); axis++)
+        if (axes.has[axis]) count = index_mul(c->cx, count, size_of(x, axis));
+    return data_value(count);
 }
 
 static Value call_full(Checker *c, const Call *call) {

@@ -12,10 +12,16 @@ typedef struct {
     Value arguments[MAX_BUILTIN_PARAMETERS]; /* VALUE_ANY where one is left out */
 } Call;
 
+typedef struct {
+    bool has[TL_MAX_RANK];
+} AxisSet;
+
 /* builtin.c */
 Node *tensor_argument(Checker *c, const Call *call, size_t position);
 /* A negative one counts from the end. */
 size_t to_axis(Checker *c, Value value, const Node *tensor);
+/* One axis, a list of them, or _ for all. */
+AxisSet to_axes(Checker *c, Value value, const Node *tensor);
 /* The items of a list such as [M, N]. */
 Values to_sizes(Checker *c, Value list);
 

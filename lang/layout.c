@@ -134,9 +134,8 @@ Value call_pad(Checker *c, const Call *call) {
     if (is_tensor(filler))
         reject(c, "'pad' fills with one number, not %s", describe_value(c, value));
     filler = to_named(c, filler, "filler");
-    bool pads_all = call->arguments[3].kind == VALUE_ANY;
-    size_t chosen = pads_all ? 0 : to_axis(c, call->arguments[3], tensor);
+    AxisSet chosen = to_axes(c, call->arguments[3], tensor);
     for (size_t axis = 0; axis < rank_of(tensor); axis++)
-        if (pads_all || axis == chosen) tensor = pad_axis(c, tensor, axis, margins, filler);
+        if (chosen.has[axis]) tensor = pad_axis(c, tensor, axis, margins, filler);
     return data_value(tensor);
 }

@@ -117,7 +117,7 @@ Node *literal_as(Checker *c, Literal literal, Element element) {
     bool fits;
     if (element_is_float(element)) {
         value = scalar_cast(element, TYPE_F64, (Scalar){.f = literal.real});
-        fits = !isinf(value.f) || isinf(literal.real);
+        fits = isfinite(value.f) || !isfinite(literal.real);
     } else {
         Wide count = (Wide)1 << (8 * element_bytes(element));
         Wide lowest = element_is_signed(element) ? -count / 2 : 0;

@@ -1,6 +1,8 @@
 /* reduce.c: sum, prod, max, min, argmax and argmin over the axes of a tensor. */
 #include "lang/builtin.h"
 
+#include <string.h>
+
 enum { POSITION_BITS = 32 };
 
 static Node *i32_constant(Context *cx, int32_t value) {
@@ -72,21 +74,31 @@ typedef struct {
     Node *term;
 } Axes;
 
+static bool keeps_axes(Checker *c, const Call *call) {
+    Value keeps = call->arguments[2];
+    if (keeps.kind == VALUE_ANY) return false;
+    if (keeps.kind == VALUE_DATA && keeps.node->op == OP_CONSTANT &&
+        element_of(keeps.node) == TYPE_BOOL)
+        return keeps.node->value.i;
+    bool is_extreme = !strcmp(call->name, "max") || !strcmp(call->name, "min");
+    reject(c, "'keepdims' must be true or false, and known at compile time%s",
+           is_extreme
+               ? FORMAT(c, "; for three values, write %s(%s(a, b), c)", call->name, call->name)
+               : "");
+}
+
 static Axes split_axes(Checker *c, const Call *call) {
     Context *cx = c->cx;
     Value x = call->arguments[0];
     Node *tensor = to_data(c, x);
-    bool takes_all = call->arguments[1].kind == VALUE_ANY;
-    size_t chosen = takes_all ? 0 : to_axis(c, call->arguments[1], tensor);
-    Node *keeps = ir_number(cx, TYPE_BOOL, 0);
-    if (call->arguments[2].kind != VALUE_ANY) keeps = to_bool(c, call->arguments[2], "'keepdims'");
-    if (keeps->op != OP_CONSTANT) reject(c, "'keepdims' must be known at compile time");
+    bool keeps = keeps_axes(c, call);
+    AxisSet chosen = to_axes(c, call->arguments[1], tensor);
     Nodes indices = fresh_indices(c, shape_of(tensor));
     Axes axes = {0};
     for (size_t axis = 0; axis < indices.count; axis++) {
-        bool is_reduced = takes_all || axis == chosen;
+        bool is_reduced = chosen.has[axis];
         nodes_push(cx, is_reduced ? &axes.reduced : &axes.kept, indices.items[axis]);
-        if (is_reduced && keeps->value.i)
+        if (is_reduced && keeps)
             nodes_push(cx, &axes.kept, ir_index_variable(cx, "one", ir_index(cx, 1)));
     }
     axes.term = ir_cast(cx, common_element(c, x, x), element_at(c, tensor, indices.items, "terms"));
@@ -100,13 +112,13 @@ static Value over_kept_axes(Checker *c, Axes axes, Node *total) {
 
 Value call_reduce(Checker *c, const Call *call) {
     Axes axes = split_axes(c, call);
-    if (!axes.reduced.count) return data_value(axes.term);
+    if (!axes.reduced.count) return over_kept_axes(c, axes, axes.term);
     return over_kept_axes(
         c, axes, ir_reduce(c->cx, call->op, axes.reduced.items, axes.reduced.count, axes.term));
 }
 
 Value call_position(Checker *c, const Call *call) {
     Axes axes = split_axes(c, call);
-    if (!axes.reduced.count) return data_value(ir_index(c->cx, 0));
+    if (!axes.reduced.count) return over_kept_axes(c, axes, ir_index(c->cx, 0));
     return over_kept_axes(c, axes, position_of_extreme(c, call->op, axes.reduced, axes.term));
 }
