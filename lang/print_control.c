@@ -97,6 +97,7 @@ static void print_loop(Printer *p, Node *loop) {
     line->has_body = true;
     line->body = end_lines(p);
     hold(p, carried);
+    if (!line->body.count && !is_while) p->scope->lines.count--;
     /* The checker would take a tensor that is assigned whole for a race. */
     bool is_parallel = loop->op == OP_PARALLEL && !scope.replaces_carried;
     line->text = is_while ? WORD(p, "while true")

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { LINE_WIDTH = 100, CONTINUATION = 4, WIDEST = 1 << 20 };
+enum { LINE_WIDTH = 100, CONTINUATION = 4, DEEPEST_INDENT = 40, WIDEST = 1 << 20 };
 
 static bool needs_brackets(const Phrase *phrase, size_t part) {
     return phrase->parts.items[part]->precedence < (part ? phrase->rest_need : phrase->first_needs);
@@ -55,7 +55,6 @@ Phrase *phrase_join(Phrasebook *book, const char *separator, Phrases parts) {
 typedef struct {
     Text *out;
     size_t line_start;
-    size_t indent; /* of a line that continues the statement */
 } Writer;
 
 static size_t column(const Writer *w) { return w->out->length - w->line_start; }
@@ -67,12 +66,12 @@ static size_t run_width(const Phrase *phrase, const char *form, size_t part, siz
     return *form ? width : width + after;
 }
 
-/* A run too long for any line starts on this one, while that has some room. */
+/* A run too long for any line starts on this one, if a new one would give it little more room. */
 static void write_break(Writer *w, size_t run, size_t indent) {
-    enum { LEAST_ROOM = 40 };
+    enum { LITTLE_ROOM = 16 };
     bool fits = column(w) + 1 + run <= LINE_WIDTH;
     bool would_fit = indent + run <= LINE_WIDTH;
-    if (fits || column(w) <= indent || (!would_fit && column(w) + LEAST_ROOM <= LINE_WIDTH)) {
+    if (fits || column(w) <= indent + (would_fit ? 0 : LITTLE_ROOM)) {
         text_add(w->out, " ");
         return;
     }
@@ -80,29 +79,38 @@ static void write_break(Writer *w, size_t run, size_t indent) {
     text_format(w->out, "\n%*s", (int)indent, "");
 }
 
-static void write_phrase(Writer *w, const Phrase *phrase, size_t after) {
+/* What brackets hold lines up after the opening one, unless that is far to the right. */
+static size_t indent_within(const Writer *w, size_t indent) {
+    return column(w) <= DEEPEST_INDENT ? column(w) : indent;
+}
+
+static void write_phrase(Writer *w, const Phrase *phrase, size_t indent, size_t after) {
     if (!phrase->parts.count) {
         text_add(w->out, phrase->form);
         return;
     }
     size_t part = 0;
+    size_t inner = indent;
     for (const char *c = phrase->form; *c; c++) {
         if (*c == '\n') {
-            write_break(w, run_width(phrase, c + 1, part, after), w->indent);
+            write_break(w, run_width(phrase, c + 1, part, after), inner);
         } else if (*c != '$') {
             text_append(w->out, c, 1);
+            if (*c == '(' || *c == '[') inner = indent_within(w, indent);
+            if (*c == ')' || *c == ']') inner = indent;
         } else {
             bool is_bracketed = needs_brackets(phrase, part);
             size_t rest = run_width(phrase, c + 1, part + 1, after) + is_bracketed;
             if (is_bracketed) text_add(w->out, "(");
-            write_phrase(w, phrase->parts.items[part++], rest < LINE_WIDTH / 2 ? rest : 0);
+            write_phrase(w, phrase->parts.items[part++], is_bracketed ? indent_within(w, inner) : inner,
+                         rest < LINE_WIDTH / 4 ? rest : 0);
             if (is_bracketed) text_add(w->out, ")");
         }
     }
 }
 
 void phrase_write(const Phrase *phrase, size_t indent, Text *out) {
-    Writer w = {out, out->length, indent + CONTINUATION};
+    Writer w = {out, out->length};
     while (w.line_start && out->data[w.line_start - 1] != '\n') w.line_start--;
-    write_phrase(&w, phrase, 0);
+    write_phrase(&w, phrase, indent + CONTINUATION, 0);
 }

@@ -11,6 +11,9 @@ typedef struct {
     Printer *p;
     Lines lines;
     Phrases named;
+    LIST(const char *) taken;
+    const Phrase *declared_value; /* by the line in hand, as a constant */
+    const char *declared_name;
     NameMap is_repeated;
     bool is_inner;
 } Sharer;
@@ -44,10 +47,8 @@ static void count_uses(Sharer *s, Phrase *phrase) {
 static Phrase *share(Sharer *s, Phrase *phrase);
 
 static void forget_names(Sharer *s) {
-    for (size_t i = 0; i < s->named.count; i++) {
-        release_name(s->p, s->named.items[i]->name->form);
-        s->named.items[i]->name = NULL;
-    }
+    for (size_t i = 0; i < s->named.count; i++) s->named.items[i]->name = NULL;
+    for (size_t i = 0; i < s->taken.count; i++) release_name(s->p, s->taken.items[i]);
 }
 
 /* Only the side of an `if` can hold declarations. */
@@ -69,7 +70,9 @@ static Phrase *share_within(Printer *p, Phrase *phrase, PhraseKind kind) {
 static Phrase *define(Sharer *s, Phrase *original, Phrase *value) {
     Printer *p = s->p;
     Slot *slot = arena_alloc(p->arena, sizeof *slot);
-    slot->name = take_name(p, original->hint ? original->hint : "shared");
+    bool has_own_name = original == s->declared_value;
+    slot->name = has_own_name ? s->declared_name : take_name(p, original->hint ? original->hint : "shared");
+    if (!has_own_name) LIST_PUSH(p->arena, &s->taken, slot->name);
     Line *line = arena_alloc(p->arena, sizeof *line);
     *line = (Line){.text = FORM(p, "$ =\n$", WORD(p, slot->name), value), .declared = slot};
     LIST_PUSH(p->arena, &s->lines, line);
@@ -80,7 +83,10 @@ static Phrase *define(Sharer *s, Phrase *original, Phrase *value) {
 
 static Phrase *share(Sharer *s, Phrase *phrase) {
     if (phrase->name) return phrase->name;
-    if (!phrase->parts.count) return phrase;
+    if (!phrase->parts.count) {
+        Phrase *name = phrase->variable ? map_get(&s->p->renamed, phrase->variable) : NULL;
+        return name ? name : phrase;
+    }
     bool is_guard = phrase->kind == PHRASE_GUARDED || phrase->kind == PHRASE_SIDE;
     Phrase copy = *phrase;
     copy.parts = (Phrases){0};
@@ -94,13 +100,27 @@ static Phrase *share(Sharer *s, Phrase *phrase) {
     return names_get(&s->is_repeated, key_of(s, phrase)) ? define(s, phrase, value) : value;
 }
 
+/* Of `const name = value`, else null. */
+static const Phrase *constant_value(const Line *line) {
+    if (!line->variable || !line->declared || line->declared->is_assigned) return NULL;
+    Phrases parts = line->text->parts;
+    return parts.items[0]->parts.count ? NULL : parts.items[1];
+}
+
 Lines name_repeats(Printer *p, Lines lines) {
     Sharer s = {.p = p};
     p->countings++;
     for (size_t i = 0; i < lines.count; i++) count_uses(&s, lines.items[i]->text);
     for (size_t i = 0; i < lines.count; i++) {
         Line *line = lines.items[i];
+        const Phrase *value = constant_value(line);
+        s.declared_value = value;
+        s.declared_name = value ? line->declared->name : NULL;
         line->text = share(&s, line->text);
+        if (value && value->name) {
+            map_put(p->cx, &p->renamed, line->variable, value->name);
+            continue;
+        }
         line->body = name_repeats(p, line->body);
         line->otherwise = name_repeats(p, line->otherwise);
         LIST_PUSH(p->arena, &s.lines, line);

@@ -1,7 +1,6 @@
-/* print_statement.c: declarations, assignments and assertions.
+/* print_statement.c: declarations and assignments.
  * A value goes into the variable that held its last version, where nothing needs that any more. */
 #include "compiler/ir/algebra.h"
-#include "compiler/ir/sx.h"
 #include "lang/printer.h"
 
 #include <string.h>
@@ -218,37 +217,9 @@ void print_let(Printer *p, Node *let) {
         slot = start_from(p, variable, value, true);
     } else {
         slot = slot_for(p, variable, false);
+        size_t earlier = p->scope->lines.count;
         assign_slot(p, slot, value);
+        if (p->scope->lines.count == earlier + 1) p->scope->lines.items[earlier]->variable = variable;
     }
     occupy(p, slot, variable);
-}
-
-/* The message, with source text in the place of each value. */
-static const char *check_message(Printer *p, const Node *check) {
-    static const char prefix[] = "assertion failed";
-    const char *rest = check->text;
-    if (!strncmp(rest, prefix, strlen(prefix)))
-        rest += strlen(prefix) + (rest[strlen(prefix)] ? 2 : 0);
-    Text message = {.arena = p->arena};
-    for (size_t i = 1; i < check->count && strstr(rest, "{}"); i++) {
-        size_t length = (size_t)(strstr(rest, "{}") - rest);
-        bool is_named = length >= 3 && !strncmp(rest + length - 3, " = ", 3);
-        text_append(&message, rest, is_named ? length - 3 : length);
-        if (!is_named) text_add(&message, ir_describe(p->cx, check->args[i]));
-        rest += length + 2;
-    }
-    text_add(&message, rest);
-    return text_string(&message);
-}
-
-void print_check(Printer *p, Node *check) {
-    Node *condition = check->args[0];
-    for (const Scope *scope = p->scope; scope; scope = scope->outer)
-        if (map_get(&scope->facts, condition)) return;
-    const char *message = check_message(p, check);
-    Phrase *test = scalar_phrase(p, condition, false);
-    if (is_hidden(p, "assert")) report_hidden(p, "assert");
-    add_line(p, *message ? FORM(p, "assert($,\n$)", test, quoted_phrase(p, message))
-                         : FORM(p, "assert($)", test));
-    map_put(p->cx, &p->scope->facts, condition, condition);
 }

@@ -41,24 +41,6 @@ Node *with_span_ends(Printer *p, Node *index) {
     return is_sum(index) ? with_end_of(p, index, index) : index;
 }
 
-bool is_known_le(Printer *p, Node *a, Node *b) {
-    if (index_proves_le(p->cx, index_sealed(p->cx, a), index_sealed(p->cx, b))) return true;
-    const Node *fact = IR(p->cx, OP_LE, a, b);
-    for (const Scope *scope = p->scope; scope; scope = scope->outer)
-        if (map_get(&scope->facts, fact)) return true;
-    return false;
-}
-
-bool is_within(Printer *p, Node *start, Node *length, Node *size) {
-    Node *zero = ir_index(p->cx, 0);
-    if (start == zero && length == size) return true;
-    if (!is_known_le(p, zero, start)) return false;
-    if (!length) return is_known_le(p, start, index_offset(p->cx, size, -1));
-    Node *end = index_add(p->cx, start, length);
-    return (is_known_le(p, zero, length) || is_known_le(p, start, end)) &&
-           is_known_le(p, end, size);
-}
-
 static bool is_span(Printer *p, Node *start, Node *length) {
     return is_loop_variable(start) && map_get(&p->spelled, start) &&
            ir_span_length(p->cx, start) == length;

@@ -96,6 +96,8 @@ static const char *float_digits(Printer *p, Element element, double value) {
         digits = arena_format(p->arena, "%.*g", precision, value);
         if (scalar_cast(element, TYPE_F64, (Scalar){.f = strtod(digits, NULL)}).f == value) break;
     }
+    char *padding = strstr(digits, "e-0");
+    if (padding) memmove(padding + 2, padding + 3, strlen(padding + 2));
     return strpbrk(digits, ".e") ? digits : arena_format(p->arena, "%s.0", digits);
 }
 
@@ -189,6 +191,20 @@ static Phrase *unary_operand(Printer *p, Axes *axes, Node *node) {
     return element == element_of(operand) ? bare : value_phrase(p, axes, operand);
 }
 
+/* Widening changes nothing about how an i32 compares with a small number. */
+static Node *narrowed_comparison(Printer *p, Node *node) {
+    if (node->op < OP_EQ || node->op > OP_GE || !is_index(node->args[0])) return node;
+    Node *operands[2];
+    for (size_t i = 0; i < 2; i++) {
+        Node *operand = node->args[i];
+        bool is_small = operand->op == OP_CONSTANT && operand->value.i == (int32_t)operand->value.i;
+        if (!is_small && (operand->op != OP_CAST || element_of(operand->args[1]) != TYPE_I32))
+            return node;
+        operands[i] = ir_cast(p->cx, TYPE_I32, operand);
+    }
+    return IR(p->cx, node->op, operands[0], operands[1]);
+}
+
 static Phrase *operator_phrase(Printer *p, Axes *axes, Node *node) {
     Phrase *operands[2];
     if (node->count == 1)
@@ -218,10 +234,11 @@ static Phrase *choice_phrase(Printer *p, Axes *axes, Node *node) {
     if (element_is_narrow(element) && element != TYPE_BOOL)
         element = promoted_element(p->cx, sides[0], sides[1]);
     if (!is_lazy) return call_phrase(p, "where", element, PARTS(condition, sides[0], sides[1]));
+    bool is_chain = !strncmp(sides[1]->form, "if $", 4) && sides[1]->parts.count;
     Phrases parts = PARTS(condition, guarded_phrase(p, PHRASE_SIDE, sides[0]),
-                          guarded_phrase(p, PHRASE_SIDE, sides[1]));
-    return computed_phrase(p, (Phrase){"if $ {\n$ }\nelse {\n$ }", parts, BINDS_ATOM,
-                                       .element = element, .hint = "chosen"});
+                          guarded_phrase(p, is_chain ? PHRASE_GUARDED : PHRASE_SIDE, sides[1]));
+    return computed_phrase(p, (Phrase){is_chain ? "if $ {\n$ }\nelse $" : "if $ {\n$ }\nelse {\n$ }",
+                                       parts, BINDS_ATOM, .element = element, .hint = "chosen"});
 }
 
 static Phrase *variable_phrase(Printer *p, const Node *variable) {
@@ -259,7 +276,7 @@ static Phrase *dispatch(Printer *p, Axes *axes, Node *node) {
     }
     if (op_info(node->op)->kind != KIND_ELEMENTWISE)
         internal_error("the source printer met '%s'", op_info(node->op)->spelling);
-    Node *shorter = with_span_ends(p, node);
+    Node *shorter = narrowed_comparison(p, with_span_ends(p, node));
     return shorter == node ? operator_phrase(p, axes, node) : value_phrase(p, axes, shorter);
 }
 

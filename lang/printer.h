@@ -22,6 +22,7 @@ typedef LIST(Line *) Lines;
 struct Line {
     Phrase *text;
     const Slot *declared; /* `var` or `const` goes before the text */
+    const Node *variable; /* that it declares, if that is given its value whole */
     bool has_body;
     Lines body, otherwise;
     Loc cited; /* in a comment above it */
@@ -37,7 +38,7 @@ struct Scope {
     NodeMap owned;    /* variables whose slots it may reuse: its own, and what it carries */
     NodeMap last_use; /* one more than the position of each variable's */
     NodeMap wanted;   /* the slot in which a variable is due at the block's end */
-    NodeMap facts;    /* conditions that an assertion has established */
+    Nodes facts;      /* conditions that a check has established */
     LIST(const char *) names;
     Lines lines;
     bool replaces_carried; /* a carried variable was assigned as a whole */
@@ -64,6 +65,8 @@ typedef struct {
     /* Of the statement in hand. */
     NodeMap scalars; /* phrases in index notation */
     Nodes indices;   /* those that have been named */
+    /* Of print_share.c. */
+    NodeMap renamed; /* constants that only repeat a phrase, to its name */
     size_t countings;
 } Printer;
 
@@ -121,9 +124,6 @@ bool promoted_operands(Printer *p, Axes *const *axes, Node *const *values, Phras
 void declare_span(Printer *p, Node *start);
 /* The index with each span's start and length that add up restated by the span's end. */
 Node *with_span_ends(Printer *p, Node *index);
-bool is_known_le(Printer *p, Node *a, Node *b);
-/* Whether a run of this length, or one element if it is null, is sure to lie within the size. */
-bool is_within(Printer *p, Node *start, Node *length, Node *size);
 Phrase *slice_phrase(Printer *p, Node *start, Node *length, Node *size);
 /* Trailing colons are left out. */
 Phrase *subscripted_phrase(Printer *p, Phrase *tensor, Phrases subscripts, Phrase shape);
@@ -151,6 +151,13 @@ Slot *start_from(Printer *p, Node *variable, Node *value, bool may_share);
 void assign_slot(Printer *p, Slot *slot, Node *value);
 Phrase *scalar_phrase(Printer *p, Node *value, bool is_stored);
 void print_let(Printer *p, Node *let);
+
+/* print_check.c */
+
+/* From the ranges of the variables, and the checks that have passed by now. */
+bool is_known_le(Printer *p, Node *a, Node *b);
+/* Whether a run of this length, or one element if it is null, is sure to lie within the size. */
+bool is_within(Printer *p, Node *start, Node *length, Node *size);
 void print_check(Printer *p, Node *check);
 
 /* print_control.c */

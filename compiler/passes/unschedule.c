@@ -1,7 +1,7 @@
 /* unschedule.c: drop what a person would not write, and the compiler would put back.
  *   before: (let rows (div M (workers)))
  *           (parallel (carry y e) (over m 0 M rows) (over n 0 1)
- *             (block (check "... is out of range ...") (yield (update y (origin m n) ...))))
+ *             (block (yield (update y (origin m n) ...))))
  *   after:  (let m_step (choice))
  *           (parallel (carry y e) (over m 0 M m_step)
  *             (block (let y.1 (update y (origin m 0) ...)) (yield y.1))) */
@@ -13,19 +13,10 @@
 #include "compiler/passes/loops.h"
 #include "compiler/passes/passes.h"
 
-#include <string.h>
-
 typedef struct {
     Context *cx;
     Nodes scheduled; /* variables that depend on the number of workers */
-    size_t loop_depth;
 } Unscheduler;
-
-/* The subscript checks itself again. A plain check outside any loop stays, as a precondition. */
-static bool is_implied(const Unscheduler *u, const Node *check) {
-    return strstr(check->text, "{} is out of range for ") &&
-           (u->loop_depth || check->args[0]->op != OP_LE);
-}
 
 static bool follows_workers(const Unscheduler *u, Node *value) {
     return ir_contains(u->cx, value, OP_WORKERS) || ir_mentions_any(u->cx, value, u->scheduled);
@@ -101,9 +92,7 @@ static void unschedule_loop(Unscheduler *u, Node *loop, Nodes *out) {
         if (is_any_step || follows_workers(u, range_step(start)))
             loop = with_open_step(cx, loop, start, out);
     }
-    u->loop_depth++;
     nodes_push(cx, out, map_blocks(cx, loop, unschedule_block, u));
-    u->loop_depth--;
 }
 
 /* Only a variable can be assigned to in part, so a tensor that ends a block needs one. */
@@ -131,7 +120,7 @@ static Node *unschedule_block(void *state, Node *block) {
             unschedule_loop(u, statement, &out);
         else if (statement->op == OP_YIELD || statement->op == OP_RETURN)
             nodes_push(cx, &out, with_named_tensors(cx, statement, &out));
-        else if (statement->op != OP_CHECK || !is_implied(u, statement))
+        else
             nodes_push(cx, &out, map_blocks(cx, statement, unschedule_block, u));
     }
     return ir_block(cx, out);

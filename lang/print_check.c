@@ -1,0 +1,97 @@
+/* print_check.c: checks as assertions, and what follows from them. */
+#include "compiler/ir/algebra.h"
+#include "compiler/ir/sx.h"
+#include "lang/printer.h"
+
+#include <string.h>
+
+/* Trying every one would take too long in a generated program. */
+enum { RECENT_FACTS = 32 };
+
+static bool implies_le(Context *cx, const Node *fact, Node *a, Node *b) {
+    if (fact->op != OP_LE || !is_index(fact->args[0])) return false;
+    if (fact->args[0] == a && fact->args[1] == b) return true;
+    Node *known = index_sub(cx, fact->args[1], fact->args[0]);
+    Node *wanted = index_sub(cx, b, a);
+    return !index_may_wrap(cx, known) && !index_may_wrap(cx, wanted) &&
+           index_proves_le(cx, known, wanted);
+}
+
+static bool is_known(Printer *p, const Node *condition) {
+    bool is_bound = condition->op == OP_LE && is_index(condition->args[0]);
+    size_t tried = 0;
+    for (const Scope *scope = p->scope; scope; scope = scope->outer) {
+        for (size_t i = scope->facts.count; i-- > 0 && tried++ < RECENT_FACTS;) {
+            const Node *fact = scope->facts.items[i];
+            if (fact == condition ||
+                (is_bound && implies_le(p->cx, fact, condition->args[0], condition->args[1])))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool is_known_le(Printer *p, Node *a, Node *b) {
+    return index_proves_le(p->cx, index_sealed(p->cx, a), index_sealed(p->cx, b)) ||
+           is_known(p, IR(p->cx, OP_LE, a, b));
+}
+
+bool is_within(Printer *p, Node *start, Node *length, Node *size) {
+    Node *zero = ir_index(p->cx, 0);
+    if (start == zero && length == size) return true;
+    if (!is_known_le(p, zero, start)) return false;
+    if (!length) return is_known_le(p, start, index_offset(p->cx, size, -1));
+    return is_known_le(p, zero, length) && is_known_le(p, index_add(p->cx, start, length), size);
+}
+
+static bool starts_with(const char *text, const char *prefix) {
+    return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* Every read checks itself again, but a slice of the original may now be read only in part. */
+static bool is_left_to_subscripts(Printer *p, Node *check) {
+    if (!strstr(check->text, "{} is out of range for ")) return false;
+    if (starts_with(check->text, "the index ")) return true;
+    Nodes variables = ir_free_variables(p->cx, check);
+    for (size_t i = 0; i < variables.count; i++)
+        if (is_loop_variable(variables.items[i])) return true;
+    return false;
+}
+
+/* A user's own words, or else the checker's conclusion with source text for each value. */
+static const char *check_message(Printer *p, const Node *check) {
+    const char *rest = check->text;
+    if (!strcmp(rest, "assertion failed")) return "";
+    if (starts_with(rest, "assertion failed: ")) return strchr(rest, ':') + 2;
+    while (strstr(rest, ": ") && strstr(strstr(rest, ": "), "{}")) rest = strstr(rest, ": ") + 2;
+    Text message = {.arena = p->arena};
+    for (size_t i = 1; i < check->count && strstr(rest, "{}"); i++) {
+        size_t length = (size_t)(strstr(rest, "{}") - rest);
+        bool is_named = length >= 3 && starts_with(rest + length - 3, " = ");
+        text_append(&message, rest, is_named ? length - 3 : length);
+        if (!is_named) text_add(&message, ir_describe(p->cx, check->args[i]));
+        rest += length + 2;
+    }
+    text_add(&message, rest);
+    return text_string(&message);
+}
+
+static void establish(Printer *p, Node *condition) {
+    nodes_push(p->cx, &p->scope->facts, condition);
+    if (condition->op != OP_AND || condition->weight > RECENT_FACTS) return;
+    establish(p, condition->args[0]);
+    establish(p, condition->args[1]);
+}
+
+void print_check(Printer *p, Node *check) {
+    Node *condition = check->args[0];
+    if (is_known(p, condition)) return;
+    if (!is_left_to_subscripts(p, check)) {
+        const char *message = check_message(p, check);
+        Phrase *test = scalar_phrase(p, condition, false);
+        if (is_hidden(p, "assert")) report_hidden(p, "assert");
+        add_line(p, *message ? FORM(p, "assert($,\n$)", test, quoted_phrase(p, message))
+                             : FORM(p, "assert($)", test));
+    }
+    establish(p, condition);
+}
