@@ -27,11 +27,13 @@ Phrase *phrase_make(Phrasebook *book, Phrase phrase) {
     made->parts = (Phrases){0};
     made->id = ++book->count;
     made->name = NULL;
+    made->depth = 0;
     made->counted_in = 0;
     made->width = strlen(phrase.form) - phrase.parts.count;
     for (size_t i = 0; i < phrase.parts.count; i++) {
         LIST_PUSH(book->arena, &made->parts, phrase.parts.items[i]);
         made->width += part_width(made, i);
+        if (made->depth <= phrase.parts.items[i]->depth) made->depth = phrase.parts.items[i]->depth + 1;
     }
     if (made->width > WIDEST) made->width = WIDEST;
     names_put(book->arena, &book->made, text_string(&key), made);

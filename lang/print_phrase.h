@@ -48,7 +48,7 @@ struct Phrase {
     unsigned rank;
     unsigned axes; /* a bit for each axis that it is not broadcast along, from the last */
 
-    size_t id, width;
+    size_t id, width, depth;
     size_t uses, counted_in; /* for print_share.c */
     Phrase *name;
 };

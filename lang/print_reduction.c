@@ -136,10 +136,7 @@ static Phrase *along_axis(Printer *p, const Axes *axes, const Axes *used, Node *
 
 Phrase *reduction_phrase(Printer *p, Axes *axes, Node *reduction) {
     if (!axes) return in_index_notation(p, reduction);
-    Axes used = {.may_be_empty = axes->may_be_empty};
-    for (size_t i = 0; i < axes->rank; i++)
-        if (axes->indices[i] && ir_mentions(p->cx, reduction, axes->indices[i]))
-            add_axis(p, &used, axes->indices[i]);
+    Axes used = used_axes(p, axes, reduction);
     Nodes indices = ir_indices(p->cx, reduction);
     if (used.rank + indices.count > TL_MAX_RANK) return NULL;
     for (size_t i = 0; i < indices.count; i++) {

@@ -6,6 +6,9 @@
 /* Narrower phrases are clearer when repeated. Within an expression a name needs braces as well. */
 enum { NAMED_TENSOR_WIDTH = 12, NAMED_SCALAR_WIDTH = 32, NAMED_INNER_WIDTH = 80 };
 
+/* Fusion can nest deeper than a reader, or the parser, can follow. */
+enum { DEEPEST_UNNAMED = 32 };
+
 /* A block or a guarded phrase, at whose start things can be named. */
 typedef struct {
     Printer *p;
@@ -97,7 +100,8 @@ static Phrase *share(Sharer *s, Phrase *phrase) {
     }
     if (copy.form[0] == '$' && !copy.form[1]) copy.precedence = copy.parts.items[0]->precedence;
     Phrase *value = phrase_make(&s->p->book, copy);
-    return names_get(&s->is_repeated, key_of(s, phrase)) ? define(s, phrase, value) : value;
+    bool is_deep = value->kind == PHRASE_COMPUTED && value->depth > DEEPEST_UNNAMED;
+    return is_deep || names_get(&s->is_repeated, key_of(s, phrase)) ? define(s, phrase, value) : value;
 }
 
 /* Of `const name = value`, else null. */

@@ -156,7 +156,7 @@ static void declare_tensor(Printer *p, Slot *slot, Node *value) {
         store_elements(p, slot, &region);
         return;
     }
-    bool has_shape = whole->rank == axes.rank;
+    bool has_shape = whole->rank == axes.rank && whole->kind != PHRASE_LITERAL;
     for (size_t axis = 0; axis < axes.rank; axis++)
         has_shape &= !axes.indices[axis] || whole->axes >> (axes.rank - 1 - axis) & 1;
     if (has_shape)

@@ -72,6 +72,14 @@ void add_axis(Printer *p, Axes *axes, Node *index) {
     if (index) axes->may_be_empty |= !is_known_le(p, ir_index(p->cx, 1), range_end(index));
 }
 
+Axes used_axes(Printer *p, const Axes *axes, Node *value) {
+    Axes used = {.may_be_empty = axes->may_be_empty};
+    for (size_t i = 0; i < axes->rank; i++)
+        if (axes->indices[i] && ir_mentions(p->cx, value, axes->indices[i]))
+            used.indices[used.rank++] = axes->indices[i];
+    return used;
+}
+
 enum { NO_AXIS = -1 };
 
 /* How a read runs along each axis of its tensor. */

@@ -81,7 +81,7 @@ Phrase *guarded_phrase(Printer *p, PhraseKind kind, Phrase *phrase) {
                                        .element = phrase->element});
 }
 
-static Phrase *cast_phrase(Printer *p, Phrase *value, Element element) {
+Phrase *cast_phrase(Printer *p, Phrase *value, Element element) {
     return computed_phrase(p, (Phrase){"$ as $", PARTS(value, element_phrase(p, element)),
                                        BINDS_CAST, BINDS_CAST, .element = element});
 }
@@ -226,7 +226,8 @@ static Phrase *operator_phrase(Printer *p, Axes *axes, Node *node) {
 static Phrase *choice_phrase(Printer *p, Axes *axes, Node *node) {
     bool is_lazy =
         node->op == OP_BRANCH || is_hidden(p, "where") || element_of(node) == TYPE_STRING;
-    if (is_lazy && axes) return NULL;
+    Phrase *list = axes ? list_phrase(p, axes, node) : NULL;
+    if (list || (is_lazy && axes)) return list;
     Phrase *condition = value_phrase(p, axes, node->args[0]);
     Phrase *sides[2];
     if (!promoted_operands(p, (Axes *[]){axes, axes}, node->args + 1, sides)) return NULL;

@@ -109,6 +109,7 @@ Phrase *value_phrase(Printer *p, Axes *axes, Node *value);
 Phrase *stored_phrase(Printer *p, Axes *axes, Node *value);
 /* An i64 where any integer will do. */
 Phrase *index_phrase(Printer *p, Node *index);
+Phrase *cast_phrase(Printer *p, Phrase *value, Element element);
 Phrase *size_phrase(Printer *p, Node *size);
 Phrase *type_phrase(Printer *p, const Node *type);
 Phrase *name_phrase(Printer *p, const char *name, const Node *variable);
@@ -133,8 +134,15 @@ Phrase *iota_phrase(Printer *p, Axes *axes, Node *index);
 /* A tensor over the `used` axes, with a new axis for each later one of the others. */
 Phrase *spread_phrase(Printer *p, const Axes *axes, const Axes *used, Phrase *tensor);
 void add_axis(Printer *p, Axes *axes, Node *index);
+/* Those along which the value varies. */
+Axes used_axes(Printer *p, const Axes *axes, Node *value);
 /* `i in first..end`, or `i` if its subscripts in `users` give that range. */
 Phrase *range_phrase(Printer *p, Node *index, Node *users, Node *own_size);
+
+/* print_list.c */
+
+/* Null unless the choice is among constants, by position alone. */
+Phrase *list_phrase(Printer *p, Axes *axes, Node *choice);
 
 /* print_reduction.c */
 
