@@ -33,7 +33,8 @@ Phrase *phrase_make(Phrasebook *book, Phrase phrase) {
     for (size_t i = 0; i < phrase.parts.count; i++) {
         LIST_PUSH(book->arena, &made->parts, phrase.parts.items[i]);
         made->width += part_width(made, i);
-        if (made->depth <= phrase.parts.items[i]->depth) made->depth = phrase.parts.items[i]->depth + 1;
+        if (made->depth <= phrase.parts.items[i]->depth)
+            made->depth = phrase.parts.items[i]->depth + 1;
     }
     if (made->width > WIDEST) made->width = WIDEST;
     names_put(book->arena, &book->made, text_string(&key), made);
@@ -104,7 +105,8 @@ static void write_phrase(Writer *w, const Phrase *phrase, size_t indent, size_t 
             bool is_bracketed = needs_brackets(phrase, part);
             size_t rest = run_width(phrase, c + 1, part + 1, after) + is_bracketed;
             if (is_bracketed) text_add(w->out, "(");
-            write_phrase(w, phrase->parts.items[part++], is_bracketed ? indent_within(w, inner) : inner,
+            write_phrase(w, phrase->parts.items[part++],
+                         is_bracketed ? indent_within(w, inner) : inner,
                          rest < LINE_WIDTH / 4 ? rest : 0);
             if (is_bracketed) text_add(w->out, ")");
         }

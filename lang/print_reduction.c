@@ -71,9 +71,15 @@ static Phrase *multiplied(Printer *p, const Axes *used, Node *const *factors, Ax
     if (!promoted_operands(p, (Axes *[]){&left, &right}, factors, operands)) return NULL;
     unsigned rank = (unsigned)used->rank;
     /* Without brackets, a * b @ c would be right but look wrong. */
-    return phrase_make(&p->book, (Phrase){"$ @\n$", {operands, 2, 0}, BINDS_PRODUCT, BINDS_CAST,
-                                          BINDS_CAST, PHRASE_COMPUTED, .hint = "product",
-                                          .element = element_of(factors[0]), .rank = rank,
+    return phrase_make(&p->book, (Phrase){"$ @\n$",
+                                          {operands, 2, 0},
+                                          BINDS_PRODUCT,
+                                          BINDS_CAST,
+                                          BINDS_CAST,
+                                          PHRASE_COMPUTED,
+                                          .hint = "product",
+                                          .element = element_of(factors[0]),
+                                          .rank = rank,
                                           .axes = (1U << rank) - 1});
 }
 

@@ -74,7 +74,8 @@ static Phrase *define(Sharer *s, Phrase *original, Phrase *value) {
     Printer *p = s->p;
     Slot *slot = arena_alloc(p->arena, sizeof *slot);
     bool has_own_name = original == s->declared_value;
-    slot->name = has_own_name ? s->declared_name : take_name(p, original->hint ? original->hint : "shared");
+    slot->name =
+        has_own_name ? s->declared_name : take_name(p, original->hint ? original->hint : "shared");
     if (!has_own_name) LIST_PUSH(p->arena, &s->taken, slot->name);
     Line *line = arena_alloc(p->arena, sizeof *line);
     *line = (Line){.text = FORM(p, "$ =\n$", WORD(p, slot->name), value), .declared = slot};
@@ -101,7 +102,8 @@ static Phrase *share(Sharer *s, Phrase *phrase) {
     if (copy.form[0] == '$' && !copy.form[1]) copy.precedence = copy.parts.items[0]->precedence;
     Phrase *value = phrase_make(&s->p->book, copy);
     bool is_deep = value->kind == PHRASE_COMPUTED && value->depth > DEEPEST_UNNAMED;
-    return is_deep || names_get(&s->is_repeated, key_of(s, phrase)) ? define(s, phrase, value) : value;
+    return is_deep || names_get(&s->is_repeated, key_of(s, phrase)) ? define(s, phrase, value)
+                                                                    : value;
 }
 
 /* Of `const name = value`, else null. */

@@ -219,7 +219,8 @@ void print_let(Printer *p, Node *let) {
         slot = slot_for(p, variable, false);
         size_t earlier = p->scope->lines.count;
         assign_slot(p, slot, value);
-        if (p->scope->lines.count == earlier + 1) p->scope->lines.items[earlier]->variable = variable;
+        if (p->scope->lines.count == earlier + 1)
+            p->scope->lines.items[earlier]->variable = variable;
     }
     occupy(p, slot, variable);
 }

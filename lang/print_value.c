@@ -132,11 +132,18 @@ static Node *unsealed(Node *value) {
     return value;
 }
 
+/* A list would take the type that it is cast to at once, and skip the rounding to its own. */
+static Phrase *cast_operand(Printer *p, Axes *axes, const Node *cast) {
+    Phrase *operand = value_phrase(p, axes, cast->args[1]);
+    return operand && operand->kind == PHRASE_LITERAL ? cast_phrase(p, operand, operand->element)
+                                                      : operand;
+}
+
 /* The operand of a cast, a constant as a literal, or else the value as it is. */
 static Phrase *uncast_phrase(Printer *p, Axes *axes, Node *value) {
     value = unsealed(value);
     if (value->op == OP_CONSTANT) return constant_phrase(p, value);
-    return value_phrase(p, axes, value->op == OP_CAST ? value->args[1] : value);
+    return value->op == OP_CAST ? cast_operand(p, axes, value) : value_phrase(p, axes, value);
 }
 
 Phrase *stored_phrase(Printer *p, Axes *axes, Node *value) {
@@ -238,8 +245,9 @@ static Phrase *choice_phrase(Printer *p, Axes *axes, Node *node) {
     bool is_chain = !strncmp(sides[1]->form, "if $", 4) && sides[1]->parts.count;
     Phrases parts = PARTS(condition, guarded_phrase(p, PHRASE_SIDE, sides[0]),
                           guarded_phrase(p, is_chain ? PHRASE_GUARDED : PHRASE_SIDE, sides[1]));
-    return computed_phrase(p, (Phrase){is_chain ? "if $ {\n$ }\nelse $" : "if $ {\n$ }\nelse {\n$ }",
-                                       parts, BINDS_ATOM, .element = element, .hint = "chosen"});
+    return computed_phrase(p,
+                           (Phrase){is_chain ? "if $ {\n$ }\nelse $" : "if $ {\n$ }\nelse {\n$ }",
+                                    parts, BINDS_ATOM, .element = element, .hint = "chosen"});
 }
 
 static Phrase *variable_phrase(Printer *p, const Node *variable) {
@@ -268,7 +276,7 @@ static Phrase *dispatch(Printer *p, Axes *axes, Node *node) {
     case OP_REDUCE: return reduction_phrase(p, axes, node);
     case OP_SELECT:
     case OP_BRANCH: return choice_phrase(p, axes, node);
-    case OP_CAST: return cast_phrase(p, value_phrase(p, axes, node->args[1]), element_of(node));
+    case OP_CAST: return cast_phrase(p, cast_operand(p, axes, node), element_of(node));
     case OP_BITCAST:
         return call_phrase(
             p, "bitcast", element_of(node),

@@ -1,7 +1,6 @@
 #include "compiler/driver/emit.h"
 
 #include "compiler/driver/outputs.h"
-#include "compiler/passes/passes.h"
 #include "compiler/passes/unschedule.h"
 #include "lang/print.h"
 
@@ -15,11 +14,8 @@ static bool print_source(Driver *d, const Program *program, Text *out) {
     /* What the printer has done to the program is no decision of the compiler's. */
     cx->remarks.wanted = false;
     Nodes functions = {0};
-    for (size_t i = 0; i < program->root->count; i++) {
-        Node *function = program->root->args[i];
-        if (program->level == LEVEL_CHECKED) function = normalize(cx, function, d->machine);
-        nodes_push(cx, &functions, unschedule(cx, function));
-    }
+    for (size_t i = 0; i < program->root->count; i++)
+        nodes_push(cx, &functions, unschedule(cx, program->root->args[i], program->level));
     return lang_print(cx, ir_list(cx, OP_MODULE, functions), out);
 }
 

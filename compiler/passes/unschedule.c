@@ -126,7 +126,29 @@ static Node *unschedule_block(void *state, Node *block) {
     return ir_block(cx, out);
 }
 
-Node *unschedule(Context *cx, Node *function) {
+typedef struct {
+    uint32_t first_made; /* the id of the first node that normalize made */
+    NodeMap maps;
+} Operands;
+
+static Node *inline_operand(Rewriter *r, Node *node) {
+    Operands *operands = r->state;
+    if (node->op == OP_LET && node->args[0]->id >= operands->first_made &&
+        node->args[1]->op == OP_MAP && !ir_contains(r->cx, node->args[1], OP_REDUCE))
+        map_put(r->cx, &operands->maps, node->args[0], node->args[1]);
+    Node *map = node->op == OP_AT ? map_get(&operands->maps, node->args[0]) : NULL;
+    return map ? ir_map_element(r->cx, map, node->args + 1) : node;
+}
+
+/* Each slice and broadcast would otherwise get a line of its own. */
+static Node *normalize_in_line(Context *cx, Node *function) {
+    Operands operands = {.first_made = cx->node_count + 1};
+    function = normalize(cx, function, NULL);
+    return rewrite(&(Rewriter){.cx = cx, .after = inline_operand, .state = &operands}, function);
+}
+
+Node *unschedule(Context *cx, Node *function, Level level) {
+    if (level == LEVEL_CHECKED) function = normalize_in_line(cx, function);
     function = map_blocks(cx, function, unschedule_block, &(Unscheduler){.cx = cx});
     return simplify(cx, function, NULL);
 }

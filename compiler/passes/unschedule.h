@@ -4,7 +4,7 @@
 
 #include "compiler/ir/ir.h"
 
-/* From the normal level to itself, without what compiling the source will work out again. */
-Node *unschedule(Context *cx, Node *function);
+/* Gives the normal level, without what compiling the source will work out again. */
+Node *unschedule(Context *cx, Node *function, Level level);
 
 #endif
