@@ -104,7 +104,8 @@ static void render_excerpt(Text *out, const char *line, Loc loc) {
     uint32_t column = 0;
     size_t shown = 0; /* the width so far */
     for (const char *c = line; *c; c += character_bytes(c)) {
-        if (++column < first || column >= first + EXCERPT_COLUMNS) continue;
+        column++;
+        if (column < first || column >= first + EXCERPT_COLUMNS) continue;
         size_t bytes = character_bytes(c);
         bool is_tab = *c == '\t';
         bool is_control = ((unsigned char)*c < ' ' && !is_tab) || *c == 0x7f;

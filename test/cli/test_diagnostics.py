@@ -1,4 +1,4 @@
-"""Diagnostics as a whole: which errors appear and which do not, their carets, and hints' remarks."""
+"""Diagnostics as a whole: which errors appear and which do not, carets, and hints explained."""
 
 import re
 
