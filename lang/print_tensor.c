@@ -212,6 +212,20 @@ Phrase *spread_phrase(Printer *p, const Axes *axes, const Axes *used, Phrase *te
     return subscripted_phrase(p, tensor, subscripts, shape);
 }
 
+Phrase *spread_afterwards(Printer *p, Axes *axes, Node *value) {
+    int64_t kept = 0;
+    for (size_t i = 0; i < axes->rank; i++)
+        kept = (2 * kept) + (axes->indices[i] && ir_mentions(p->cx, value, axes->indices[i]));
+    if (!(kept & (kept + 1))) return NULL;
+    Axes *used = map_get(&axes->subsets, ir_index(p->cx, kept));
+    if (!used) {
+        used = arena_alloc(p->arena, sizeof *used);
+        *used = used_axes(p, axes, value);
+        map_put(p->cx, &axes->subsets, ir_index(p->cx, kept), used);
+    }
+    return spread_phrase(p, axes, used, value_phrase(p, used, value));
+}
+
 Phrase *iota_phrase(Printer *p, Axes *axes, Node *index) {
     if (index->op != OP_VAR && index->op != OP_ADD) return NULL;
     for (size_t i = 0; i < axes->rank; i++) {

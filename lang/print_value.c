@@ -72,7 +72,7 @@ Phrase *call_phrase(Printer *p, const char *function, Element element, Phrases a
     text_add(&form, ")");
     return computed_phrase(p,
                            (Phrase){text_string(&form), arguments, BINDS_ATOM, .element = element,
-                                    .hint = strcmp(function, "where") ? NULL : "chosen"});
+                                    .hint = strcmp(function, "where") ? NULL : "masked"});
 }
 
 Phrase *guarded_phrase(Printer *p, PhraseKind kind, Phrase *phrase) {
@@ -296,6 +296,10 @@ Phrase *value_phrase(Printer *p, Axes *axes, Node *value) {
     Phrase *phrase = dispatch(p, axes, unsealed(value));
     if (phrase && phrase->element != element_of(value))
         phrase = cast_phrase(p, phrase, element_of(value));
+    if (phrase && axes && op_info(value->op)->kind == KIND_ELEMENTWISE) {
+        Phrase *other = spread_afterwards(p, axes, value);
+        if (other && other->width < phrase->width) phrase = other;
+    }
     map_put(p->cx, done, value, phrase ? (void *)phrase : done);
     return phrase;
 }

@@ -100,6 +100,7 @@ typedef struct {
     size_t rank;
     bool may_be_empty; /* then no element is read, but a slice would still be checked */
     NodeMap done;
+    NodeMap subsets; /* other Axes, by a constant with a bit for each that they keep */
 } Axes;
 
 /* With null axes it is in index notation. Otherwise it is null where whole tensors cannot say it.
@@ -128,6 +129,8 @@ Node *with_span_ends(Printer *p, Node *index);
 Phrase *slice_phrase(Printer *p, Node *start, Node *length, Node *size);
 /* Trailing colons are left out. */
 Phrase *subscripted_phrase(Printer *p, Phrase *tensor, Phrases subscripts, Phrase shape);
+/* The value over its own axes alone, spread afterwards; null where that is no different. */
+Phrase *spread_afterwards(Printer *p, Axes *axes, Node *value);
 Phrase *read_phrase(Printer *p, Axes *axes, Node *read);
 /* Null unless `index` is one of the axes, or one plus its span's start. */
 Phrase *iota_phrase(Printer *p, Axes *axes, Node *index);
