@@ -36,6 +36,8 @@ enum { OLD = RELEASE_0_59, NEW = RELEASE_0_81, BOTH = OLD | NEW };
 #define ROW(p) "(spread_row " p " 0)"
 #define COLUMN(p) "(spread_column " p " 0)"
 #define LOGISTIC "(add 1 (exp (neg a)))"
+#define SMALL_EXP "(exp (neg (abs a)))"
+#define SIGMOID "(div (select (lt a 0) " SMALL_EXP " 1) (add 1 " SMALL_EXP "))"
 #define IS_INFINITE(a) "(eq (abs " a ") inf)"
 #define SAME_INFINITY "(and (and " IS_INFINITE("a") " " IS_INFINITE("b") ") (ne (sub a b) (sub a b)))"
 #define SIGN(a) "(sub 1 (mul (lt (add " a " (div 1 " a ")) 0) 2))" /* of a zero too */
@@ -78,6 +80,9 @@ const Choice call_choices[] = {
     {BOTH, "s", .name = "fill_tile_bitcast", .arguments = "ds", .header = "eltwise_unary/fill.h", .init = "fill_tile_init"},
 
     /* Several operators in one call. */
+    {BOTH, "(mul (max a -1000) " SIGMOID ")", .name = "silu_tile", .arguments = "a"},
+    {BOTH, "(mul a " SIGMOID ")", .name = "silu_tile", .arguments = "a"},
+    {BOTH, SIGMOID, .name = "sigmoid_tile", .arguments = "a"},
     {BOTH, "(div a " LOGISTIC ")", .name = "silu_tile", .arguments = "a"},
     {BOTH, "(mul a (div 1 " LOGISTIC "))", .name = "silu_tile", .arguments = "a"},
     {BOTH, "(div 1 " LOGISTIC ")", .name = "sigmoid_tile", .arguments = "a"},
@@ -176,6 +181,7 @@ const Choice call_choices[] = {
     MOVED("(asin a)", "asin_tile", "a", "trigonometry"),
     MOVED("(acos a)", "acos_tile", "a", "trigonometry"),
     MOVED("(atan a)", "atan_tile", "a", "trigonometry"),
+    {BOTH, "(erfc a)", .formula = "(sub 1 (erf a))"},
     {BOTH, "(erf a)", .name = "erf_tile<false>", UNARY("erf_erfc"), .init = "erf_tile_init<false>"},
     {NEW, "(atan2 a b)", .name = "atan2_binary_tile", .arguments = "abd", .header = "atan2.h"},
     {NEW, "(tanh a)", .name = "tanh_tile", .arguments = "a"},

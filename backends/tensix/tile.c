@@ -5,6 +5,8 @@
 #include "backends/tensix/passes.h"
 #include "backends/tensix/reuse.h"
 
+#include <string.h>
+
 enum { LARGEST_BLOCK = 16 }; /* tiles along a side */
 
 /* With every core reading, a tile from DRAM takes about as long as this many tile matmuls. */
@@ -95,8 +97,28 @@ static bool sizes_are_fixed(Context *cx, const Node *function, Nodes sizes) {
     return false;
 }
 
+/* What no later pass could take. */
+static bool refuse_foreign(void *context, Node *node) {
+    enum { HIFI4 = 4 };
+    Context *cx = context;
+    Element element = node->type ? element_of(node) : TYPE_F32;
+    if (element == TYPE_STRING || (element_is_float(element) && element_bytes(element) == 1))
+        not_supported(cx, node->loc, "the type %s", element_name(element));
+    else if (node->op == OP_CALL_HOST)
+        not_supported(cx, node->loc, "a call of the C function '%s'", node->text);
+    else if (node->op == OP_STOP)
+        not_supported(cx, node->loc, "a loop that may end early");
+    else if (node->op == OP_BRANCH)
+        not_supported(cx, node->loc, "a read that only a condition keeps in range, as in concat,");
+    else if (node->op == OP_HINT && !strcmp(node->text, "fidelity") &&
+             !(node->count && is_integer_constant(node->args[0], HIFI4)))
+        not_supported(cx, node->loc, "a fidelity other than hifi4");
+    return !has_failed(cx);
+}
+
 Node *tensix_tile(Context *cx, Node *function, const void *machine) {
     static const Tiling tiling = {choose_steps, TILE_SIDE};
     if (!sizes_are_fixed(cx, function, function_parts(cx, function).sizes)) return NULL;
-    return tile(cx, function, &tiling, machine);
+    ir_walk(cx, function, refuse_foreign, cx);
+    return has_failed(cx) ? NULL : tile(cx, function, &tiling, machine);
 }

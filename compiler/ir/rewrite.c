@@ -115,7 +115,22 @@ Nodes ir_collect(Context *cx, Node *root, Op op) {
     return collection.found;
 }
 
-bool ir_contains(Context *cx, Node *root, Op op) { return ir_collect(cx, root, op).count > 0; }
+static bool search_operator(Node *node, Op op, uint64_t mark) {
+    if (node->op == op) return true;
+    if (node->op == OP_VAR || node->mark == mark) return false;
+    node->mark = mark;
+    const Node *variable = ir_defined(node);
+    if (variable && search_operator(variable->type, op, mark)) return true;
+    for (size_t i = 0; variable && node->op != OP_LET && i < variable->count; i++)
+        if (search_operator(variable->args[i], op, mark)) return true;
+    for (size_t i = 0; i < node->count; i++)
+        if (search_operator(node->args[i], op, mark)) return true;
+    return false;
+}
+
+bool ir_contains(Context *cx, Node *root, Op op) {
+    return search_operator(root, op, ++cx->searches);
+}
 
 Nodes ir_free_variables(Context *cx, Node *root) {
     Collection collection = {.cx = cx, .op = OP_VAR};
@@ -168,6 +183,10 @@ Node *rewrite_operands(Rewriter *r, Node *node) {
     }
     for (; next < node->count; next++) args[next] = rewrite(r, node->args[next]);
     return ir_remake(r->cx, node, args, node->count);
+}
+
+Node *rewrite_let(Rewriter *r, Node *let, Node *value) {
+    return ir_remake(r->cx, let, IR_ARGS(redefine(r, let, value), value));
 }
 
 Node *rewrite(Rewriter *r, Node *node) {

@@ -43,6 +43,8 @@ struct Rewriter {
 Node *rewrite(Rewriter *r, Node *node);
 /* For a `before` hook: the node with its operands rewritten, without the hooks on itself. */
 Node *rewrite_operands(Rewriter *r, Node *node);
+/* For a `before` hook: the `let` with another value, taken as it is. Its uses follow. */
+Node *rewrite_let(Rewriter *r, Node *let, Node *value);
 
 /* Replaces each of `from`, be it a variable or any expression, at once. */
 Node *ir_substitute(Context *cx, Node *root, Node *const *from, Node *const *to, size_t count);

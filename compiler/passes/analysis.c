@@ -3,6 +3,9 @@
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 
+#include <math.h>
+#include <string.h>
+
 typedef struct {
     Context *cx;
     const Node *tensor;
@@ -50,6 +53,25 @@ bool mentioned_from(Context *cx, const Node *block, size_t first, const Node *va
     return false;
 }
 
+Nodes defined_by(Context *cx, const Node *statement) {
+    Nodes defined = {0};
+    if (statement->op == OP_LET) nodes_push(cx, &defined, statement->args[0]);
+    for (size_t i = 0; i < statement->count && statement->args[i]->op == OP_CARRY; i++)
+        nodes_push(cx, &defined, statement->args[i]->args[0]);
+    return defined;
+}
+
+bool overwrites_input(Context *cx, const Node *statement, Node *reader) {
+    if (statement->op == OP_LET)
+        return statement->args[1]->op == OP_UPDATE &&
+               ir_mentions(cx, reader, statement->args[1]->args[0]);
+    for (size_t i = 0; i < statement->count && statement->args[i]->op == OP_CARRY; i++)
+        if (is_tensor(statement->args[i]->args[1]) &&
+            ir_mentions(cx, reader, statement->args[i]->args[1]))
+            return true;
+    return false;
+}
+
 bool is_single_trip(Context *cx, Node *index) {
     return index_proves_le(cx, index_sub(cx, range_end(index), range_first(index)),
                            range_step(index));
@@ -74,6 +96,63 @@ int64_t arithmetic_cost(Context *cx, Node *expression) {
     int64_t cost = 0;
     ir_walk(cx, expression, add_cost, &cost);
     return cost;
+}
+
+typedef struct {
+    Context *cx;
+    Nodes indices;
+    int64_t cost;
+} VaryingCost;
+
+static bool add_varying_cost(void *state, Node *node) {
+    VaryingCost *varying = state;
+    return ir_mentions_any(varying->cx, node, varying->indices) && add_cost(&varying->cost, node);
+}
+
+int64_t cost_per_element(Context *cx, Node *map) {
+    enum { LARGEST_UNIFORM = 24 };
+    Node *element = ir_last(map);
+    if (element->weight > LARGEST_UNIFORM) return arithmetic_cost(cx, element);
+    VaryingCost varying = {cx, ir_indices(cx, map), 0};
+    ir_walk(cx, element, add_varying_cost, &varying);
+    return varying.cost;
+}
+
+bool reduces_under_branch(Context *cx, Node *element) {
+    Nodes branches = ir_collect(cx, element, OP_BRANCH);
+    for (size_t i = 0; i < branches.count; i++)
+        if (ir_contains(cx, branches.items[i], OP_REDUCE)) return true;
+    return false;
+}
+
+bool has_effects(Context *cx, Node *statement) {
+    return ir_contains(cx, statement, OP_CHECK) || ir_contains(cx, statement, OP_CALL_HOST);
+}
+
+bool is_zero(const Node *value) {
+    return value->op == OP_CONSTANT &&
+           (element_is_float(element_of(value)) ? value->value.f == 0 : value->value.i == 0);
+}
+
+bool is_minus_infinity(const Node *value) {
+    return value->op == OP_CONSTANT && element_is_float(element_of(value)) &&
+           value->value.f == -INFINITY;
+}
+
+const char *quoted_names(Context *cx, Nodes variables) {
+    Nodes distinct = {0};
+    for (size_t i = 0; i < variables.count; i++) {
+        size_t j = 0;
+        while (j < distinct.count && strcmp(distinct.items[j]->text, variables.items[i]->text) != 0)
+            j++;
+        if (j == distinct.count) nodes_push(cx, &distinct, variables.items[i]);
+    }
+    Text names = {.arena = &cx->arena};
+    for (size_t i = 0; i < distinct.count; i++) {
+        if (i) text_format(&names, i + 1 < distinct.count ? ", " : " and ");
+        text_format(&names, "'%s'", distinct.items[i]->text);
+    }
+    return text_string(&names);
 }
 
 Node *copy_of(Context *cx, Node *tensor) {

@@ -11,12 +11,27 @@ Nodes written_position(Context *cx, const Node *origin, const Node *map);
 /* Whether the map reads the tensor nowhere but at the element that it is replacing. */
 bool reads_only_in_place(Context *cx, Node *tensor, const Node *origin, Node *map);
 bool mentioned_from(Context *cx, const Node *block, size_t first, const Node *variable);
+/* The variables that a statement defines for those after it. */
+Nodes defined_by(Context *cx, const Node *statement);
+/* Whether the statement could reuse the storage of a tensor that `reader` reads. */
+bool overwrites_input(Context *cx, const Node *statement, Node *reader);
 /* Whether an index takes one value at most. */
 bool is_single_trip(Context *cx, Node *index);
 
 /* A rough count of the instructions for one element, apart from loads and casts. A reduction counts
  * as one term. */
 int64_t arithmetic_cost(Context *cx, Node *expression);
+/* The same for a map, without what is equal for all of its elements. */
+int64_t cost_per_element(Context *cx, Node *map);
+
+/* Such a reduction may not be safe to compute ahead. */
+bool reduces_under_branch(Context *cx, Node *element);
+/* Whether a statement checks or calls anything, so that it matters beyond its values. */
+bool has_effects(Context *cx, Node *statement);
+bool is_zero(const Node *value);
+bool is_minus_infinity(const Node *value);
+/* "'a', 'b' and 'c'", each name once. */
+const char *quoted_names(Context *cx, Nodes variables);
 
 /* A map that reads a tensor variable as it is. */
 Node *copy_of(Context *cx, Node *tensor);

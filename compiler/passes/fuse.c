@@ -11,6 +11,7 @@
 #include "compiler/passes/contraction.h"
 #include "compiler/passes/loops.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/rules.h"
 #include "compiler/passes/updates.h"
 
 /* In units of arithmetic_cost(): what is cheaper to compute again than to pass through memory. */
@@ -134,33 +135,43 @@ static NodeMap find_epilogues(Context *cx, Nodes statements) {
     return epilogues;
 }
 
-static bool is_worth_inlining(Context *cx, Node *map, bool is_epilogue, const Uses *uses) {
+/* Why the map is better stored than inlined, or null. */
+static const char *reason_to_store(Context *cx, Node *map, bool is_epilogue, const Uses *uses) {
     Node *element = ir_last(map);
     bool is_sole_use = uses->sites == 1 && !uses->escapes;
-    if (uses->in_deep_expression) return false;
-    /* A few results at a time would reuse nothing of a product's operands. */
-    if (ir_contains(cx, element, OP_REDUCE))
-        return is_sole_use && !uses->repeated && !uses->in_reduction && !uses->in_steps;
-    int64_t cost = arithmetic_cost(cx, element);
+    if (uses->in_deep_expression) return "its reader is a very long expression already";
+    const char *shared = uses->escapes ? "it is needed whole" : "it is read in several places";
+    const char *repeated = "each element is read many times";
+    if (ir_contains(cx, element, OP_REDUCE)) {
+        if (!is_sole_use) return shared;
+        /* A few results at a time would reuse nothing of a product's operands. */
+        if (uses->repeated) return repeated;
+        return uses->in_reduction || uses->in_steps ? "it is read a little at a time" : NULL;
+    }
+    int64_t cost = cost_per_element(cx, map);
     /* A gather may read one tensor twice, and a chain of those doubles at each step. */
     if (cost == 0)
-        return uses->sites <= MOST_DUPLICATES || accesses_of(cx, element, NULL).count <= 1;
+        return uses->sites <= MOST_DUPLICATES || accesses_of(cx, element, NULL).count <= 1 ? NULL
+                                                                                           : shared;
+    if (uses->escapes) return shared;
     /* Between two products something is stored anyway, so let it be what is computed last. */
-    if (uses->escapes || (is_epilogue && uses->repeated)) return false;
-    if (is_sole_use) return !uses->repeated_unpacked || cost <= CHEAP_TO_BROADCAST;
-    return uses->sites <= MOST_DUPLICATES && cost <= CHEAP_TO_DUPLICATE;
+    if (is_epilogue && uses->repeated) return repeated;
+    if (is_sole_use)
+        return !uses->repeated_unpacked || cost <= CHEAP_TO_BROADCAST ? NULL : repeated;
+    return uses->sites <= MOST_DUPLICATES && cost <= CHEAP_TO_DUPLICATE ? NULL : shared;
 }
 
-/* Whether the statement could reuse the storage of a tensor that `map` reads. */
-static bool overwrites_input(Context *cx, const Node *statement, Node *map) {
-    if (statement->op == OP_LET)
-        return statement->args[1]->op == OP_UPDATE &&
-               ir_mentions(cx, map, statement->args[1]->args[0]);
-    for (size_t i = 0; i < statement->count && statement->args[i]->op == OP_CARRY; i++)
-        if (is_tensor(statement->args[i]->args[1]) &&
-            ir_mentions(cx, map, statement->args[i]->args[1]))
-            return true;
-    return false;
+static void explain_inlining(Context *cx, const Node *let, const Uses *uses) {
+    Node *map = let->args[1];
+    const char *name = let->args[0]->text;
+    if (ir_contains(cx, map, OP_REDUCE))
+        EXPLAIN(cx, let->loc, RULE_FUSE_EPILOGUE, "fused '%s' with the work that follows it", name);
+    else if (uses->in_reduction && cost_per_element(cx, map))
+        EXPLAIN(cx, let->loc, RULE_FUSE_PROLOGUE, "fused '%s' into the reduction that reads it",
+                name);
+    else if (cost_per_element(cx, map))
+        EXPLAIN(cx, let->loc, RULE_FUSE_MAP, "fused '%s' into its %s", name,
+                uses->sites > 1 ? "readers, being cheaper to repeat than to store" : "reader");
 }
 
 static Node *inline_element(Rewriter *r, Node *node) {
@@ -190,7 +201,12 @@ static bool fuse_into(Context *cx, Node *let, bool is_epilogue, Node **later, si
         input_overwritten |= overwrites;
     }
     if (!uses.sites) return uses.escapes;
-    if (!is_worth_inlining(cx, value, is_epilogue, &uses)) return true;
+    const char *reason = reason_to_store(cx, value, is_epilogue, &uses);
+    if (reason) {
+        EXPLAIN(cx, let->loc, "keep", "did not inline '%s': %s", uses.tensor->text, reason);
+        return true;
+    }
+    explain_inlining(cx, let, &uses);
     Rewriter r = {
         .cx = cx, .after = inline_element, .state = let, .only_below = uses.tensor->variables};
     for (size_t i = 0; i < count; i++) later[i] = rewrite(&r, later[i]);
@@ -223,6 +239,8 @@ static bool add_formulas(Context *cx, Node *loop, Nodes *statements) {
         nodes_push(cx, &added, IR(cx, OP_LET, loop->args[i]->args[0], formula));
     }
     nodes_append(cx, statements, added.items, added.count);
+    EXPLAIN(cx, loop->loc, RULE_FUSE_LOOP,
+            "fused this loop into one formula, to be tiled as a whole");
     return true;
 }
 

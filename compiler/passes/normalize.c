@@ -18,6 +18,15 @@ typedef struct {
 
 static Node *as_form(Normalizer *n, Node *value);
 
+/* --explain and --emit tl show these to the user. */
+static const char *name_for(const Node *value, const char *otherwise) {
+    const Node *element = value->op == OP_MAP ? ir_last(value) : value;
+    if (element->op == OP_MATMUL) return "product";
+    if (element->op != OP_REDUCE) return otherwise;
+    if (element->value.i == OP_MAX) return "top";
+    return element->value.i == OP_MIN ? "least" : "total";
+}
+
 static Node *as_variable(Normalizer *n, Node *value, const char *name) {
     Node *variable = value->op == OP_VAR ? value : map_get(&n->bound, value);
     if (!variable) {
@@ -59,7 +68,7 @@ static Node *take_element(Rewriter *r, Node *node) {
     if (node->op == OP_AT) return rewrite_operands(r, node);
     if (node->op == OP_VAR && (!is_tensor(node) || !elements->indices.count)) return node;
     if (!node->type || !is_tensor(node) || op_info(node->op)->kind == KIND_ELEMENTWISE) return NULL;
-    Node *variable = as_variable(n, node, node->op == OP_MATMUL ? "product" : "part");
+    Node *variable = as_variable(n, node, name_for(node, "part"));
     return ir_at(r->cx, variable, elements->indices.items);
 }
 
@@ -76,7 +85,7 @@ static Node *broadcast_element(Normalizer *n, Node *value, Nodes indices) {
         inner[axis] =
             is_spread ? ir_index(n->cx, 0) : indices.items[indices.count - rank_of(value) + axis];
     }
-    return ir_at(n->cx, as_variable(n, value, "part"), inner);
+    return ir_at(n->cx, as_variable(n, value, name_for(value, "part")), inner);
 }
 
 /* A check before the statement may be all that keeps a subscript in range, and it says nothing

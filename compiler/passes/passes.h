@@ -19,6 +19,22 @@ Node *normalize(Context *cx, Node *function, const void *machine);
 Node *simplify(Context *cx, Node *function, const void *machine);
 Node *fuse(Context *cx, Node *function, const void *machine);
 
+/* What fusing costs and saves on a machine. Sizes count elements. */
+typedef struct {
+    int64_t tile_elements;   /* of a tile of rows that is read several times, so stays in L1 */
+    int64_t cached_elements; /* a tensor up to this size is cheap to store and read again */
+    int64_t run;             /* the least that is worth reading in order */
+    int64_t row_multiple, fewest_rows, most_rows; /* of a tile with products */
+    int64_t block;                                /* along a streamed axis */
+    int64_t store_cost; /* of an element that leaves the cache and returns, in elements packed */
+} FusionCosts;
+
+/* Passes for a back end to call, in this order, before it tiles. Each file opens with an example.
+ */
+Node *split(Context *cx, Node *function, const FusionCosts *costs);
+Node *group(Context *cx, Node *function, const FusionCosts *costs);
+Node *stream(Context *cx, Node *function, const FusionCosts *costs);
+
 /* How a back end wants maps cut into tiles. */
 typedef struct {
     /* Sets a step for each axis of the map; 1 leaves no span. Statements that compute the steps go

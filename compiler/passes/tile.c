@@ -5,6 +5,10 @@
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/loops.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/updates.h"
+
+#include <inttypes.h>
+#include <string.h>
 
 /* For a `by _` whose loop is more than one formula. */
 enum { DEFAULT_STEP = 64 };
@@ -13,16 +17,38 @@ typedef struct {
     Context *cx;
     const Tiling *tiling;
     const void *machine;
+    const Node *hint; /* the user's tile sizes, or null */
+    bool has_used_hint;
 } Tiler;
-
-typedef struct {
-    Tiler *tiler;
-    Nodes replaced; /* what each operand of the block's yield or return takes the place of */
-} Body;
 
 static const char *start_name(size_t axis, size_t rank) {
     if (axis + 1 == rank) return "n";
     return axis + 2 == rank ? "m" : "batch";
+}
+
+/* The hint's sizes are for the last axes. */
+static bool take_hint(Tiler *t, size_t rank, Node **steps) {
+    if (!t->hint || t->hint->count > rank) return false;
+    for (size_t axis = 0; axis < rank; axis++) {
+        size_t from_end = rank - axis;
+        steps[axis] = from_end > t->hint->count ? ir_index(t->cx, 1)
+                                                : t->hint->args[t->hint->count - from_end];
+    }
+    t->has_used_hint = true;
+    return true;
+}
+
+static void explain_steps(Context *cx, const Node *result, Node *const *steps, size_t rank) {
+    Text sizes = {.arena = &cx->arena};
+    for (size_t axis = 0; axis < rank; axis++) {
+        if (steps[axis]->op != OP_CONSTANT) {
+            EXPLAIN(cx, cx->here, "tile", "tiled '%s' in sizes that each call chooses",
+                    result->text);
+            return;
+        }
+        text_format(&sizes, "%s%" PRId64, axis ? " x " : "", steps[axis]->value.i);
+    }
+    EXPLAIN(cx, cx->here, "tile", "tiled '%s' by %s", result->text, text_string(&sizes));
 }
 
 /* Defines `result` as `base` with the map at `origin`. The map reads `base` only in place. */
@@ -30,7 +56,8 @@ static void add_tile_loop(Tiler *t, Node *result, Node *base, Node *origin, Node
     Context *cx = t->cx;
     size_t rank = rank_of(map);
     Node *steps[TL_MAX_RANK];
-    t->tiling->choose_steps(cx, t->machine, map, steps, out);
+    if (!take_hint(t, rank, steps)) t->tiling->choose_steps(cx, t->machine, map, steps, out);
+    explain_steps(cx, result, steps, rank);
     Nodes loop = {0};
     nodes_push(cx, &loop, IR(cx, OP_CARRY, result, base));
     Node *corner[TL_MAX_RANK];
@@ -101,43 +128,10 @@ static Node *yield_update(Context *cx, Node *loop) {
     return ir_with_body(cx, loop, ir_block(cx, statements));
 }
 
-/* What a tensor has become by the end of the block, through updates and loops. */
-static Node *last_version(const Node *block, size_t position, Node *tensor) {
-    while (++position < block->count) {
-        const Node *statement = block->args[position];
-        if (statement->op == OP_LET && statement->args[1]->op == OP_UPDATE &&
-            statement->args[1]->args[0] == tensor)
-            tensor = statement->args[0];
-        for (size_t i = 0; i < statement->count && statement->args[i]->op == OP_CARRY; i++)
-            if (statement->args[i]->args[1] == tensor) tensor = statement->args[i]->args[0];
-    }
-    return tensor;
-}
-
-/* A map that replaces a ref parameter or a carried tensor, which is then dead, is written over it.
- */
-static Node *over_replaced(Context *cx, const Body *body, const Node *block, size_t position) {
-    Node *variable = last_version(block, position, block->args[position]->args[0]);
-    Node *value = block->args[position]->args[1];
-    const Node *last = ir_last(block);
-    for (size_t i = 0; value->op == OP_MAP && i < body->replaced.count; i++) {
-        Node *old = body->replaced.items[i];
-        if (old && last->args[i] == variable && !mentioned_from(cx, block, position + 1, old))
-            return IR(cx, OP_UPDATE, old, ir_origin(cx, NULL, rank_of(old)), value);
-    }
-    return value;
-}
-
 static Node *tile_block(void *state, Node *block);
 
 static Node *tile_inside(Tiler *t, Node *statement) {
-    Body body = {.tiler = t};
-    for (size_t i = 0; i < statement->count; i++)
-        if (statement->args[i]->op == OP_OUTPUT) nodes_push(t->cx, &body.replaced, NULL);
-    for (size_t i = 0; i < statement->count; i++)
-        if (statement->args[i]->op == OP_CARRY || statement->args[i]->op == OP_REF)
-            nodes_push(t->cx, &body.replaced, statement->args[i]->args[0]);
-    return map_blocks(t->cx, statement, tile_block, &body);
+    return map_blocks(t->cx, write_over_replaced(t->cx, statement), tile_block, t);
 }
 
 static void tile_parallel(Tiler *t, Node *loop, Nodes *out) {
@@ -149,18 +143,15 @@ static void tile_parallel(Tiler *t, Node *loop, Nodes *out) {
 }
 
 static Node *tile_block(void *state, Node *block) {
-    Body *body = state;
-    Tiler *t = body->tiler;
+    Tiler *t = state;
     Context *cx = t->cx;
-    if (!block->count || (ir_last(block)->op != OP_YIELD && ir_last(block)->op != OP_RETURN))
-        body->replaced.count = 0;
     Nodes out = {0};
     for (size_t i = 0; i < block->count; i++) {
         Node *statement = block->args[i];
         cx->here = statement->loc;
         Op form = statement->op == OP_LET ? statement->args[1]->op : statement->op;
         if ((form == OP_MAP || form == OP_UPDATE) && rank_of(statement->args[1]))
-            tile_value(t, statement->args[0], over_replaced(cx, body, block, i), &out);
+            tile_value(t, statement->args[0], statement->args[1], &out);
         else if (form == OP_PARALLEL)
             tile_parallel(t, statement, &out);
         else
@@ -169,13 +160,34 @@ static Node *tile_block(void *state, Node *block) {
     return ir_block(cx, out);
 }
 
-static Node *fix_choice(Rewriter *r, Node *node) {
+static Node *settle_choices(Rewriter *r, Node *node) {
+    if (node->op == OP_HINT) return ir_block(r->cx, (Nodes){0});
     if (node->op != OP_LET || node->args[1]->op != OP_CHOICE) return NULL;
+    EXPLAIN(r->cx, node->loc, "tile", "chose %d for 'by _'", DEFAULT_STEP);
     map_put(r->cx, &r->done, node->args[0], ir_index(r->cx, DEFAULT_STEP));
     return ir_block(r->cx, (Nodes){0});
 }
 
+static const Node *tile_hint(Context *cx, Node *function) {
+    Nodes hints = ir_collect(cx, function, OP_HINT);
+    for (size_t i = 0; i < hints.count; i++)
+        if (!strcmp(hints.items[i]->text, "tile")) return hints.items[i];
+    return NULL;
+}
+
 Node *tile(Context *cx, Node *function, const Tiling *tiling, const void *machine) {
-    function = tile_inside(&(Tiler){cx, tiling, machine}, function);
-    return rewrite(&(Rewriter){.cx = cx, .before = fix_choice}, function);
+    Tiler t = {.cx = cx, .tiling = tiling, .machine = machine};
+    const Node *hint = tile_hint(cx, function);
+    bool is_valid = hint && hint->count && tiling->granule == 1;
+    for (size_t i = 0; is_valid && i < hint->count; i++)
+        is_valid = is_index(hint->args[i]) && hint->args[i]->value.i > 0;
+    t.hint = is_valid ? hint : NULL;
+    function = tile_inside(&t, function);
+    if (t.has_used_hint)
+        EXPLAIN(cx, hint->loc, "hint", "used the hint 'tile' for each formula with enough axes");
+    else if (hint)
+        EXPLAIN(cx, hint->loc, "hint", "ignored the hint 'tile': %s",
+                is_valid ? "no formula with that many axes is left to tile"
+                         : "this target sizes its own tiles");
+    return rewrite(&(Rewriter){.cx = cx, .before = settle_choices}, function);
 }

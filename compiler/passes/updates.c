@@ -2,6 +2,7 @@
 
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
+#include "compiler/passes/rules.h"
 
 enum { DEEPEST_MERGE = 240, MOST_SCALARS_BETWEEN = 8 };
 
@@ -59,6 +60,8 @@ static bool merge_back(Context *cx, const Node *block, size_t position, Nodes *o
     Node *update = IR(cx, OP_UPDATE, first->args[1]->args[0], first->args[1]->args[1], map);
     out->items[end - 1] = ir_remake(cx, second, IR_ARGS(second->args[0], update));
     out->count = end;
+    EXPLAIN(cx, second->loc, RULE_FUSE_UPDATES, "fused two updates of the same part of '%s'",
+            second->args[0]->text);
     return true;
 }
 
@@ -68,4 +71,59 @@ Node *merge_updates(Context *cx, Node *block) {
         if (!is_update(block->args[i]) || !merge_back(cx, block, i, &out))
             nodes_push(cx, &out, block->args[i]);
     return ir_remake(cx, block, out.items, out.count);
+}
+
+/* What a tensor has become by the end of the block, through updates and loops. */
+static Node *last_version(const Node *block, size_t position, Node *tensor) {
+    while (++position < block->count) {
+        const Node *statement = block->args[position];
+        if (statement->op == OP_LET && statement->args[1]->op == OP_UPDATE &&
+            statement->args[1]->args[0] == tensor)
+            tensor = statement->args[0];
+        for (size_t i = 0; i < statement->count && statement->args[i]->op == OP_CARRY; i++)
+            if (statement->args[i]->args[1] == tensor) tensor = statement->args[i]->args[0];
+    }
+    return tensor;
+}
+
+typedef struct {
+    Context *cx;
+    Nodes replaced; /* what each operand of a block's yield or return takes the place of */
+} Ending;
+
+static Node *over_replaced(const Ending *ending, const Node *block, size_t position) {
+    Context *cx = ending->cx;
+    Node *let = block->args[position];
+    if (let->op != OP_LET || let->args[1]->op != OP_MAP || !rank_of(let->args[0])) return let;
+    const Node *variable = last_version(block, position, let->args[0]);
+    for (size_t i = 0; i < ending->replaced.count; i++) {
+        Node *old = ending->replaced.items[i];
+        if (!old || ir_last(block)->args[i] != variable ||
+            mentioned_from(cx, block, position + 1, old))
+            continue;
+        cx->here = let->loc;
+        Node *update = IR(cx, OP_UPDATE, old, ir_origin(cx, NULL, rank_of(old)), let->args[1]);
+        return ir_remake(cx, let, IR_ARGS(let->args[0], update));
+    }
+    return let;
+}
+
+static Node *block_over_replaced(void *state, Node *block) {
+    const Ending *ending = state;
+    if (!block->count || (ir_last(block)->op != OP_YIELD && ir_last(block)->op != OP_RETURN))
+        return block;
+    Nodes out = {0};
+    for (size_t i = 0; i < block->count; i++)
+        nodes_push(ending->cx, &out, over_replaced(ending, block, i));
+    return ir_remake(ending->cx, block, out.items, out.count);
+}
+
+Node *write_over_replaced(Context *cx, Node *statement) {
+    Ending ending = {.cx = cx};
+    for (size_t i = 0; i < statement->count; i++)
+        if (statement->args[i]->op == OP_OUTPUT) nodes_push(cx, &ending.replaced, NULL);
+    for (size_t i = 0; i < statement->count; i++)
+        if (statement->args[i]->op == OP_CARRY || statement->args[i]->op == OP_REF)
+            nodes_push(cx, &ending.replaced, statement->args[i]->args[0]);
+    return map_blocks(cx, statement, block_over_replaced, &ending);
 }

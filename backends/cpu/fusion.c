@@ -1,0 +1,35 @@
+#include "backends/cpu/fusion.h"
+
+#include "backends/cpu/blocking.h"
+#include "compiler/passes/passes.h"
+
+static FusionCosts costs_of(const CpuMachine *machine) {
+    Blocking blocking = blocking_for(machine, TYPE_F32);
+    int64_t bytes = element_bytes(TYPE_F32);
+    return (FusionCosts){
+        /* A tile shares L1 with its inputs and results. */
+        .tile_elements = machine->l1_bytes / 4 / bytes,
+        .cached_elements = machine->l2_bytes / bytes,
+        .run = 4 * CACHE_LINE_BYTES / bytes,
+        .row_multiple = blocking.kernel_rows,
+        .fewest_rows = 8 * blocking.kernel_rows,
+        .most_rows = 32 * blocking.kernel_rows,
+        .block = 128,
+        .store_cost = 16,
+    };
+}
+
+Node *cpu_split(Context *cx, Node *function, const void *machine) {
+    FusionCosts costs = costs_of(machine);
+    return split(cx, function, &costs);
+}
+
+Node *cpu_group(Context *cx, Node *function, const void *machine) {
+    FusionCosts costs = costs_of(machine);
+    return group(cx, function, &costs);
+}
+
+Node *cpu_stream(Context *cx, Node *function, const void *machine) {
+    FusionCosts costs = costs_of(machine);
+    return stream(cx, function, &costs);
+}
