@@ -1,237 +1,127 @@
-#!/usr/bin/python3
-"""Writes random programs, each with its NumPy twin, as cases for test/cases/run.py.
+"""Makes the program of a seed, from a few random steps."""
 
-A program is a few statements over a pool of tensors. Every other one keeps to what Tensix
-supports; the rest also slice, reduce, loop and overwrite, which tries fusion and memory reuse.
-"""
-
-import argparse
+import platform
 import random
-from collections.abc import Callable
-from pathlib import Path
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-Shape = tuple[str, ...]
+import fusion_steps as fusion
+import loop_steps as loops
+import tensor_steps as tensors
+from builder import Builder, Draft, RejectedError, Variable, grouped, mentions
+from case import Case, Settings
+from elements import is_float
+from functions import RunError
 
-AXES = ("M", "N", "K")
-AWKWARD_SIZES = (1, 1, 2, 3, 5, 7, 8, 9, 16, 17, 31, 32, 33, 49, 64, 65, 97)
-LARGE_SIZES = (257, 300, 601)
-# In .tl and in NumPy. None amplifies an error much, so one tolerance serves any chain.
-UNARY = (
-    ("relu({0})", "relu({0})"),
-    ("-{0}", "-{0}"),
-    ("abs({0})", "abs({0})"),
-    ("tanh({0})", "np.tanh({0})"),
-    ("sigmoid({0})", "sigmoid({0})"),
-    ("silu({0})", "silu({0})"),
-    ("gelu({0})", "gelu({0})"),
-    ("exp(-abs({0}))", "np.exp(-abs({0}))"),
-    ("sqrt({0} * {0} + 1)", "np.sqrt({0} * {0} + 1)"),
-    ("log(abs({0}) + 2)", "np.log(abs({0}) + 2)"),
-    ("clamp({0}, -1, 0.5)", "np.clip({0}, -1, 0.5)"),
-    ("{0} * scale + 0.25", "{0} * scale + 0.25"),
+Step = Callable[[Builder], None]
+
+# Seeds come in runs with one set of options for the C compiler, so that a run is one batch.
+BATCH = 16
+C_OPTIONS = ("-O0,-march=native",) * 28 + (
+    "-O0",
+    "-O0,-DTL_SCALAR_FALLBACK",
+    "-O1,-march=native",
+    "-O2,-march=native",
 )
-BINARY = (
-    ("{0} + {1}", "{0} + {1}"),
-    ("{0} * 2 - {1}", "{0} * 2 - {1}"),
-    ("{0} * {1}", "{0} * {1}"),
-    ("{0} / (1 + abs({1}))", "{0} / (1 + abs({1}))"),
-    ("max({0}, {1})", "np.maximum({0}, {1})"),
-    ("where({0} > {1}, {1}, {0})", "np.minimum({0}, {1})"),
-)
+USUAL_WORK, LARGE_WORK = 80_000, 400_000
+MOST_RESULTS = 4
+# What stands before a name where a statement gives it a value.
+WRITES = r"(^ *|[{;] |var |const (\((\w+, )?)?|helper\d+\()"
+
+PORTABLE_STEPS: dict[Step, float] = {
+    tensors.elementwise: 8,
+    tensors.transpose: 1,
+    tensors.overwrite: 2,
+    fusion.matmul: 3,
+    loops.tiled_matmul: 1.5,
+}
+STEPS: dict[Step, float] = {
+    **PORTABLE_STEPS,
+    **dict.fromkeys((tensors.indexed_map, tensors.integers, tensors.special_values), 3),
+    **dict.fromkeys((tensors.reduce, tensors.indexed_reduce, tensors.rearrange), 4),
+    **dict.fromkeys((tensors.convert, tensors.sliced, tensors.assign_slice), 3),
+    **dict.fromkeys((tensors.overlap, tensors.guarded, tensors.ordered), 2),
+    **dict.fromkeys((tensors.logic, tensors.make, tensors.gather, tensors.scatter), 1.5),
+    **dict.fromkeys((tensors.split_axis, fusion.integer_matmul, fusion.dequantise), 0.7),
+    **dict.fromkeys((fusion.large_matmul, fusion.siblings, fusion.two_layers), 1.5),
+    **dict.fromkeys((fusion.normalise, fusion.statistics), 2.5),
+    fusion.attention: 5,
+    **dict.fromkeys((loops.branch, loops.repeat, loops.scalar_loop, loops.tiled_map), 2),
+    **dict.fromkeys((loops.scan, loops.call, loops.call_with_ref, loops.split_k), 1.5),
+    **dict.fromkeys((loops.rotate, loops.structure, loops.parallel_rows), 1),
+    **dict.fromkeys((loops.tiled_attention, loops.call_c), 0.5),
+}
 
 
-def tensor_type(element: str, shape: Shape) -> str:
-    return f"Tensor<{element}, [{', '.join(shape)}]>"
+def choose_settings(seed: int, chance: random.Random, optional: Sequence[str]) -> Settings:
+    older = ("x86-64", "x86-64-v2") if platform.machine() == "x86_64" else ()
+    skipped = [name for name in optional if chance.random() < 0.3]
+    return Settings(
+        cpu=chance.choice(("host",) * 10 + older),
+        c=chance.choice(("host", "baseline", "cramped")),
+        skip=",".join(skipped) * (chance.random() < 0.2),
+        cflags=C_OPTIONS[seed // BATCH % len(C_OPTIONS)],
+        reprint="yes" * (chance.random() < 0.06),
+    )
 
 
-class Program:
-    def __init__(self, seed: int) -> None:
-        self.random = random.Random(seed)
-        self.portable = seed % 2 == 0
-        self.parameters: list[str] = []
-        self.shapes: dict[str, Shape] = {}
-        self.variables: list[str] = []  # those that may be assigned
-        self.source: list[str] = []
-        self.twin: list[str] = []
+def choose_results(b: Builder) -> list[Variable]:
+    """Mostly what no statement has used, so that little is dead and much can be fused."""
+    computed = [v for v in b.draft.variables if v not in b.draft.parameters] or b.draft.variables
 
-    def fresh(self, prefix: str, shape: Shape) -> str:
-        name = f"{prefix}{len(self.shapes)}"
-        self.shapes[name] = shape
-        return name
+    def is_used(v: Variable) -> bool:
+        naming = [text for text in b.draft.statements if mentions(text, v.name)]
+        return bool(naming) and not re.search(rf"{WRITES}{v.name}\b", naming[-1], re.M)
 
-    def operand(self, shape: Shape) -> str:
-        known = [name for name, other in self.shapes.items() if other == shape]
-        if known and self.random.random() < 0.8:
-            return self.random.choice(known[-3:])
-        name = self.fresh("x", shape)
-        element = self.random.choice(("f32", "f32", "bf16", "f16"))
-        is_ref = element == "f32" and self.random.random() < 0.3
-        self.parameters.append(f"{name}: {'ref ' * is_ref}{tensor_type(element, shape)}")
-        if is_ref:
-            self.variables.append(name)
-        return name
-
-    def latest(self) -> tuple[str, Shape]:
-        name = self.random.choice(list(self.shapes)[-2:])
-        return name, self.shapes[name]
-
-    def axis(self) -> str:
-        return self.random.choice(AXES)
-
-    def define(self, shape: Shape, source: str, twin: str) -> str:
-        name = self.fresh("t", shape)
-        self.source.append(f"var {name}: {tensor_type('f32', shape)} = {source}")
-        self.twin.append(f"{name} = np.zeros(({', '.join(shape)},)) + ({twin})")
-        self.variables.append(name)
-        return name
-
-    def change(self, name: str, source: str, place: str, twin: str) -> None:
-        self.source.append(source)
-        self.twin.append(f"new = {name}.copy(); new[{place}] = {twin}; {name} = new")
-
-    def unary(self) -> None:
-        a, shape = self.latest()
-        source, twin = self.random.choice(UNARY)
-        self.define(shape, source.format(a), twin.format(a))
-
-    def binary(self) -> None:
-        a, shape = self.latest()
-        source, twin = self.random.choice(BINARY)
-        if len(shape) > 1 and self.random.random() < 0.2:
-            b = self.operand(shape[-2:-1])
-            self.define(shape, source.format(a, f"{b}[:, new]"), twin.format(a, f"{b}[:, None]"))
-            return
-        pair = [a, self.operand(shape[self.random.randrange(len(shape)) :])]
-        self.random.shuffle(pair)
-        self.define(shape, source.format(*pair), twin.format(*pair))
-
-    def transpose(self) -> None:
-        a, shape = self.latest()
-        if len(shape) > 1:
-            self.define((*shape[:-2], shape[-1], shape[-2]), f"transpose({a})", f"transpose({a})")
-
-    def matmul(self) -> None:
-        a, shape = self.latest()
-        n = self.axis()
-        forms: list[tuple[Shape, str, Shape]] = [((shape[-1], n), "{}", (n,))]
-        forms.append(((n, shape[-1]), "transpose({})", (n,)))
-        if len(shape) > 1:
-            forms += [(shape[-1:], "{}", ()), ((*shape[:-2], shape[-1], n), "{}", (n,))]
-        other, spelling, columns = self.random.choice(forms)
-        product = f"({a} @ {spelling.format(self.operand(other))}) * 0.125"
-        self.define(shape[:-1] + columns, product, product)
-
-    def indexed(self) -> None:
-        m, k, n = self.axis(), self.axis(), self.axis()
-        left, right, out = (self.random.choice((pair, pair[::-1])) for pair in ("ik", "kj", "ij"))
-        size = {"i": m, "k": k, "j": n}
-        a, b = (self.operand((size[side[0]], size[side[1]])) for side in (left, right))
-        y = self.define((size[out[0]], size[out[1]]), "0", "0")
-        self.change(
-            y,
-            f"{y}[{', '.join(out)}] = sum(k) 0.125 * {a}[{', '.join(left)}] * "
-            f"tanh({b}[{', '.join(right)}])",
-            ":",
-            f"0.125 * np.einsum('{left},{right}->{out}', {a}, np.tanh({b}))",
-        )
-
-    def tiled(self) -> None:
-        m, k, n = self.axis(), self.axis(), self.axis()
-        a, b, c = self.operand((m, k)), self.operand((k, n)), self.operand((n,))
-        y = self.define((m, n), "1", "1")
-        down, across, deep = (self.random.choice(("_", "5", "16", "32", "64")) for _ in range(3))
-        step = f"acc += {a}[m, k] @ {b}[k, n]"
-        if not self.portable and self.random.random() < 0.3:
-            # A term that uses the span's start keeps the steps from being merged.
-            step = f"acc += {a}[m, k] @ {b}[k, n] + (k.start - k.start * 1.0)"
-        self.change(
-            y,
-            f"parallel for m in 0..{m} by {down}, n in 0..{n} by {across} {{\n"
-            f"    var acc: Tensor<f32, [m, n]>\n    for k in 0..{k} by {deep} {{ {step} }}\n"
-            f"    {y}[m, n] = relu(acc * 0.125 + {c}[n])\n  }}",
-            ":",
-            f"relu({a} @ {b} * 0.125 + {c})",
-        )
-
-    def overwrite(self) -> None:
-        if self.variables:
-            y = self.random.choice(self.variables)
-            other = self.operand(self.shapes[y])
-            self.change(y, f"{y} = {y} * 0.5 + {other}", ":", f"{y} * 0.5 + {other}")
-
-    def reduce(self) -> None:
-        a, shape = self.latest()
-        axis = self.random.randrange(len(shape))
-        kind = self.random.choice(("mean", "max", "min"))
-        call = f"{kind}({a}, axis={axis}, keepdims="
-        self.define(shape, f"{a} * 2 - {call}true)", f"{a} * 2 - np.{call}True)")
-
-    def shift(self) -> None:
-        if self.variables:
-            y = self.random.choice(self.variables)
-            places = [f"1:{self.shapes[y][0]}", f"0:{self.shapes[y][0]} - 1"]
-            self.random.shuffle(places)
-            value = f"{y}[{places[1]}] * 0.5"
-            self.change(y, f"{y}[{places[0]}] = {value}", places[0], value)
-
-    def scan(self) -> None:
-        if self.variables:
-            y = self.random.choice(self.variables)
-            other, end = self.operand(self.shapes[y]), self.shapes[y][0]
-            step = f"{y}[t] = {y}[t - 1] * 0.5 + {other}[t]"
-            self.source.append(f"for t in 1..{end} {{ {step} }}")
-            self.twin += [f"{y} = {y}.copy()", f"for t in range(1, {end}): {step}"]
-
-    def iterate(self) -> None:
-        _, shape = self.latest()
-        a, b = (self.define(shape, name, name) for name in (self.operand(shape) for _ in range(2)))
-        self.source.append(f"for t in 0..3 {{ const old = {a}; {a} = {b}; {b} = old * 0.5 + {a} }}")
-        self.twin.append(f"for t in range(3): {a}, {b} = {b}, {a} * 0.5 + {b}")
-
-    def sizes(self) -> str:
-        used = {axis for shape in self.shapes.values() for axis in shape}
-        sizes = {axis: self.random.choice(AWKWARD_SIZES) for axis in sorted(used)}
-        if self.random.random() < 0.3 and "B" not in used:
-            sizes[self.random.choice(sorted(sizes))] = self.random.choice(LARGE_SIZES)
-        if "B" in used:
-            sizes["B"] = self.random.randint(1, 3)
-        return " ".join(f"{axis}={size}" for axis, size in sizes.items())
-
-    def text(self) -> str:
-        steps: list[Callable[[], None]] = [self.unary, self.binary, self.matmul] * 2
-        steps += [self.transpose, self.indexed, self.tiled, self.overwrite]
-        if not self.portable:
-            steps += [self.reduce, self.shift, self.scan, self.iterate, self.overwrite]
-        self.operand(self.random.choice((AXES[:1], AXES[:2], AXES[:2], ("B", *AXES[:2]))))
-        self.unary()
-        for _ in range(self.random.randint(1, 6)):
-            self.random.choice(steps)()
-        computed = [name for name in self.shapes if name.startswith("t")]
-        results = computed[-1:] + self.random.sample(computed, self.random.randint(0, 1))
-        names = ["result"] if len(results) == 1 else ["result0", "result1"]
-        types = ", ".join(tensor_type("f32", self.shapes[name]) for name in results)
-        self.twin += [f"{name} = {value}" for name, value in zip(names, results, strict=True)]
-        lines = [f"# sizes: {self.sizes()} | {self.sizes()}", "# input: scale = 0.75"]
-        lines += [f"# expect: {line}" for line in self.twin]
-        lines += ["# tolerance: 2"] + ["# targets: ref cpu c"] * (not self.portable)
-        signature = f"({', '.join(self.parameters)}, scale: f32)"
-        lines.append(f"fn random{signature} -> {f'({types})' if len(results) > 1 else types} {{")
-        lines += [f"  {line}" for line in self.source]
-        returned = ", ".join(results)
-        lines += [f"  return {f'({returned})' if len(results) > 1 else returned}", "}", ""]
-        return "\n".join(lines)
+    results = [v for v in computed if not is_used(v) or b.chance(0.08)][-MOST_RESULTS:]
+    narrowed = [replace(v, kind=b.float_kind()) if is_float(v.kind) else v for v in results]
+    return (narrowed if b.chance(0.15) else results) or computed[-1:]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=100)
-    options = parser.parse_args()
-    options.folder.mkdir(parents=True, exist_ok=True)
-    for seed in range(options.first, options.first + options.count):
-        (options.folder / f"seed_{seed}.tl").write_text(Program(seed).text())
+def return_early(b: Builder) -> None:
+    x = b.latest()
+    test = loops.decision(b, x)
+    b.emit(f"const {b.name('t')} = if {test} {{ 1 }} else {{ 0 }}")  # the oracle can decide it
+    values = grouped([f"-{v}" if is_float(v.kind) else v.name for v in b.draft.results])
+    later = [v for v in b.known((x.kind,)) if v.is_mutable and v.shape]
+    b.draft.statements[-1] = f"if {test} {{ return {values} }}"
+    if later:
+        b.emit(loops.change(b, b.pick(later)))
 
 
-if __name__ == "__main__":
-    main()
+def risk_failure(b: Builder) -> None:
+    """A last statement that may have to stop the call."""
+    x = b.latest()
+    name, index = b.name("t"), b.parameter((), "i32")
+    checked = f'assert({loops.decision(b, x)}, "refuted")'
+    statement = b.pick((checked, f"const {name} = {x}[{index}]"))
+    try:
+        b.emit(statement)
+    except RunError:
+        b.draft.statements.append(statement)
+    if statement is not checked:
+        b.draft.results.append(Variable(name, x.kind, x.shape[1:]))
+    if not Case(b.draft.text()).expected:  # the oracle must decide the other calls too
+        raise RejectedError
+
+
+def generate(seed: int, optional: Sequence[str], tensix: bool = False) -> Draft:
+    chance = random.Random(seed)
+    b = Builder(
+        seed, chance, Settings(tensix="yes") if tensix else choose_settings(seed, chance, optional)
+    )
+    b.work_left = LARGE_WORK if tensix or b.chance(0.1) else USUAL_WORK
+    steps = PORTABLE_STEPS if tensix else STEPS
+    wanted: float = b.pick((2, 3, 4, 6) if tensix else (1, 1, 1, 2, 2, 3))
+    while not b.draft.statements or (wanted > 0 and b.work_left > USUAL_WORK // 10):
+        (step,) = chance.choices(list(steps), list(steps.values()))
+        # A step that is tried again is not crowded out by those that seldom fail.
+        wanted -= 1 if any(b.attempt(step) for _ in range(3)) else 0.5
+    b.draft.results = choose_results(b)
+    b.work_left += USUAL_WORK // 10
+    if not tensix and b.chance(0.1):
+        b.attempt(b.pick((return_early, risk_failure)))
+    if not tensix and b.chance(0.05):
+        b.draft.hints = f"with tile={b.pick(('[8, 64]', '[3, 5]', '[16]'))} "
+    return b.draft

@@ -1,0 +1,111 @@
+"""A program that stands alone: its first comments say how to call it and how to compile it.
+
+# seed: 12                      from which the inputs are drawn
+# sizes: M=3 N=5 | M=1 N=0      a call for each set
+# inputs: x=special p=N         a normal sample unless named; a size gives integers below it
+# settings: cpu=host skip=fuse  see Settings
+"""
+
+import re
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from bounds import Value, exact
+from elements import holder, is_float, rounded
+from functions import RunError, whole
+from oracle import Oracle
+from syntax import Tree, parse_block, parse_definitions
+
+ENTRY = "fuzz"
+SPECIAL_FLOATS = (0.0, -0.0, np.inf, -np.inf, np.nan, 1.0, -1.0, 0.5, -2.5, 1e-30, 3e9, -7e19)
+
+Sizes = dict[str, int]
+# The ref parameters and then the results, or the words of the error that the call must give.
+Expected = list[Value] | str
+
+
+@dataclass(frozen=True)
+class Settings:
+    cpu: str = "host"  # for LLVM
+    c: str = "host"  # the machine that the C is shaped for; see harness/job.h
+    skip: str = ""  # passes, with commas between
+    cflags: str = "-O0"  # likewise
+    reprint: str = ""  # if not empty, what --emit tl prints is tried too
+    tensix: str = ""  # if not empty, the program runs there alone
+
+
+def sample(seed: tuple[int, int], name: str, kind: str, shape: list[int], how: str | int) -> Value:
+    rng = np.random.default_rng([*seed, zlib.crc32(name.encode())])
+    normal = np.asarray(rng.normal(size=shape))
+    if isinstance(how, int):
+        return exact(kind, rng.integers(max(how, 1), size=shape))
+    if kind == "bool":
+        return exact(kind, normal > -0.5)
+    is_special = rng.random(shape) < 0.4 * (how == "special")
+    if is_float(kind):
+        values = np.where(is_special, rng.choice(SPECIAL_FLOATS, shape), normal)
+        return exact(kind, rounded(values, kind))
+    limits = np.iinfo(holder(kind))
+    ends = np.array([limits.min, limits.max, limits.max - 1, limits.max // 2 + 1], holder(kind))
+    anywhere = rng.integers(limits.min, limits.max, shape, holder(kind))
+    wide = np.where(rng.random(shape) < 0.5, rng.choice(ends, shape), anywhere)
+    small = np.asarray(abs(normal * 9) if limits.min == 0 else normal * 9).astype(holder(kind))
+    return exact(kind, np.where(is_special, wide, small))
+
+
+def argument(seed: tuple[int, int], sizes: Sizes, parameter: Tree, how: str) -> Value:
+    oracle = Oracle({})
+    oracle.scope.update({name: exact("i64", size) for name, size in sizes.items()})
+    declared = parameter.parts[0]
+    shape = [whole(oracle.value(size)) for size in declared.parts]
+    if how in ("normal", "special"):
+        return sample(seed, parameter.text, declared.text, shape, how)
+    end = whole(oracle.value(parse_block(how).parts[0]))
+    return sample(seed, parameter.text, declared.text, shape, end)
+
+
+class Case:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        header = dict(re.findall(r"^# (seed|sizes|inputs|settings):(.*)$", text, re.M))
+        self.seed = int(header.get("seed", 0))
+        self.sizes = [
+            {name: int(size) for name, size in pairs(group).items()}
+            for group in header.get("sizes", "").split("|")
+        ]
+        self.inputs = pairs(header.get("inputs", ""))
+        self.settings = Settings(**pairs(header.get("settings", "")))
+        self.definitions = parse_definitions(text)
+        self.parameters = self.definitions[ENTRY].parts[:-2]
+
+    @cached_property
+    def arguments(self) -> list[dict[str, Value]]:
+        return [
+            {
+                p.text: argument((self.seed, call), sizes, p, self.inputs.get(p.text, "normal"))
+                for p in self.parameters
+            }
+            for call, sizes in enumerate(self.sizes)
+        ]
+
+    @cached_property
+    def expected(self) -> list[Expected]:
+        return [self.expect(arguments) for arguments in self.arguments]
+
+    def expect(self, arguments: dict[str, Value]) -> Expected:
+        try:
+            results, changed = Oracle(self.definitions).enter(self.definitions[ENTRY], arguments)
+        except RunError as error:
+            return str(error)
+        return [*changed.values(), *(results if isinstance(results, tuple) else [results])]
+
+    def output_names(self, count: int) -> list[str]:
+        names = [p.text for p in self.parameters if p.form == "ref"]
+        results = count - len(names)
+        return names + (["result"] if results == 1 else [f"result{i}" for i in range(results)])
+
+
+def pairs(text: str) -> dict[str, str]:
+    return dict(word.split("=", 1) for word in text.split())

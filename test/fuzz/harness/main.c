@@ -1,0 +1,101 @@
+/* main.c: the fuzzer's side in C, which spares it a run of tlc for each pass of each program.
+ *
+ *   harness describe             lists the operators, the optional passes and the native targets
+ *   harness trace STEM...        runs each program after each pass, and through LLVM
+ *   harness emit STEM...         prints them all as one C file
+ *   harness call LIBRARY STEM... runs what that file compiled to */
+#include "backends/cpu/cpu.h"
+#include "compiler/ir/sx.h"
+#include "test/fuzz/harness/job.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { CPU_SECONDS = 30, WALL_SECONDS = 300 };
+
+static void describe(void) {
+    for (int op = 0; op < OP_COUNT; op++)
+        if (op_info((Op)op)->levels & (2 * LEVEL_MACHINE - LEVEL_CHECKED))
+            printf("op %s\n", op_info((Op)op)->spelling);
+    const Pass *const lists[] = {shared_passes, cpu_passes};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const Pass *pass = lists[i]; pass->name; pass++)
+            if (pass->is_optional) printf("optional %s\n", pass->name);
+    printf("target c\n%s", TLC_HAS_LLVM ? "target cpu\n" : "");
+}
+
+static Node *read_lowered(Context *cx, const char *stem) {
+    Program program;
+    if (sx_read(cx, job_source(cx, stem, "sx"), &program)) return program.root->args[0];
+    Text text = {.arena = &cx->arena};
+    diag_render(&cx->diagnostics, &text);
+    internal_error("the printed IR does not read back: %s", text_string(&text));
+}
+
+static void emit(char **stems) {
+    Context *cx = context_new();
+    Nodes functions = {0};
+    for (; *stems; stems++) nodes_push(cx, &functions, read_lowered(cx, *stems));
+    Text source = {.arena = &cx->arena};
+    c_emit_source(cx, ir_list(cx, OP_MODULE, functions), &(Exports){.prefix = "", .packed = true},
+                  &source);
+    printf("#define JOIN(a, b) a##b\n#define NUMBERED(n) JOIN(entry_, n)\n"
+           "#define " PACKED_ENTRY " NUMBERED(__COUNTER__)\n%s",
+           text_string(&source));
+    context_free(cx);
+}
+
+static void call(Job *job, void *library, int position) {
+    PackedEntry *entry =
+        (PackedEntry *)dlsym(library, arena_format(&job->cx->arena, "entry_%d", position));
+    if (!entry) internal_error("%s", dlerror());
+    job_run_native(job, "c", read_lowered(job->cx, job->stem), entry);
+}
+
+/* A job has a process to itself, so that a crash or a hang loses no other. */
+static void isolate(const char *stem, void *library, int position) {
+    Job job;
+    job_open(&job, stem);
+    pid_t child = fork();
+    if (child == 0) {
+        setrlimit(RLIMIT_CPU, &(struct rlimit){CPU_SECONDS, CPU_SECONDS + 1});
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        alarm(WALL_SECONDS);
+        if (!freopen(arena_format(&job.cx->arena, "%s.log", stem), "a", stderr)) _exit(1);
+        setvbuf(stderr, NULL, _IONBF, 0);
+        if (library)
+            call(&job, library, position);
+        else
+            job_trace(&job);
+        _exit(0);
+    }
+    int status = 0;
+    if (child < 0 || waitpid(child, &status, 0) < 0) internal_error("cannot start a process");
+    if (status)
+        job_record(&job, "died", WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "Exited");
+    fclose(job.in);
+    fclose(job.out);
+    context_free(job.cx);
+}
+
+int main(int count, char **words) {
+    const char *command = count > 1 ? words[1] : "";
+    if (!strcmp(command, "describe")) {
+        describe();
+    } else if (!strcmp(command, "trace")) {
+        for (int i = 2; i < count; i++) isolate(words[i], NULL, 0);
+    } else if (!strcmp(command, "emit")) {
+        emit(words + 2);
+    } else if (!strcmp(command, "call") && count > 2) {
+        void *library = dlopen(words[2], RTLD_NOW | RTLD_LOCAL);
+        if (!library) internal_error("%s", dlerror());
+        for (int i = 3; i < count; i++) isolate(words[i], library, i - 3);
+    } else {
+        fputs("usage: harness describe|trace|emit|call ...; test/fuzz/fuzz.py runs it\n", stderr);
+        return 2;
+    }
+    return 0;
+}
