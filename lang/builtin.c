@@ -1,6 +1,7 @@
 /* builtin.c: the functions that cannot be written in .tl. The rest are in std/. Only the library
  * sees names that start with an underscore. */
 #include "lang/builtin.h"
+#include "lang/host.h"
 
 #include "lang/report.h"
 
@@ -141,21 +142,6 @@ static Value call_iota(Checker *c, const Call *call) {
     return data_value(ir_map(c->cx, &index, 1, element));
 }
 
-static Value call_assert(Checker *c, const Call *call) {
-    Node *condition = to_bool(c, call->arguments[0], "the condition of 'assert'");
-    Value message = call->arguments[1];
-    if (is_tensor(condition)) reject(c, "'assert' needs one bool; use all(...) on a tensor");
-    if (message.kind != VALUE_STRING && message.kind != VALUE_ANY)
-        reject(c, "the message of 'assert' must be a string, not %s", describe_value(c, message));
-    Text text = {.arena = &c->cx->arena};
-    text_add(&text, message.kind == VALUE_ANY ? "assertion failed" : "assertion failed: ");
-    /* In a check, {} would stand for a value. */
-    for (const char *s = message.kind == VALUE_ANY ? "" : message.node->text; *s; s++)
-        text_format(&text, "%c%s", *s, s[0] == '{' && s[1] == '}' ? " " : "");
-    require_true(c, condition, text_string(&text));
-    return (Value){0};
-}
-
 /* The element type, which the library needs to declare a variable like its argument. */
 static Value call_element(Checker *c, const Call *call) {
     Element element = element_of(to_data(c, call->arguments[0]));
@@ -195,7 +181,6 @@ static const Builtin builtins[] = {
     {"min", call_reduce, 1, {"x", "axis", "keepdims"}, OP_MIN},
     {"argmax", call_position, 1, {"x", "axis", "keepdims"}, OP_MAX},
     {"argmin", call_position, 1, {"x", "axis", "keepdims"}, OP_MIN},
-    {"assert", call_assert, 1, .parameters = {"condition", "message"}},
     {"pow", call_float, 2, {"base", "exp"}, OP_POW},
     {"atan2", call_float, 2, {"y", "x"}, OP_ATAN2},
     {"_float", call_to_float, 1, .parameters = {"x"}},
@@ -206,8 +191,6 @@ static const Builtin builtins[] = {
     {"_up_to_last_size", call_up_to_last_size, 2, .parameters = {"x", "count"}},
     {"_move_axis", call_move_axis, 3, .parameters = {"x", "from", "to"}},
 };
-
-static const char *const later_functions[] = {"print", "str", "layer_key"};
 
 /* Also finds the operator that the function applies, if there is one. */
 static const Builtin *find_builtin(const Checker *c, const Node *call, Op *op) {
@@ -227,10 +210,9 @@ static const Builtin *find_builtin(const Checker *c, const Node *call, Op *op) {
 }
 
 bool evaluate_builtin(Checker *c, Node *syntax, Value *result) {
+    if (evaluate_host_builtin(c, syntax, result)) return true;
     Call call = {.name = syntax->text};
     const Builtin *builtin = find_builtin(c, syntax, &call.op);
-    for (size_t i = 0; !builtin && i < COUNT_OF(later_functions); i++)
-        if (!strcmp(later_functions[i], call.name)) unsupported(c, call.name);
     if (!builtin) return false;
     size_t count = 0;
     while (count < MAX_BUILTIN_PARAMETERS && builtin->parameters[count]) count++;
@@ -252,6 +234,7 @@ bool is_builtin(const char *name) {
 }
 
 void suggest_builtins(Suggestion *suggestion) {
+    suggest_host_builtins(suggestion);
     for (size_t i = 0; i < COUNT_OF(builtins); i++)
         if (*builtins[i].name != '_') suggestion_consider(suggestion, builtins[i].name);
     for (Op op = OP_FLOOR; op <= OP_ERF; op++)

@@ -1,5 +1,6 @@
 /* call.c: a call is checked by inlining: the callee's body is evaluated on the arguments. */
 #include "lang/checker.h"
+#include "lang/host.h"
 
 #include <string.h>
 
@@ -213,7 +214,7 @@ static Value inline_call(Checker *c, Declaration *function, Node *call) {
     Frame frame;
     enter_frame(c, &frame, function);
     bind_parameters(c, arguments, parameters->count);
-    Value result = check_function_body(c);
+    Value result = function->syntax->op == OP_EXTERN ? call_extern(c) : check_function_body(c);
     leave_frame(c);
     if (is_hoisted) {
         c->open = open;
@@ -235,9 +236,8 @@ Value evaluate_call(Checker *c, Node *syntax) {
     const char *name = syntax->text;
     Declaration *declaration = find_declaration(c, name);
     Op declared = declaration ? declaration->syntax->op : OP_OMITTED;
-    if (declared == OP_FN) return inline_call(c, declaration, syntax);
+    if (declared == OP_FN || declared == OP_EXTERN) return inline_call(c, declaration, syntax);
     if (declared == OP_KERNEL) unsupported(c, "kernels");
-    if (declared == OP_EXTERN) unsupported(c, "extern functions");
     if (declared == OP_STRUCT) unsupported(c, "structs");
     Value result;
     if (evaluate_builtin(c, syntax, &result)) return result;

@@ -1,5 +1,6 @@
 /* convert.c: between element types: promotion, storing, `as`, and giving literals a type. */
 #include "lang/checker.h"
+#include "lang/host.h"
 
 static bool is_float_value(Value value) {
     return value.kind == VALUE_LITERAL ? value.literal.is_float
@@ -8,6 +9,7 @@ static bool is_float_value(Value value) {
 
 /* Data or a literal that promotes as `value` does. */
 static Value to_operand(Checker *c, Value value) {
+    reject_string(c, value);
     if (value.kind == VALUE_LIST) return list_sample(c, value);
     return value.kind == VALUE_LITERAL ? value : data_value(to_data(c, value));
 }
@@ -51,7 +53,7 @@ Node *to_data(Checker *c, Value value) {
         return list_as(c, value,
                        is_typed ? element_of(sample.node) : common_element(c, sample, sample));
     }
-    case VALUE_STRING: unsupported(c, "strings, other than as assert's message");
+    case VALUE_STRING: return ir_text(c->cx, value.node->text);
     case VALUE_SPAN:
         reject(c, "'%s' is a span, not a number; use its .start, .end or .len", value.node->text);
     case VALUE_TUPLE:
@@ -65,6 +67,7 @@ Node *to_data(Checker *c, Value value) {
 }
 
 Node *to_element(Checker *c, Value value, Element element) {
+    if (element == TYPE_STRING || is_string(value)) return to_string(c, value, element);
     if (value.kind == VALUE_LITERAL) return literal_as(c, value.literal, element);
     if (value.kind == VALUE_LIST) return list_as(c, value, element);
     return ir_cast(c->cx, element, to_data(c, value));
@@ -91,6 +94,7 @@ Node *to_bool(Checker *c, Value value, const char *what) {
 }
 
 Node *to_stored(Checker *c, Value value, Element element, const char *what) {
+    if (element == TYPE_STRING || is_string(value)) return to_string(c, value, element);
     Value operand = to_operand(c, value);
     bool is_bool = operand.kind == VALUE_DATA && element_of(operand.node) == TYPE_BOOL;
     if (element == TYPE_BOOL ? !is_bool : is_float_value(operand) && !element_is_float(element))
@@ -100,6 +104,7 @@ Node *to_stored(Checker *c, Value value, Element element, const char *what) {
 }
 
 Node *cast_explicitly(Checker *c, Value value, Element element) {
+    if (element == TYPE_STRING || is_string(value)) return to_string(c, value, element);
     if (element_is_float(element)) return to_element(c, value, element);
     if (value.kind == VALUE_LITERAL) {
         Element widest = value.literal.integer > INT64_MAX ? TYPE_U64 : TYPE_I64;

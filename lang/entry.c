@@ -1,6 +1,7 @@
 /* entry.c: an entry point's parameters become variables, and its body one typed function. */
 #include "compiler/ir/function.h"
 #include "lang/checker.h"
+#include "lang/host.h"
 
 enum { MAX_ENTRY_PARAMETERS = 1000 };
 
@@ -176,7 +177,7 @@ Node *check_entry(Checker *c, Declaration *function) {
     nodes_append(cx, &parts, outputs.items, outputs.count);
     nodes_push(cx, &parts, ir_block(cx, statements));
     Head head = {.op = OP_FUNCTION, .text = function->name};
-    Node *checked = ir_make(cx, head, parts.items, parts.count);
+    Node *checked = finish_effects(cx, ir_make(cx, head, parts.items, parts.count));
     for (size_t i = 0; i < c->fixed_at_one.count; i++)
         checked = function_fix_size(cx, checked, c->fixed_at_one.items[i], 1);
     leave_frame(c);

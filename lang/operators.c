@@ -1,5 +1,6 @@
 /* operators.c: the operators on values, with promotion and broadcasting made explicit. */
 #include "lang/checker.h"
+#include "lang/host.h"
 
 static const char *symbol_of(Op op) {
     static const char *const symbols[OP_COUNT] = {
@@ -185,6 +186,7 @@ static Value compare_types(Checker *c, Op op, Value a, Value b) {
 
 Value apply_binary(Checker *c, Op op, Value a, Value b) {
     if (a.kind == VALUE_TYPE || b.kind == VALUE_TYPE) return compare_types(c, op, a, b);
+    if (is_string(a) || is_string(b)) return apply_to_strings(c, op, a, b);
     if (op == OP_MATMUL) return apply_matmul(c, a, b);
     if (a.kind == VALUE_LITERAL && b.kind == VALUE_LITERAL) {
         if (!is_comparison(op)) return literal_value(literal_apply(c, op, a.literal, b.literal));

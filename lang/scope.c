@@ -9,7 +9,7 @@ static const struct {
     double value;
 } constants[] = {{"inf", INFINITY}, {"nan", NAN}, {"pi", M_PI}};
 
-static const char *const later_types[] = {"string", "f8e4m3", "f8e5m2", "bfp8", "bfp4"};
+static const char *const later_types[] = {"f8e4m3", "f8e5m2", "bfp8", "bfp4"};
 
 static Binding *search(Binding *scope, const Binding *end, const char *name) {
     for (; scope != end; scope = scope->outer)

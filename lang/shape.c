@@ -13,6 +13,7 @@ void shape_add(Checker *c, Shape *shape, Node *size) {
 }
 
 Node *shape_type(Checker *c, Element element, Shape shape) {
+    if (shape.rank && element == TYPE_STRING) reject(c, "a tensor cannot hold strings");
     return shape.rank ? type_tensor(c->cx, element, shape.sizes, shape.rank)
                       : type_scalar(c->cx, element);
 }

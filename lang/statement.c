@@ -1,4 +1,5 @@
 /* statement.c: blocks and declarations. */
+#include "lang/host.h"
 #include "lang/report.h"
 
 Value initial_value(Checker *c, Node *declaration, Value value) {
@@ -28,7 +29,7 @@ static Value zero_value(Checker *c, Node *declaration) {
 
 static void check_declaration(Checker *c, Node *syntax) {
     Value value = syntax->count < 2 ? zero_value(c, syntax)
-                                    : initial_value(c, syntax, value_of(c, syntax->args[1]));
+                                    : initial_value(c, syntax, value_of_initialiser(c, syntax));
     declare_value(c, syntax->text, syntax->op == OP_DECLARE_VAR ? ROLE_VAR : ROLE_CONST, value);
 }
 

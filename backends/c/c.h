@@ -21,5 +21,8 @@ bool c_check_exports(Context *cx, Node *module, const Exports *exports);
 void c_emit_header(Context *cx, Node *module, const Exports *exports, Text *out);
 /* The source stands alone: it includes tl_kernel.h, and not the header above. */
 void c_emit_source(Context *cx, Node *module, const Exports *exports, Text *out);
+/* The `main` of an executable, which calls the packed entry of a function without tensor
+ * parameters. */
+void c_emit_main(Context *cx, Node *function, Text *out);
 
 #endif

@@ -193,3 +193,25 @@ void c_emit_source(Context *cx, Node *module, const Exports *exports, Text *out)
             native, helpers_in(&e, PORTABLE_HELPERS));
     text_format(out, "%s%s", helpers_in(&e, COMMON_HELPERS), text_string(&e.code));
 }
+
+void c_emit_main(Context *cx, Node *function, Text *out) {
+    Emitter e = {
+        .cx = cx, .names = {.arena = &cx->arena}, .code = {.arena = &cx->arena}, .name = "entry"};
+    tl_signature signature = function_signature(cx, function);
+    const char *description = define_signature(&e, &signature, 0);
+    text_format(out, "#include <tl_kernel.h>\n%s\nstatic const char *const defaults[%d] = {",
+                text_string(&e.code), signature.count + 1);
+    Nodes parameters = function_parts(cx, function).parameters;
+    for (size_t i = 0; i < parameters.count; i++) {
+        const Node *value = ir_last(parameters.items[i]);
+        text_format(out, "%s, ",
+                    value->op == OP_CONSTANT
+                        ? c_string_literal(&cx->arena, constant_text(cx, value))
+                        : "NULL");
+    }
+    text_format(out,
+                "NULL};\n\nint " PACKED_ENTRY "(void *const *arguments);\n\n"
+                "int main(int count, char **words) {\n"
+                "    return tl_main(&%s, defaults, " PACKED_ENTRY ", count, words);\n}\n",
+                description);
+}

@@ -1,5 +1,6 @@
 #include "compiler/driver/call.h"
 
+#include "backends/c/interface.h"
 #include "compiler/driver/sizes.h"
 #include "compiler/driver/values.h"
 #include "compiler/ir/function.h"
@@ -12,24 +13,16 @@ static bool needs_value(const Call *call, int32_t index) {
     return call->signature.parameters[index].role != TL_RESULT && !call->tensors[index].data;
 }
 
-static bool parameter_element(Driver *d, const Call *call, int32_t index, Element *element) {
-    const tl_parameter *parameter = &call->signature.parameters[index];
-    return element_from_name(tl_dtype_name(parameter->dtype), element) ||
-           FAIL(d, call->places[index], "an argument of type %s is not supported yet",
-                tl_dtype_name(parameter->dtype));
-}
-
 static bool take_tensor(Driver *d, Call *call, int32_t index, const char *path,
                         const tl_tensor *tensor) {
     const tl_parameter *parameter = &call->signature.parameters[index];
-    Element element;
     if (tensor->ndim != parameter->rank)
         return FAIL(d, call->places[index],
                     "'%s' has rank %d, but %s gives it the shape %s, of rank %d", parameter->name,
                     parameter->rank, path, tl_shape_format(tensor->ndim, tensor->shape).text,
                     tensor->ndim);
-    return parameter_element(d, call, index, &element) &&
-           tensor_convert(d, path, parameter->name, tensor, element, &call->tensors[index]);
+    return tensor_convert(d, path, parameter->name, tensor, c_element(parameter),
+                          &call->tensors[index]);
 }
 
 static bool take_scalar(Driver *d, Call *call, int32_t index, Element element, Scalar value) {
@@ -66,16 +59,15 @@ static bool take_file(Driver *d, Call *call, int32_t index, const char *path) {
 
 static bool take_text(Driver *d, Call *call, int32_t index, const char *text) {
     const tl_parameter *parameter = &call->signature.parameters[index];
-    if (has_suffix(text, ".npy") || has_suffix(text, ".safetensors") ||
-        strstr(text, "/dev/") == text)
-        return take_file(d, call, index, text);
+    Element element = c_element(parameter);
+    bool is_path = has_suffix(text, ".npy") || has_suffix(text, ".safetensors") ||
+                   strstr(text, "/dev/") == text;
+    if (is_path && element != TYPE_STRING) return take_file(d, call, index, text);
     if (parameter->rank)
         return FAIL_USAGE(d, "'%s' is a tensor, so it needs a .npy or .safetensors file, not '%s'",
                           parameter->name, text);
-    Element element;
     Scalar value;
-    if (!parameter_element(d, call, index, &element)) return false;
-    if (value_parse(d, text, element, &value)) return take_scalar(d, call, index, element, value);
+    if (value_parse(text, element, &value)) return take_scalar(d, call, index, element, value);
     return FAIL_USAGE(d, "'%s' has the type %s, and '%s' is not a value of that type",
                       parameter->name, element_name(element), text);
 }

@@ -1,9 +1,11 @@
 /* compile.c: tlc FILE... -o PATH */
 #include "backends/tensix/tensix.h"
 #include "compiler/driver/emit.h"
+#include "compiler/driver/externs.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/pipeline.h"
 #include "compiler/driver/toolchain.h"
+#include "compiler/ir/function.h"
 
 #include <string.h>
 
@@ -27,8 +29,17 @@ static const NativeOutput *native_output(const char *path) {
     return NULL;
 }
 
+static bool writes_executable(const Options *options) {
+    return options->target == TARGET_CPU && !options->emit && options->output &&
+           !strchr(path_name(options->output), '.') && strcmp(options->output, "-") != 0;
+}
+
 static bool output_suits_target(Driver *d) {
     const char *path = d->options.output;
+    bool is_linked = writes_executable(&d->options) || (path && has_suffix(path, ".so"));
+    if (d->options.links.count && !is_linked)
+        return FAIL_USAGE(d, "--link applies to 'tlc run', and to writing a .so or an executable");
+    if (!links_are_usable(d)) return false;
     if (d->options.emit || (!path && (d->options.dump_folder || d->options.explain))) return true;
     if (d->options.target == TARGET_REF)
         return FAIL_USAGE(d, "-t ref is the interpreter, and writes nothing; use 'tlc run'");
@@ -39,14 +50,12 @@ static bool output_suits_target(Driver *d) {
                FAIL_USAGE(d, "-t tensix writes a folder, and '%s' is named like a file", path);
     if (d->options.target == TARGET_C)
         return has_suffix(path, ".c") || FAIL_USAGE(d, "-t c writes a .c file, not '%s'", path);
-    if (native_output(path)) return true;
+    if (native_output(path) || writes_executable(&d->options)) return true;
     if (has_suffix(path, ".c")) return FAIL_USAGE(d, "to write '%s' as C, add -t c", path);
     if (has_suffix(path, ".tl"))
         return FAIL_USAGE(d, "to write '%s' as source, add --emit tl", path);
     if (has_suffix(path, ".sx")) return FAIL_USAGE(d, "to write '%s' as IR, add --emit sx", path);
-    return FAIL_USAGE(d,
-                      "'%s' does not end in .o, .a, .so, .s or .ll, and writing an executable is "
-                      "not supported yet",
+    return FAIL_USAGE(d, "'%s' does not end in .o, .a, .so, .s or .ll; an executable has no suffix",
                       path);
 }
 
@@ -97,6 +106,33 @@ static bool write_for_cpu(Driver *d, Node *module) {
     return outputs_add_derived(d, path_with_suffix(d, path, ".h"), header);
 }
 
+static Node *find_main(Driver *d, Node *module) {
+    for (size_t i = 0; i < module->count; i++)
+        if (d->options.entry || !strcmp(module->args[i]->text, "main")) return module->args[i];
+    (void)FAIL(d, file_loc(d, d->options.files.items[0]),
+               "an executable needs an entry point called 'main', or one that -e names");
+    return NULL;
+}
+
+static bool write_executable(Driver *d, Node *module) {
+    Node *function = module ? find_main(d, module) : NULL;
+    if (!function) return false;
+    Nodes parameters = function_parts(d->cx, function).parameters;
+    for (size_t i = 0; i < parameters.count; i++)
+        if (rank_of(parameters.items[i]->args[0]))
+            return FAIL(d, parameters.items[i]->loc,
+                        "an executable takes only scalars and strings, but '%s' is a tensor",
+                        parameters.items[i]->args[0]->text);
+    module = IR(d->cx, OP_MODULE, function);
+    if (!d->options.links.count && !externs_exist(d, module)) return false;
+    LlvmTarget target = llvm_target(d);
+    Text object = {.arena = d->arena}, main_source = {.arena = d->arena};
+    c_emit_main(d->cx, function, &main_source);
+    return llvm_emit(d->cx, module, &(Exports){"", d->options.threads, true}, &target, LLVM_OBJECT,
+                     &object) &&
+           link_executable(d, object, main_source, d->options.output);
+}
+
 static bool write_for_tensix(Driver *d, Node *function) {
     OutputFiles files = {0};
     return tensix_emit(d->cx, function, d->machine, &files) &&
@@ -142,7 +178,8 @@ static bool write_dependencies(Driver *d) {
 
 static bool write_product(Driver *d, const Program *programs) {
     if (d->options.target == TARGET_TENSIX) return write_for_tensix(d, programs->root->args[0]);
-    return write_for_cpu(d, merge_modules(d, programs));
+    Node *module = merge_modules(d, programs);
+    return writes_executable(&d->options) ? write_executable(d, module) : write_for_cpu(d, module);
 }
 
 bool command_compile(Driver *d) {

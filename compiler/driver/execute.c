@@ -1,6 +1,7 @@
 #include "compiler/driver/execute.h"
 
 #include "backends/tensix/tensix.h"
+#include "compiler/driver/externs.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/pipeline.h"
 #include "compiler/driver/sizes.h"
@@ -8,6 +9,7 @@
 #include "compiler/ir/interpret.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 /* The arguments as tl_call takes them, or null. */
 static void **pack_arguments(Driver *d, Call *call) {
@@ -71,7 +73,7 @@ static bool execute_tensix(Driver *d, Node *function, Call *call) {
            simulate(d, call);
 }
 
-bool execute(Driver *d, Program *program, Call *call) {
+static bool execute_on_target(Driver *d, Program *program, Call *call) {
     if (d->options.target == TARGET_TENSIX) {
         Node *fixed = sizes_fix(d, program->root->args[0], call);
         if (!fixed) return false;
@@ -87,4 +89,18 @@ bool execute(Driver *d, Program *program, Call *call) {
     }
     flush_diagnostics(d);
     return interpret(d->cx, module->args[0], call->tensors, &call->stats.scratch_bytes);
+}
+
+bool execute(Driver *d, Program *program, Call *call) {
+    if (d->options.target != TARGET_TENSIX && !externs_load(d, program->root)) return false;
+    if (!execute_on_target(d, program, call)) return false;
+    for (int32_t i = 0; i < call->signature.count; i++) {
+        const tl_parameter *parameter = &call->signature.parameters[i];
+        if (parameter->role == TL_INPUT || parameter->dtype.code != TL_STRING) continue;
+        tl_string *string = (tl_string *)call->tensors[i].data;
+        tl_string given = *string;
+        *string = arena_copy(d->arena, given, strlen(given));
+        tl_string_free(given);
+    }
+    return true;
 }

@@ -46,8 +46,12 @@ static size_t name_length(const char *text) {
     return length;
 }
 
-static bool is_assignment(const char *word) {
-    return name_length(word) && word[name_length(word)] == '=';
+/* The length of the NAME in NAME=VALUE, which may be a struct's field; 0 for any other word. */
+static size_t assigned_length(const char *word) {
+    size_t length = name_length(word);
+    while (length && word[length] == '.' && name_length(word + length + 1))
+        length += 1 + name_length(word + length + 1);
+    return word[length] == '=' ? length : 0;
 }
 
 static const char *spelling(const Option *option) {
@@ -72,9 +76,8 @@ static bool set_target(Parser *p, const char *name) {
 
 /* As with cc, a later -D of one name replaces an earlier one. */
 static bool add_define(Parser *p, const char *text) {
-    size_t length = name_length(text);
-    if (!is_assignment(text) || !text[length + 1])
-        return REFUSE(p, "-D needs NAME=VALUE, not '%s'", text);
+    size_t length = assigned_length(text);
+    if (!length || !text[length + 1]) return REFUSE(p, "-D needs NAME=VALUE, not '%s'", text);
     Define define = {arena_copy(&p->cx->arena, text, length), text + length + 1, false};
     for (size_t i = 0; i < p->options->defines.count; i++) {
         if (strcmp(p->options->defines.items[i].name, define.name) != 0) continue;
@@ -152,15 +155,18 @@ static bool parse_option(Parser *p, const char *word) {
 static bool parse_operand(Parser *p, const char *word) {
     Options *options = p->options;
     bool is_source = has_suffix(word, ".tl") || has_suffix(word, ".sx");
-    if (is_source || (options->command == COMMAND_RUN && has_suffix(word, ".json"))) {
+    size_t length = assigned_length(word);
+    /* Once there is a program to run, config=a.json is a string for it. */
+    bool is_argument = length && options->command == COMMAND_RUN && options->files.count;
+    if (!is_argument &&
+        (is_source || (options->command == COMMAND_RUN && has_suffix(word, ".json")))) {
         LIST_PUSH(&p->cx->arena, &options->files, word);
         return true;
     }
-    if (is_assignment(word) && options->command == COMMAND_COMPILE)
+    if (length && options->command == COMMAND_COMPILE)
         return REFUSE(p, "'%s' is an argument for 'tlc run'; to fix a size, write -D %s", word,
                       word);
-    if (is_assignment(word)) {
-        size_t length = name_length(word);
+    if (length) {
         Argument argument = {arena_copy(&p->cx->arena, word, length), word + length + 1, false};
         LIST_PUSH(&p->cx->arena, &options->arguments, argument);
         return true;

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     Command command;
     Target target;
-    Strings files, import_folders, skipped;
+    Strings files, import_folders, links, skipped;
     Strings imported; /* the files that the sources turned out to import */
     LIST(Define) defines;
     LIST(Argument) arguments;

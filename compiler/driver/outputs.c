@@ -41,6 +41,8 @@ static bool is_input(const Options *options, const char *path) {
         if (is_same_file(path, options->files.items[i])) return true;
     for (size_t i = 0; i < options->imported.count; i++)
         if (is_same_file(path, options->imported.items[i])) return true;
+    for (size_t i = 0; i < options->links.count; i++)
+        if (is_same_file(path, options->links.items[i])) return true;
     for (size_t i = 0; i < options->arguments.count; i++)
         if (is_same_file(path, options->arguments.items[i].value)) return true;
     return is_same_file(path, options->in);

@@ -2,22 +2,41 @@
 #include "compiler/driver/execute.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/pipeline.h"
-#include "compiler/driver/print.h"
 #include "compiler/driver/values.h"
+#include "runtime/format.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-/* The results, and each ref parameter. */
+/* The results and ref parameters that go to --out. */
 typedef struct {
     Strings names;
     LIST(tl_tensor) tensors;
 } Results;
 
+/* No file of tensors holds a string, so those are always printed. */
+static bool is_printed(const Driver *d, const tl_parameter *parameter) {
+    return !d->options.out || parameter->dtype.code == TL_STRING;
+}
+
+static bool print_results(Driver *d, const Call *call) {
+    for (int32_t i = 0; i < call->signature.count; i++) {
+        const tl_parameter *parameter = &call->signature.parameters[i];
+        if (parameter->role == TL_INPUT || !is_printed(d, parameter)) continue;
+        char *lines = tl_format_named(parameter->name, &call->tensors[i]);
+        if (!lines) return FAIL(d, (Loc){0}, "out of memory");
+        text_add(&d->outputs.printed, lines);
+        free(lines);
+    }
+    return true;
+}
+
 static Results results_of(Driver *d, const Call *call) {
     Results results = {0};
     for (int32_t i = 0; i < call->signature.count; i++) {
-        if (call->signature.parameters[i].role == TL_INPUT) continue;
-        LIST_PUSH(d->arena, &results.names, call->signature.parameters[i].name);
+        const tl_parameter *parameter = &call->signature.parameters[i];
+        if (parameter->role == TL_INPUT || is_printed(d, parameter)) continue;
+        LIST_PUSH(d->arena, &results.names, parameter->name);
         LIST_PUSH(d->arena, &results.tensors, call->tensors[i]);
     }
     return results;
@@ -43,11 +62,7 @@ static bool write_npy(Driver *d, const char *path, const tl_tensor *tensor) {
 }
 
 static bool write_results(Driver *d, Results results) {
-    if (!d->options.out) {
-        for (size_t i = 0; i < results.names.count; i++)
-            print_value(&d->outputs.printed, results.names.items[i], &results.tensors.items[i]);
-        return true;
-    }
+    if (!d->options.out) return true;
     const char *path = outputs_reserve(d, d->options.out);
     if (!path) return false;
     if (results.tensors.count == 1 && has_suffix(d->options.out, ".npy"))
@@ -95,7 +110,7 @@ bool command_run(Driver *d) {
     const char *path = d->options.files.items[0];
     Call call = {0};
     bool ran = has_suffix(path, ".json") ? run_emitted(d, path, &call) : run_source(d, &call);
-    ran = ran && write_results(d, results_of(d, &call));
+    ran = ran && print_results(d, &call) && write_results(d, results_of(d, &call));
     if (ran && d->options.stats) write_stats(d, &call.stats);
     call_release(&call);
     return ran;

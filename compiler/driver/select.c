@@ -39,7 +39,7 @@ static bool fix_size(Driver *d, Node **function, Define *define) {
     for (size_t i = 0; i < sizes.count; i++) {
         if (strcmp(sizes.items[i]->text, define->name) != 0) continue;
         Scalar value;
-        if (!value_parse(d, define->value, TYPE_I64, &value) || value.i < 0)
+        if (!value_parse(define->value, TYPE_I64, &value) || value.i < 0)
             return FAIL(d, sizes.items[i]->loc, "-D %s=%s: a size is a whole number, 0 or more",
                         define->name, define->value);
         *function = function_fix_size(d->cx, *function, sizes.items[i], value.i);

@@ -79,6 +79,51 @@ bool link_archive(Driver *d, const char *member_name, Text *contents) {
            read_back(d, archive, contents);
 }
 
+bool is_shared_library(const char *path) {
+    return has_suffix(path, ".so") || strstr(path_name(path), ".so.");
+}
+
+bool links_are_usable(Driver *d) {
+    for (size_t i = 0; i < d->options.links.count; i++) {
+        const char *path = d->options.links.items[i];
+        if (!has_suffix(path, ".c") && !has_suffix(path, ".o") && !has_suffix(path, ".a") &&
+            !is_shared_library(path))
+            return FAIL_USAGE(d, "--link takes a .c, .o, .a or .so file, not '%s'", path);
+        if (access(path, R_OK) != 0)
+            return FAIL(d, file_loc(d, path), "cannot read: %s", strerror(errno));
+    }
+    return true;
+}
+
+#define WORDS(...) ((const char *[]){__VA_ARGS__, NULL})
+
+static void add_words(Driver *d, Strings *words, const char *const *more) {
+    for (; *more; more++) LIST_PUSH(d->arena, words, *more);
+}
+
+/* By its whole path, so that what links against a shared library finds it from any folder. */
+static const char *link_path(Driver *d, const char *path) {
+    char whole[PATH_MAX];
+    if (!is_shared_library(path) || !realpath(path, whole))
+        return *path == '-' || *path == '@' ? path_join(d, ".", path) : path;
+    return arena_copy(d->arena, whole, strlen(whole));
+}
+
+/* Runs the C compiler on `before`, the files of --link, and `after`. */
+static bool link_with_user_code(Driver *d, const char *const *before, const char *const *after) {
+    const char *headers = installed_path(d, "include");
+    if (!headers) return false;
+    Strings words = {0};
+    add_words(d, &words, WORDS("-O2", "-fPIC", "-I", headers));
+    add_words(d, &words, before);
+    for (size_t i = 0; i < d->options.links.count; i++)
+        LIST_PUSH(d->arena, &words, link_path(d, d->options.links.items[i]));
+    add_words(d, &words, after);
+    add_words(d, &words, WORDS("-lm", "-lpthread"));
+    LIST_PUSH(d->arena, &words, NULL);
+    return run_tool(d, tool_name("CC", "cc"), words.items);
+}
+
 /* The library carries its own libtl, whose symbols stay visible and open to interposition: a
  * program that links several such libraries, or libtl too, must have one last error and one thread
  * pool. It is never unloaded, because the pool's threads run its code. */
@@ -87,17 +132,29 @@ bool link_shared_library(Driver *d, Text *contents) {
     const char *object = runtime ? write_temporary(d, "kernels.o", *contents) : NULL;
     if (!object) return false;
     const char *library = path_with_suffix(d, object, ".so");
-    const char *arguments[] = {
-        "-shared",
-        "-o",
-        library,
-        object,
-        "-Wl,-u,tl_last_error,-u,tl_free,-u,tl_set_threads,-u,tl_element_get,-z,nodelete",
-        runtime,
-        "-lm",
-        "-lpthread",
-        NULL};
-    return run_tool(d, tool_name("CC", "cc"), arguments) && read_back(d, library, contents);
+    const char *kept = "-Wl,-u,tl_last_error,-u,tl_free,-u,tl_string_free,-u,tl_set_threads,"
+                       "-u,tl_element_get,-z,nodelete";
+    return link_with_user_code(d, WORDS("-shared", "-o", library, object), WORDS(kept, runtime)) &&
+           read_back(d, library, contents);
+}
+
+const char *link_user_plugin(Driver *d) {
+    const char *folder = write_temporaries(d, (OutputFiles){0});
+    if (!folder) return NULL;
+    const char *library = path_join(d, folder, "linked.so");
+    return link_with_user_code(d, WORDS("-shared", "-o", library, "-Wl,-Bsymbolic,--whole-archive"),
+                               WORDS("-Wl,--no-whole-archive"))
+               ? library
+               : NULL;
+}
+
+bool link_executable(Driver *d, Text object, Text main_source, const char *path) {
+    const char *runtime = installed_path(d, "lib/libtl.a");
+    const char *kernels = runtime ? write_temporary(d, "kernels.o", object) : NULL;
+    const char *start = kernels ? write_temporary(d, "main.c", main_source) : NULL;
+    const char *reserved = start ? outputs_reserve(d, path) : NULL;
+    return reserved &&
+           link_with_user_code(d, WORDS("-o", reserved, start, kernels), WORDS(runtime));
 }
 
 const char *compile_c_plugin(Driver *d, Text source) {

@@ -17,4 +17,12 @@ bool link_shared_library(Driver *d, Text *contents);
 /* Gives the path of a library that takes libtl from the process that loads it. */
 const char *compile_c_plugin(Driver *d, Text source);
 
+/* Whether each file of --link can be read, and is of a kind that the linker takes. */
+bool links_are_usable(Driver *d);
+bool is_shared_library(const char *path);
+/* The same kind of library, from the files of --link that are not shared libraries already. */
+const char *link_user_plugin(Driver *d);
+/* Writes an executable from an object file, the C of its `main`, and the files of --link. */
+bool link_executable(Driver *d, Text object, Text main_source, const char *path);
+
 #endif

@@ -1,14 +1,11 @@
 #include "compiler/driver/values.h"
 
+#include "runtime/format.h"
 #include "runtime/tensor.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* Each gives false for a value that is out of the range of `to`. */
 
@@ -23,33 +20,11 @@ static bool convert_integer(Element to, Element from, Scalar x, Scalar *value) {
     return value->i == x.i && (x.i >= 0 || element_is_signed(to) == element_is_signed(from));
 }
 
-/* A literal may group its digits, as in 1_000. */
-static const char *without_separators(Driver *d, const char *text) {
-    Text plain = {.arena = d->arena};
-    for (const char *c = text; *c; c++)
-        if (*c != '_' || c == text || !isxdigit((unsigned char)c[-1]) || !c[1])
-            text_append(&plain, c, 1);
-    return text_string(&plain);
-}
-
-bool value_parse(Driver *d, const char *text, Element element, Scalar *value) {
-    if (element == TYPE_BOOL && (!strcasecmp(text, "true") || !strcasecmp(text, "false"))) {
-        value->i = !strcasecmp(text, "true");
-        return true;
-    }
-    text = without_separators(d, text);
-    const char *digits = text + (*text == '-' || *text == '+');
-    char *end;
-    errno = 0;
-    if (element_is_float(element)) {
-        double x = strtod(text, &end);
-        return end != text && !*end && !(errno && isinf(x)) && convert_float(element, x, value);
-    }
-    int base = strncasecmp(digits, "0x", 2) ? 10 : 16;
-    Scalar x = {.i =
-                    *text == '-' ? strtoll(text, &end, base) : (int64_t)strtoull(text, &end, base)};
-    return isdigit((unsigned char)*digits) && !*end && !errno &&
-           convert_integer(element, *text == '-' ? TYPE_I64 : TYPE_U64, x, value);
+bool value_parse(const char *text, Element element, Scalar *value) {
+    uint64_t stored = 0;
+    if (!tl_parse_scalar(text, element_dtype(element), &stored)) return false;
+    *value = scalar_load(element, &stored, 0);
+    return true;
 }
 
 static const char *subscript(Driver *d, const tl_tensor *tensor, int64_t offset) {
@@ -65,6 +40,9 @@ bool tensor_convert(Driver *d, const char *path, const char *name, const tl_tens
     const char *stored = tl_dtype_name(from->dtype), *wanted = element_name(element);
     Element source;
     bool is_integer = element_from_name(stored, &source) && !element_is_float(source);
+    if (element == TYPE_STRING)
+        return FAIL(d, file_loc(d, path), "'%s' holds %s here, but the parameter takes a string",
+                    name, stored);
     if (!is_integer && !element_is_float(element))
         return FAIL(d, file_loc(d, path),
                     "'%s' holds %s here, but the parameter takes %s, and floats are not converted "

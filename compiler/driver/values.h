@@ -5,7 +5,7 @@
 #include "compiler/driver/driver.h"
 
 /* False, silently, unless the text is a value that the type can hold. */
-bool value_parse(Driver *d, const char *text, Element element, Scalar *value);
+bool value_parse(const char *text, Element element, Scalar *value);
 /* Allocates `to`. Floats are rounded, but any value out of range is an error in the file `path`. */
 bool tensor_convert(Driver *d, const char *path, const char *name, const tl_tensor *from,
                     Element element, tl_tensor *to);

@@ -1,6 +1,8 @@
 /* build.c: types and the common forms, in terms of ir_make. */
 #include "compiler/ir/algebra.h"
+#include "runtime/format.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 Node *ir_list(Context *cx, Op op, Nodes operands) {
@@ -108,6 +110,17 @@ Node *ir_text(Context *cx, const char *text) {
 
 const char *scalar_text(Scalar value) {
     return (const char *)value.i; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+const char *constant_text(Context *cx, const Node *constant) {
+    uint64_t stored = 0;
+    scalar_store(element_of(constant), &stored, 0, constant->value);
+    char *made =
+        tl_format(&(tl_tensor){.data = &stored, .dtype = element_dtype(element_of(constant))});
+    if (!made) internal_error("out of memory");
+    const char *text = arena_copy(&cx->arena, made, strlen(made));
+    free(made);
+    return text;
 }
 
 bool is_integer_constant(const Node *node, int64_t value) {

@@ -119,6 +119,8 @@ Node *ir_number(Context *cx, Element element, double value); /* converted as by 
 Node *ir_text(Context *cx, const char *text);                /* a string */
 /* A string's Scalar is its address. */
 const char *scalar_text(Scalar value);
+/* As the language's str gives it, and a command line takes it. */
+const char *constant_text(Context *cx, const Node *constant);
 bool is_integer_constant(const Node *node, int64_t value);
 
 /* Variables. A loop index has the operands (first, end, step), and an i64 bound by `let` has its

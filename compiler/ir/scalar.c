@@ -144,7 +144,7 @@ static double (*const float_functions[OP_COUNT])(double) = {
     [OP_EXPM1] = expm1, [OP_LOG] = log,     [OP_LOG2] = log2, [OP_LOG1P] = log1p,
     [OP_SIN] = sin,     [OP_COS] = cos,     [OP_TAN] = tan,   [OP_ASIN] = asin,
     [OP_ACOS] = acos,   [OP_ATAN] = atan,   [OP_TANH] = tanh, [OP_ASINH] = asinh,
-    [OP_ACOSH] = acosh, [OP_ATANH] = atanh, [OP_ERF] = erf,
+    [OP_ACOSH] = acosh, [OP_ATANH] = atanh, [OP_ERF] = erf,   [OP_ERFC] = erfc,
 };
 
 /* Computing in f64 and rounding once more gives the correctly rounded f32 for + - * / and sqrt. */

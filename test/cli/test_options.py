@@ -25,7 +25,7 @@ WRONG_COMMAND_LINES = {
     "linear.tl -o a.o -t tensix": "writes a folder",
     "linear.tl -o a.c": "add -t c",
     "linear.tl -o a.sx": "add --emit sx",
-    "linear.tl -o program": "executable is not supported yet",
+    "linear.tl -o program.exe": "an executable has no suffix",
     "linear.tl -o a.o -D M": "NAME=VALUE",
     "linear.tl -o a.o -D =3": "NAME=VALUE",
     "linear.tl -o a.o --threads 0": "from 1 to 1024",
