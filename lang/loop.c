@@ -67,7 +67,7 @@ static void consider_carrying(Checker *c, CarriedList *list, Node *target, bool 
 
 static bool takes_refs(Checker *c, const Node *call) {
     const Declaration *callee = find_declaration(c, call->text);
-    if (!callee || callee->syntax->op != OP_FN) return false;
+    if (!callee || !declares_function(callee)) return false;
     const Node *parameters = callee->syntax->args[FUNCTION_PARAMETERS];
     for (size_t i = 0; i < parameters->count; i++)
         if (parameters->args[i]->op == OP_BY_REF) return true;

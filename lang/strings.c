@@ -155,7 +155,7 @@ static Value call_assert(Checker *c, Node *call) {
     c->statements = &failure;
     c->region++;
     Node *message = assertion_message(c, call, given[1]);
-    bool is_plain = !failure.count && known_text(message) && !strstr(known_text(message), "{}");
+    bool is_plain = !failure.count && known_text(message);
     if (!is_plain) host_do(c, "tl_raise", &message, 1);
     c->region--;
     c->statements = outer;

@@ -132,7 +132,8 @@ const char *rule_condition(Context *cx, Node *node) {
     (void)cx;
     size_t holes = 0;
     for (const char *hole = strstr(node->text, "{}"); hole; hole = strstr(hole + 2, "{}")) holes++;
-    if (holes != node->count - 1) return "a check needs one index for each {} in its message";
+    if (node->count > 1 && holes != node->count - 1)
+        return "a check needs one index for each {} in its message";
     return is_condition(node->args[0]) ? NULL : "a condition is one bool";
 }
 

@@ -124,7 +124,7 @@ class HostTest(TlcTest):
             with self.subTest(target):
                 run = (str(TLC), "run", "-t", target, "text.tl")
                 self.assertEqual(self.command(*run).stdout, PRINTED)
-                message = "text.tl:11:3: error: assertion failed: n is 7, for a.json"
+                message = "text.tl:10:3: error: assertion failed: n is 7, for a.json"
                 self.fails(message, *run, "n=7", "name=a.json")
 
     def test_executable(self) -> None:
@@ -133,7 +133,7 @@ class HostTest(TlcTest):
         self.assertEqual(self.command("./program").stdout, PRINTED)
         self.assertIn("hello é 1 ", self.command("./program", "--name", "é", "n=1").stdout)
         self.assertIn("n: i32 = 3", self.command("./program", "--help").stdout)
-        self.fails("text.tl:12:3: error: assertion failed: no nobody", "./program", "name=nobody")
+        self.fails("text.tl:11:3: error: assertion failed: no nobody", "./program", "name=nobody")
         self.fails("'1.5' is not a value of that type", "./program", "n=1.5", status=2)
         self.fails("there is no parameter 'm'", "./program", "m=1", status=2)
         self.fails("--n needs a value", "./program", "--n", status=2)
