@@ -31,8 +31,12 @@ Lines end_lines(Printer *p) {
 
 static bool is_used_elsewhere(Printer *p, const Node *statement, size_t carry) {
     const Node *value = statement->args[carry]->args[1];
-    for (size_t i = 0; i < statement->count; i++)
-        if (i != carry && ir_mentions(p->cx, statement->args[i], value)) return true;
+    bool has_head = statement->op == OP_IF || statement->op == OP_FOR;
+    for (size_t i = 0; i < statement->count; i++) {
+        Node *operand = statement->args[i];
+        bool is_read_first = has_head && operand->op != OP_CARRY && operand->op != OP_BLOCK;
+        if (i != carry && !is_read_first && ir_mentions(p->cx, operand, value)) return true;
+    }
     return false;
 }
 
@@ -102,7 +106,7 @@ static void print_loop(Printer *p, Node *loop) {
     bool is_parallel = loop->op == OP_PARALLEL && !scope.replaces_carried;
     line->text = is_while ? WORD(p, "while true")
                           : FORM(p, is_parallel ? "parallel for $" : "for $",
-                                 phrase_join(&p->book, ",\n", ranges));
+                                 phrase_join(p->book, ",\n", ranges));
 }
 
 static Lines print_side(Printer *p, const Node *block, Nodes carried) {
@@ -191,7 +195,7 @@ static void print_return(Printer *p, Nodes results) {
         LIST_PUSH(p->arena, &phrases, scalar_phrase(p, results.items[i], true));
     if (!phrases.count) return;
     add_line(p, FORM(p, phrases.count > 1 ? "return ($)" : "return $",
-                     phrase_join(&p->book, ",\n", phrases)));
+                     phrase_join(p->book, ",\n", phrases)));
 }
 
 static void print_break(Printer *p, Node *condition) {

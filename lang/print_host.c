@@ -30,22 +30,6 @@ static bool is_needed_name(Printer *p, const char *name) {
            op_from_spelling(name, LEVEL_CHECKED, &op);
 }
 
-/* One symbol may be called with several signatures, each of which needs a name. */
-static const char *extern_name(Printer *p, const char *symbol, Phrase *signature) {
-    const char *stem = is_needed_name(p, symbol) ? arena_format(p->arena, "c_%s", symbol) : symbol;
-    for (size_t number = 1;; number++) {
-        const char *name = number == 1 ? stem : arena_format(p->arena, "%s_%zu", stem, number);
-        Phrase *text = FORM(p, "extern fn $$", WORD(p, name), signature);
-        if (name != symbol) text = FORM(p, "$ =\n$", text, WORD(p, symbol));
-        const Phrase *earlier = names_get(&p->externs->by_name, name);
-        if (earlier == text) return name;
-        if (earlier || is_hidden(p, name)) continue;
-        names_put(p->arena, &p->externs->by_name, name, text);
-        LIST_PUSH(p->arena, &p->externs->declarations, text);
-        return name;
-    }
-}
-
 static Phrase *signature_of(Printer *p, Nodes arguments, Nodes changed, const Node *result) {
     Phrases parameters = {0};
     for (size_t i = 0; i < arguments.count; i++) {
@@ -55,7 +39,7 @@ static Phrase *signature_of(Printer *p, Nodes arguments, Nodes changed, const No
                                        is_among(argument, changed) ? "ref " : "",
                                        any_size_type(p, argument))));
     }
-    Phrase *signature = FORM(p, "($)", phrase_join(&p->book, ",\n", parameters));
+    Phrase *signature = FORM(p, "($)", phrase_join(p->book, ",\n", parameters));
     return result ? FORM(p, "$\n-> $", signature, WORD(p, any_size_type(p, result))) : signature;
 }
 
@@ -78,8 +62,10 @@ void print_call(Printer *p, Node *call) {
     Phrases values = {0};
     for (size_t i = 0; i < arguments.count; i++)
         LIST_PUSH(p->arena, &values, scalar_phrase(p, arguments.items[i], true));
-    const char *name = extern_name(p, call->text, signature_of(p, arguments, changed, result));
-    Phrase *text = FORM(p, "$($)", WORD(p, name), phrase_join(&p->book, ",\n", values));
+    const char *symbol = call->text;
+    const char *stem = is_needed_name(p, symbol) ? arena_format(p->arena, "c_%s", symbol) : symbol;
+    const char *name = declare_once(p, "extern fn $$", stem, signature_of(p, arguments, changed, result), symbol);
+    Phrase *text = FORM(p, "$($)", WORD(p, name), phrase_join(p->book, ",\n", values));
     if (!result) {
         add_line(p, text);
         return;

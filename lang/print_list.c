@@ -40,8 +40,8 @@ static Phrase *items_from(Printer *p, Table *table, size_t axis) {
         LIST_PUSH(p->arena, &items, item);
     }
     unsigned rank = (unsigned)(table->used.rank - axis);
-    return phrase_make(&p->book,
-                       (Phrase){"[$]", PARTS(phrase_join(&p->book, ",\n", items)), BINDS_ATOM,
+    return phrase_make(p->book,
+                       (Phrase){"[$]", PARTS(phrase_join(p->book, ",\n", items)), BINDS_ATOM,
                                 .kind = items.items[0]->kind, .element = items.items[0]->element,
                                 .rank = rank, .axes = (1U << rank) - 1});
 }

@@ -102,3 +102,17 @@ Phrase *quoted_phrase(Printer *p, const char *text) {
     text_add(&out, "\"");
     return WORD(p, text_string(&out));
 }
+
+const char *declare_once(Printer *p, const char *form, const char *stem, Phrase *rest, const char *symbol) {
+    for (size_t number = 1;; number++) {
+        const char *name = number == 1 ? stem : arena_format(p->arena, "%s_%zu", stem, number);
+        Phrase *text = FORM(p, form, WORD(p, name), rest);
+        if (symbol && strcmp(name, symbol) != 0) text = FORM(p, "$ =\n$", text, WORD(p, symbol));
+        const Phrase *earlier = names_get(&p->declarations->by_name, name);
+        if (earlier == text) return name;
+        if (earlier || is_hidden(p, name)) continue;
+        names_put(p->arena, &p->declarations->by_name, name, text);
+        LIST_PUSH(p->arena, &p->declarations->texts, text);
+        return name;
+    }
+}

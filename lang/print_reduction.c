@@ -29,7 +29,7 @@ static Phrase *in_index_notation(Printer *p, Node *reduction) {
     while (*first->form == '$' && first->parts.count) first = first->parts.items[0];
     Precedence needed = *first->form == '-' ? BINDS_ATOM : BINDS_REDUCTION;
     Phrase *head =
-        FORM(p, "$($)", WORD(p, function_of(reduction)), phrase_join(&p->book, ", ", ranges));
+        FORM(p, "$($)", WORD(p, function_of(reduction)), phrase_join(p->book, ", ", ranges));
     Phrases parts = PARTS(head, guarded_phrase(p, PHRASE_GUARDED, term));
     return computed_phrase(p,
                            (Phrase){"$ $", parts, BINDS_REDUCTION, BINDS_ANY, needed,
@@ -71,7 +71,7 @@ static Phrase *multiplied(Printer *p, const Axes *used, Node *const *factors, Ax
     if (!promoted_operands(p, (Axes *[]){&left, &right}, factors, operands)) return NULL;
     unsigned rank = (unsigned)used->rank;
     /* Without brackets, a * b @ c would be right but look wrong. */
-    return phrase_make(&p->book, (Phrase){"$ @\n$",
+    return phrase_make(p->book, (Phrase){"$ @\n$",
                                           {operands, 2, 0},
                                           BINDS_PRODUCT,
                                           BINDS_CAST,
@@ -134,7 +134,7 @@ static Phrase *along_axis(Printer *p, const Axes *axes, const Axes *used, Node *
                                           position, keeps ? ",\nkeepdims=true" : "");
     unsigned rank = (unsigned)used->rank;
     Phrase *total =
-        phrase_make(&p->book, (Phrase){form, PARTS(terms), BINDS_ATOM, .kind = PHRASE_COMPUTED,
+        phrase_make(p->book, (Phrase){form, PARTS(terms), BINDS_ATOM, .kind = PHRASE_COMPUTED,
                                        .hint = hint_of(reduction), .element = element_of(reduction),
                                        .rank = rank + keeps, .axes = ((1U << rank) - 1) << keeps});
     return keeps ? total : spread_phrase(p, axes, used, total);

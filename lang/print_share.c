@@ -66,7 +66,7 @@ static Phrase *share_within(Printer *p, Phrase *phrase, PhraseKind kind) {
     for (size_t i = 0; i < inner.lines.count; i++)
         LIST_PUSH(p->arena, &parts, FORM(p, "const $", inner.lines.items[i]->text));
     LIST_PUSH(p->arena, &parts, phrase);
-    phrase = phrase_join(&p->book, ";\n", parts);
+    phrase = phrase_join(p->book, ";\n", parts);
     return kind == PHRASE_SIDE ? phrase : FORM(p, "if true {\n$ }\nelse { 0 }", phrase);
 }
 
@@ -100,7 +100,7 @@ static Phrase *share(Sharer *s, Phrase *phrase) {
                   is_guard ? share_within(s->p, part, phrase->kind) : share(s, part));
     }
     if (copy.form[0] == '$' && !copy.form[1]) copy.precedence = copy.parts.items[0]->precedence;
-    Phrase *value = phrase_make(&s->p->book, copy);
+    Phrase *value = phrase_make(s->p->book, copy);
     bool is_deep = value->kind == PHRASE_COMPUTED && value->depth > DEEPEST_UNNAMED;
     return is_deep || names_get(&s->is_repeated, key_of(s, phrase)) ? define(s, phrase, value)
                                                                     : value;

@@ -59,10 +59,10 @@ Phrase *subscripted_phrase(Printer *p, Phrase *tensor, Phrases subscripts, Phras
     if (!subscripts.count) {
         Phrase whole = *tensor;
         whole.axes = shape.axes;
-        return phrase_make(&p->book, whole);
+        return phrase_make(p->book, whole);
     }
-    return phrase_make(&p->book,
-                       (Phrase){"$[$]", PARTS(tensor, phrase_join(&p->book, ",\n", subscripts)),
+    return phrase_make(p->book,
+                       (Phrase){"$[$]", PARTS(tensor, phrase_join(p->book, ",\n", subscripts)),
                                 BINDS_ATOM, BINDS_ATOM, .element = tensor->element,
                                 .rank = shape.rank, .axes = shape.axes});
 }
@@ -192,7 +192,7 @@ Phrase *read_phrase(Printer *p, Axes *axes, Node *read) {
     if (is_transposed && is_hidden(p, "transpose")) return NULL;
     Phrase *slice = sliced(p, &order, read->args[0], &walk);
     if (!slice || !is_transposed) return slice;
-    return phrase_make(&p->book,
+    return phrase_make(p->book,
                        (Phrase){"transpose($)", PARTS(slice), BINDS_ATOM, .element = slice->element,
                                 .rank = slice->rank, .axes = slice->axes});
 }
@@ -238,7 +238,7 @@ Phrase *iota_phrase(Printer *p, Axes *axes, Node *index) {
         if (!is_known_le(p, ir_index(p->cx, 0), length))
             length = index_max(p->cx, length, ir_index(p->cx, 0));
         Phrase *count = index == own ? index_phrase(p, length) : WORD(p, slot_of(p, start)->name);
-        Phrase *iota = phrase_make(&p->book, (Phrase){"iota($)", PARTS(count), BINDS_ATOM,
+        Phrase *iota = phrase_make(p->book, (Phrase){"iota($)", PARTS(count), BINDS_ATOM,
                                                       .element = TYPE_I64, .rank = 1, .axes = 1});
         return spread_phrase(p, axes, &(Axes){.indices = {own}, .rank = 1}, iota);
     }

@@ -45,7 +45,7 @@ static Phrase *element_phrase(Printer *p, Element element) {
 
 Phrase *name_phrase(Printer *p, const char *name, const Node *variable) {
     unsigned rank = (unsigned)rank_of(variable);
-    return phrase_make(&p->book, (Phrase){.form = name,
+    return phrase_make(p->book, (Phrase){.form = name,
                                           .precedence = BINDS_ATOM,
                                           .variable = variable,
                                           .element = element_of(variable),
@@ -61,7 +61,7 @@ Phrase *computed_phrase(Printer *p, Phrase form) {
         form.axes |= part->axes;
     }
     if (form.kind == PHRASE_PLAIN) form.kind = PHRASE_COMPUTED;
-    return phrase_make(&p->book, form);
+    return phrase_make(p->book, form);
 }
 
 Phrase *call_phrase(Printer *p, const char *function, Element element, Phrases arguments) {
@@ -109,7 +109,7 @@ static Phrase *literal_phrase(Printer *p, const Node *constant) {
                          : element == TYPE_U64
                              ? arena_format(p->arena, "%" PRIu64, (uint64_t)constant->value.i)
                              : arena_format(p->arena, "%" PRId64, constant->value.i);
-    return phrase_make(&p->book, (Phrase){.form = digits,
+    return phrase_make(p->book, (Phrase){.form = digits,
                                           .precedence = *digits == '-' ? BINDS_UNARY : BINDS_ATOM,
                                           .kind = PHRASE_LITERAL,
                                           .element = is_float ? TYPE_F32 : TYPE_I64});
@@ -121,7 +121,7 @@ static Phrase *constant_phrase(Printer *p, const Node *constant) {
     Phrase word = element == TYPE_BOOL ? *WORD(p, constant->value.i ? "true" : "false")
                                        : *quoted_phrase(p, scalar_text(constant->value));
     word.element = element;
-    return phrase_make(&p->book, word);
+    return phrase_make(p->book, word);
 }
 
 /* The casts that hide an index from the algebra change no value. */
@@ -169,7 +169,7 @@ Phrase *type_phrase(Printer *p, const Node *type) {
     for (size_t axis = 0; axis < rank_of(type); axis++)
         LIST_PUSH(p->arena, &sizes, size_phrase(p, size_of(type, axis)));
     if (!sizes.count) return element;
-    return FORM(p, "Tensor<$, [$]>", element, phrase_join(&p->book, ", ", sizes));
+    return FORM(p, "Tensor<$, [$]>", element, phrase_join(p->book, ", ", sizes));
 }
 
 bool promoted_operands(Printer *p, Axes *const *axes, Node *const *values, Phrase **phrases) {

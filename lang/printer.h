@@ -44,17 +44,18 @@ struct Scope {
     bool replaces_carried; /* a carried variable was assigned as a whole */
 };
 
+/* The structs and externs that the functions need. */
 typedef struct {
     NameMap by_name;
-    Phrases declarations;
-} Externs;
+    Phrases texts;
+} Declarations;
 
 typedef struct {
     Context *cx;
     Arena *arena;
     const Node *module;
-    Phrasebook book;
-    Externs *externs;
+    Phrasebook *book;
+    Declarations *declarations;
     Scope *scope;
     NameMap visible; /* names, to a pointer that is null once they are out of scope */
     NameMap used;    /* every name that has been taken */
@@ -70,8 +71,8 @@ typedef struct {
     size_t countings;
 } Printer;
 
-#define WORD(p, text) phrase_word(&(p)->book, text)
-#define FORM(p, form, ...) phrase_form(&(p)->book, form, PHRASE_ARGS(__VA_ARGS__))
+#define WORD(p, text) phrase_word((p)->book, text)
+#define FORM(p, form, ...) phrase_form((p)->book, form, PHRASE_ARGS(__VA_ARGS__))
 
 /* print_names.c */
 
@@ -91,6 +92,14 @@ bool is_hidden(const Printer *p, const char *function);
 /* Reports that the program has taken a name that the source needs. */
 void report_hidden(Printer *p, const char *name);
 Phrase *quoted_phrase(Printer *p, const char *text);
+/* Adds `form`, of a name and then `rest`, unless it is there. The name is `stem` if that is free;
+ * `= symbol` follows if it differs from a `symbol` that is not null. */
+const char *declare_once(Printer *p, const char *form, const char *stem, Phrase *rest, const char *symbol);
+
+/* print_signature.c */
+
+/* Gives the parameters and the sizes their names. */
+Phrase *declare_signature(Printer *p, const Node *function);
 
 /* print_value.c */
 

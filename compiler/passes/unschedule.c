@@ -106,6 +106,26 @@ static Node *with_named_tensors(Context *cx, Node *last, Nodes *out) {
     return ir_remake(cx, last, values.items, values.count);
 }
 
+static bool is_in_a_type(Context *cx, Node *statement, const Node *variable) {
+    Nodes types = ir_collect(cx, statement, OP_TENSOR);
+    for (size_t i = 0; i < types.count; i++)
+        if (ir_mentions(cx, types.items[i], variable)) return true;
+    return false;
+}
+
+/* Within a side, a carried variable still has its first value, which then needs no copy. */
+static Node *with_carried_in_sides(Context *cx, Node *choice) {
+    Nodes operands = {0};
+    nodes_append(cx, &operands, choice->args, choice->count);
+    for (size_t i = 0; choice->args[i]->op == OP_CARRY; i++) {
+        const Node *carry = choice->args[i];
+        if (!is_data_variable(carry->args[1]) || is_in_a_type(cx, choice, carry->args[1])) continue;
+        for (size_t side = choice->count - 2; side < choice->count; side++)
+            operands.items[side] = ir_replace(cx, operands.items[side], carry->args[1], carry->args[0]);
+    }
+    return ir_remake(cx, choice, operands.items, operands.count);
+}
+
 static Node *unschedule_block(void *state, Node *block) {
     Unscheduler *u = state;
     Context *cx = u->cx;
@@ -118,6 +138,8 @@ static Node *unschedule_block(void *state, Node *block) {
             nodes_push(cx, &u->scheduled, statement->args[0]);
         if (statement->op == OP_FOR || statement->op == OP_PARALLEL)
             unschedule_loop(u, statement, &out);
+        else if (statement->op == OP_IF)
+            nodes_push(cx, &out, map_blocks(cx, with_carried_in_sides(cx, statement), unschedule_block, u));
         else if (statement->op == OP_YIELD || statement->op == OP_RETURN)
             nodes_push(cx, &out, with_named_tensors(cx, statement, &out));
         else
@@ -147,8 +169,17 @@ static Node *normalize_in_line(Context *cx, Node *function) {
     return rewrite(&(Rewriter){.cx = cx, .after = inline_operand, .state = &operands}, function);
 }
 
+/* A scalar `ref` is a tensor with no axes, which source cannot name. */
+static Node *unbox(Rewriter *r, Node *node) {
+    if (node->op == OP_UPDATE && !rank_of(node)) return rewrite(r, node->args[2]);
+    if (node->op == OP_EMPTY && !rank_of(node)) return ir_number(r->cx, element_of(node), 0);
+    bool is_box = node->op == OP_TENSOR || node->op == OP_MAP || node->op == OP_AT;
+    return is_box && node->count == 1 ? rewrite(r, node->args[0]) : NULL;
+}
+
 Node *unschedule(Context *cx, Node *function, Level level) {
     if (level == LEVEL_CHECKED) function = normalize_in_line(cx, function);
+    function = rewrite(&(Rewriter){.cx = cx, .before = unbox}, function);
     function = map_blocks(cx, function, unschedule_block, &(Unscheduler){.cx = cx});
     return simplify(cx, function, NULL);
 }
