@@ -69,7 +69,7 @@ bool lang_print(Context *cx, Node *module, Text *out) {
     Phrasebook book = {.arena = &cx->arena};
     Text functions = {.arena = &cx->arena};
     for (size_t i = 0; i < module->count; i++) {
-        Printer p = {cx, &cx->arena, module, &book, &declarations};
+        Printer p = {cx, &cx->arena, module, &book, .declarations = &declarations};
         Line function = function_line(&p, module->args[i]);
         if (i || declarations.texts.count) text_add(&functions, "\n");
         write_line(&p, &function, 0, &functions);

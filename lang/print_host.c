@@ -64,7 +64,8 @@ void print_call(Printer *p, Node *call) {
         LIST_PUSH(p->arena, &values, scalar_phrase(p, arguments.items[i], true));
     const char *symbol = call->text;
     const char *stem = is_needed_name(p, symbol) ? arena_format(p->arena, "c_%s", symbol) : symbol;
-    const char *name = declare_once(p, "extern fn $$", stem, signature_of(p, arguments, changed, result), symbol);
+    const char *name =
+        declare_once(p, "extern fn $$", stem, signature_of(p, arguments, changed, result), symbol);
     Phrase *text = FORM(p, "$($)", WORD(p, name), phrase_join(p->book, ",\n", values));
     if (!result) {
         add_line(p, text);

@@ -103,7 +103,8 @@ Phrase *quoted_phrase(Printer *p, const char *text) {
     return WORD(p, text_string(&out));
 }
 
-const char *declare_once(Printer *p, const char *form, const char *stem, Phrase *rest, const char *symbol) {
+const char *declare_once(Printer *p, const char *form, const char *stem, Phrase *rest,
+                         const char *symbol) {
     for (size_t number = 1;; number++) {
         const char *name = number == 1 ? stem : arena_format(p->arena, "%s_%zu", stem, number);
         Phrase *text = FORM(p, form, WORD(p, name), rest);

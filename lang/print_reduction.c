@@ -72,15 +72,15 @@ static Phrase *multiplied(Printer *p, const Axes *used, Node *const *factors, Ax
     unsigned rank = (unsigned)used->rank;
     /* Without brackets, a * b @ c would be right but look wrong. */
     return phrase_make(p->book, (Phrase){"$ @\n$",
-                                          {operands, 2, 0},
-                                          BINDS_PRODUCT,
-                                          BINDS_CAST,
-                                          BINDS_CAST,
-                                          PHRASE_COMPUTED,
-                                          .hint = "product",
-                                          .element = element_of(factors[0]),
-                                          .rank = rank,
-                                          .axes = (1U << rank) - 1});
+                                         {operands, 2, 0},
+                                         BINDS_PRODUCT,
+                                         BINDS_CAST,
+                                         BINDS_CAST,
+                                         PHRASE_COMPUTED,
+                                         .hint = "product",
+                                         .element = element_of(factors[0]),
+                                         .rank = rank,
+                                         .axes = (1U << rank) - 1});
 }
 
 /* With the factors in this order, or null. */
@@ -135,8 +135,8 @@ static Phrase *along_axis(Printer *p, const Axes *axes, const Axes *used, Node *
     unsigned rank = (unsigned)used->rank;
     Phrase *total =
         phrase_make(p->book, (Phrase){form, PARTS(terms), BINDS_ATOM, .kind = PHRASE_COMPUTED,
-                                       .hint = hint_of(reduction), .element = element_of(reduction),
-                                       .rank = rank + keeps, .axes = ((1U << rank) - 1) << keeps});
+                                      .hint = hint_of(reduction), .element = element_of(reduction),
+                                      .rank = rank + keeps, .axes = ((1U << rank) - 1) << keeps});
     return keeps ? total : spread_phrase(p, axes, used, total);
 }
 

@@ -43,7 +43,7 @@ static Phrase *group_type(Printer *p, Nodes group, size_t skipped, const char **
 
 /* A struct binds its sizes for itself, so its fields are printed in a scope of their own. */
 static Phrase *struct_type(Printer *p, Nodes fields, size_t skipped, const char *parameter) {
-    Printer inner = {p->cx, p->arena, p->module, p->book, p->declarations};
+    Printer inner = {p->cx, p->arena, p->module, p->book, .declarations = p->declarations};
     Scope scope;
     begin_lines(&inner, &scope, NULL);
     for (size_t i = 0; i < fields.count; i++)

@@ -239,7 +239,7 @@ Phrase *iota_phrase(Printer *p, Axes *axes, Node *index) {
             length = index_max(p->cx, length, ir_index(p->cx, 0));
         Phrase *count = index == own ? index_phrase(p, length) : WORD(p, slot_of(p, start)->name);
         Phrase *iota = phrase_make(p->book, (Phrase){"iota($)", PARTS(count), BINDS_ATOM,
-                                                      .element = TYPE_I64, .rank = 1, .axes = 1});
+                                                     .element = TYPE_I64, .rank = 1, .axes = 1});
         return spread_phrase(p, axes, &(Axes){.indices = {own}, .rank = 1}, iota);
     }
     return NULL;

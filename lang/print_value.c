@@ -46,11 +46,11 @@ static Phrase *element_phrase(Printer *p, Element element) {
 Phrase *name_phrase(Printer *p, const char *name, const Node *variable) {
     unsigned rank = (unsigned)rank_of(variable);
     return phrase_make(p->book, (Phrase){.form = name,
-                                          .precedence = BINDS_ATOM,
-                                          .variable = variable,
-                                          .element = element_of(variable),
-                                          .rank = rank,
-                                          .axes = (1U << rank) - 1});
+                                         .precedence = BINDS_ATOM,
+                                         .variable = variable,
+                                         .element = element_of(variable),
+                                         .rank = rank,
+                                         .axes = (1U << rank) - 1});
 }
 
 Phrase *computed_phrase(Printer *p, Phrase form) {
@@ -110,9 +110,9 @@ static Phrase *literal_phrase(Printer *p, const Node *constant) {
                              ? arena_format(p->arena, "%" PRIu64, (uint64_t)constant->value.i)
                              : arena_format(p->arena, "%" PRId64, constant->value.i);
     return phrase_make(p->book, (Phrase){.form = digits,
-                                          .precedence = *digits == '-' ? BINDS_UNARY : BINDS_ATOM,
-                                          .kind = PHRASE_LITERAL,
-                                          .element = is_float ? TYPE_F32 : TYPE_I64});
+                                         .precedence = *digits == '-' ? BINDS_UNARY : BINDS_ATOM,
+                                         .kind = PHRASE_LITERAL,
+                                         .element = is_float ? TYPE_F32 : TYPE_I64});
 }
 
 static Phrase *constant_phrase(Printer *p, const Node *constant) {

@@ -94,7 +94,8 @@ void report_hidden(Printer *p, const char *name);
 Phrase *quoted_phrase(Printer *p, const char *text);
 /* Adds `form`, of a name and then `rest`, unless it is there. The name is `stem` if that is free;
  * `= symbol` follows if it differs from a `symbol` that is not null. */
-const char *declare_once(Printer *p, const char *form, const char *stem, Phrase *rest, const char *symbol);
+const char *declare_once(Printer *p, const char *form, const char *stem, Phrase *rest,
+                         const char *symbol);
 
 /* print_signature.c */
 

@@ -121,7 +121,8 @@ static Node *with_carried_in_sides(Context *cx, Node *choice) {
         const Node *carry = choice->args[i];
         if (!is_data_variable(carry->args[1]) || is_in_a_type(cx, choice, carry->args[1])) continue;
         for (size_t side = choice->count - 2; side < choice->count; side++)
-            operands.items[side] = ir_replace(cx, operands.items[side], carry->args[1], carry->args[0]);
+            operands.items[side] =
+                ir_replace(cx, operands.items[side], carry->args[1], carry->args[0]);
     }
     return ir_remake(cx, choice, operands.items, operands.count);
 }
@@ -139,7 +140,8 @@ static Node *unschedule_block(void *state, Node *block) {
         if (statement->op == OP_FOR || statement->op == OP_PARALLEL)
             unschedule_loop(u, statement, &out);
         else if (statement->op == OP_IF)
-            nodes_push(cx, &out, map_blocks(cx, with_carried_in_sides(cx, statement), unschedule_block, u));
+            nodes_push(cx, &out,
+                       map_blocks(cx, with_carried_in_sides(cx, statement), unschedule_block, u));
         else if (statement->op == OP_YIELD || statement->op == OP_RETURN)
             nodes_push(cx, &out, with_named_tensors(cx, statement, &out));
         else

@@ -13,7 +13,9 @@ from tensors import Array, Tensor, rounded
 
 TARGETS = ("ref", "cpu", "c", "tensix")
 DIRECTIVE = re.compile(
-    r"^# (sizes|input|expect|targets|tolerance|flags(?: \w+)?|stats \w+|after [\w-]+): (.*)$", re.M
+    r"^# (sizes|input|expect|targets|tolerance|explains|flags(?: \w+)?|stats \w+|after [\w-]+)"
+    r": (.*)$",
+    re.M,
 )
 IR_CLAIM = re.compile(r"(has|lacks|(\d+) times) (.+)")
 
@@ -117,8 +119,8 @@ class Case:
         named = {key.split()[1] for key, _ in self.directives if re.match("stats |flags ", key)}
         if unknown := (set(self.targets) - set(TARGETS)) | (named - set(self.targets)):
             raise CaseError(f"the case does not run on the target {sorted(unknown)[0]!r}")
-        if not (self.ir_claims() or self.errors or self.lines("expect")):
-            raise CaseError("the case has no `expect`, `error` or `after` line")
+        if not (self.ir_claims() or self.errors or self.lines("expect") or self.lines("explains")):
+            raise CaseError("the case has no `expect`, `error`, `after` or `explains` line")
 
     def flags(self, target: str) -> tuple[list[str], list[str]]:
         """The case's -D options, each as one word, and its other options."""

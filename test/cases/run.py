@@ -14,6 +14,8 @@ The last function of a case is its entry point. Its comments say what to test:
                                   bits, and on ref to the expected result
   # after fuse: has TEXT          or `lacks TEXT`, or `2 times TEXT`: in the IR after that pass, on
                                   cpu (on tensix, if the case runs there and not on cpu)
+  # explains: RULE !RULE          --explain has a remark of each rule, and none of one after a `!`;
+                                  on the same target as `after`
   ... # error: WORD               on a faulty line: exit status 1, citing the line and the word
 
 The first run on cpu is repeated with the source that `--emit tl` prints for the case.
@@ -91,6 +93,11 @@ class Job:
         entry = ["-e", self.case.entry] if self.case.entry else []
         return entry + self.case.flags(self.target)[0] + size_defines(self.sizes) * self.fixed
 
+    def compile_flags(self) -> list[str]:
+        """For a command that has no arguments to take sizes from."""
+        sizes = size_defines(self.sizes) if self.target == "tensix" else []
+        return self.source_flags() + self.case.flags(self.target)[1] + sizes
+
     def run(self, folder: Path, call: Call, file: Path, target: str, flags: list[str]) -> Outcome:
         (folder / "out.safetensors").unlink(missing_ok=True)
         options = ["-t", target, "--threads", "2", *flags]
@@ -152,8 +159,7 @@ class Job:
 
     def check_reprint(self, folder: Path, call: Call, expected: dict[str, Array]) -> None:
         source = folder / "reprinted.tl"
-        flags = self.source_flags() + self.case.flags(self.target)[1]
-        flags += size_defines(self.sizes) if self.target == "tensix" else []
+        flags = self.compile_flags()
         command = [str(self.case.path), "-t", self.target, "--emit", "tl", "-o", str(source)]
         require_success(self.invoke(*command, *flags))
         entry = ["-e", self.case.entry] if self.case.entry else []
@@ -164,8 +170,7 @@ class Job:
             raise CaseError(f"reprinted by --emit tl: {error}\n{source.read_text()}") from None
 
     def check_ir(self) -> None:
-        flags = self.source_flags() + self.case.flags(self.target)[1]
-        flags += size_defines(self.sizes) if self.target == "tensix" else []
+        flags = self.compile_flags()
         for claim in self.case.ir_claims():
             outcome = self.invoke(
                 self.case.path, "-t", self.target, "--emit", "sx", "--after", claim.after, *flags
@@ -175,11 +180,22 @@ class Job:
             if not claim.least <= count <= claim.most:
                 raise CaseError(f"after {claim.after}, the IR has `{claim.text}` {count} times")
 
+    def check_remarks(self) -> None:
+        flags = self.compile_flags()
+        outcome = self.invoke(self.case.path, "-t", self.target, "--explain", *flags)
+        require_success(outcome)
+        rules = re.findall(r" \[([\w-]+)\]$", outcome.stdout, re.M)
+        for rule in self.case.words("explains"):
+            if (rule.removeprefix("!") in rules) == rule.startswith("!"):
+                raise CaseError(f"`explains: {rule}` is false of\n{outcome.stdout}")
+
     def check(self, folder: Path) -> None:
         case = self.case
         case.validate()
         if self.first and self.target == ir_target(case):
             self.check_ir()
+            if case.lines("explains"):
+                self.check_remarks()
         if not case.errors and not case.lines("expect"):
             return
         call = case.call(self.target, self.sizes)
@@ -207,8 +223,8 @@ def ir_target(case: Case) -> str:
 
 
 def jobs_for(tlc: str, case: Case, reprints_all: bool) -> Iterator[Job]:
-    if case.ir_claims() and ir_target(case) not in case.targets:
-        raise CaseError("an `after` line needs cpu or tensix among the targets")
+    if (case.ir_claims() or case.lines("explains")) and ir_target(case) not in case.targets:
+        raise CaseError("an `after` or `explains` line needs cpu or tensix among the targets")
     runs = bool(case.errors or case.lines("expect"))
     for target in case.targets if runs else [ir_target(case)]:
         for index, sizes in enumerate(case.size_sets if runs else case.size_sets[:1]):
