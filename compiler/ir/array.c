@@ -151,11 +151,11 @@ Array *array_holder(Array *array, int64_t *position) {
 }
 
 /* Moves the data on to a new array. Past a point a plain copy is smaller than the history. */
-static Array *next_version(Array *array, const int64_t *origin, const Array *region) {
-    int64_t history_bytes = array->history_bytes + bytes_of(region) + (int64_t)(2 * sizeof *array);
-    if (!array->owns_data || array == region || history_bytes > 2 * bytes_of(array))
-        return array_copy(array);
-    Array *replaced = array_new(array->heap, array->element, &region->shape);
+static Array *next_version(Array *array, const int64_t *origin, const Shape *region) {
+    int64_t history_bytes =
+        array->history_bytes + shape_bytes(region, array->element) + (int64_t)(2 * sizeof *array);
+    if (!array->owns_data || history_bytes > 2 * bytes_of(array)) return array_copy(array);
+    Array *replaced = array_new(array->heap, array->element, region);
     Array *next =
         replaced ? array_view(array->heap, array->element, &array->shape, array->data) : NULL;
     if (!next) {
@@ -173,9 +173,18 @@ static Array *next_version(Array *array, const int64_t *origin, const Array *reg
     return next;
 }
 
+Array *array_successor(Array *array) {
+    static const int64_t origin[TL_MAX_RANK] = {0};
+    if (!array->shape.rank) return array_copy(array);
+    return array_data(array) ? next_version(array, origin, &(Shape){.rank = array->shape.rank})
+                             : NULL;
+}
+
 Array *array_update(Array *array, const int64_t *origin, Array *region) {
     if (!array_data(array) || !array_data(region)) return NULL;
-    Array *next = next_version(array, origin, region);
-    if (next) copy_region(next, next->data, origin, region, true);
+    Array *next = array == region ? array_copy(array) : next_version(array, origin, &region->shape);
+    if (!next) return NULL;
+    copy_region(next, next->data, origin, region, true);
+    next->watch = array->watch;
     return next;
 }

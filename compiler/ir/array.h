@@ -15,6 +15,7 @@ typedef struct {
 } Shape;
 
 typedef struct Array Array;
+typedef struct Watch Watch; /* of races.h */
 
 struct Array {
     Heap *heap;
@@ -28,6 +29,7 @@ struct Array {
     Array *newer, *replaced;
     int64_t origin[TL_MAX_RANK];
     int64_t history_bytes; /* what older arrays hold to undo the updates that led here */
+    Watch *watch;          /* passes on to each update */
 };
 
 /* The bytes of a tensor with no negative size, or -1 if they cannot be counted. */
@@ -42,6 +44,8 @@ Array *array_copy(Array *array);
 char *array_data(Array *array);
 /* The array whose own data holds this element, at the *position that it leaves. */
 Array *array_holder(Array *array, int64_t *position);
+/* A new array with the same elements, for the cost of an empty update. */
+Array *array_successor(Array *array);
 /* A new array that differs from `array` in one region, which is in range. */
 Array *array_update(Array *array, const int64_t *origin, Array *region);
 

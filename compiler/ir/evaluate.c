@@ -1,5 +1,6 @@
 #include "compiler/ir/evaluate.h"
 
+#include "compiler/ir/races.h"
 #include "compiler/ir/rewrite.h"
 
 #include <inttypes.h>
@@ -32,6 +33,7 @@ Shape evaluate_shape(Machine *m, const Node *tensor) {
 
 static Scalar load(Machine *m, Array *array, int64_t position) {
     if (m->failed || position < 0) return (Scalar){0};
+    if (array->watch) races_read(m, array, position);
     if (array->newer) array = machine_allocated(m, array_holder(array, &position));
     return array ? scalar_load(array->element, array->data, position) : (Scalar){0};
 }
@@ -143,15 +145,28 @@ static Array *evaluate_matmul(Machine *m, const Node *node) {
     return product;
 }
 
+/* It is evaluated all the same, as native code may: a read out of range must show. */
+static void evaluate_unused(Machine *m, const Node *node, int64_t lane) {
+    m->unused_depth++;
+    evaluate(m, node, lane);
+    m->unused_depth--;
+}
+
 static Scalar evaluate_elementwise(Machine *m, const Node *node, int64_t lane) {
     if (node->op == OP_CAST || node->op == OP_BITCAST)
         return (node->op == OP_CAST ? scalar_cast : scalar_bitcast)(
             element_of(node), element_of(node->args[1]), evaluate(m, node->args[1], lane));
-    if (node->op == OP_BRANCH)
-        return evaluate(m, node->args[evaluate(m, node->args[0], lane).i ? 1 : 2], lane);
-    Scalar operands[3] = {{0}};
-    for (size_t i = 0; i < node->count; i++) operands[i] = evaluate(m, node->args[i], lane);
-    if (node->op == OP_SELECT) return operands[operands[0].i ? 1 : 2];
+    Scalar operands[3] = {evaluate(m, node->args[0], lane)};
+    if (node->op == OP_SELECT || node->op == OP_BRANCH) {
+        Scalar chosen = evaluate(m, node->args[operands[0].i ? 1 : 2], lane);
+        if (node->op == OP_SELECT) evaluate_unused(m, node->args[operands[0].i ? 2 : 1], lane);
+        return chosen;
+    }
+    if (node->op == (operands[0].i ? OP_OR : OP_AND) && element_of(node) == TYPE_BOOL) {
+        evaluate_unused(m, node->args[1], lane);
+        return operands[0];
+    }
+    for (size_t i = 1; i < node->count; i++) operands[i] = evaluate(m, node->args[i], lane);
     return scalar_apply(node->op, element_of(node->args[0]), operands);
 }
 
@@ -234,9 +249,12 @@ static Array *evaluate_update(Machine *m, const Node *node) {
     int64_t origin[TL_MAX_RANK] = {0};
     Array *region = evaluate_array(m, node->args[2]);
     Array *updated = NULL;
-    if (evaluate_origin(m, node, origin))
-        updated =
-            machine_allocated(m, array_update(m->slots[node->args[0]->id].array, origin, region));
+    if (evaluate_origin(m, node, origin)) {
+        Array *array = m->slots[node->args[0]->id].array;
+        for (int64_t i = 0; region->watch && i < region->count; i++) races_read(m, region, i);
+        if (array->watch) races_write(m, array, origin, &region->shape);
+        updated = machine_allocated(m, array_update(array, origin, region));
+    }
     array_release(region);
     return updated;
 }

@@ -14,6 +14,7 @@ typedef struct {
     int64_t lane;
     Nodes *leaves; /* of an elementwise expression of tensors */
     int users;     /* the expressions in progress that have this one as a leaf */
+    Watch *watch;  /* of a tensor that a parallel loop carries */
 } Slot;
 
 typedef struct {
@@ -22,6 +23,9 @@ typedef struct {
     uint64_t epoch; /* moves on whenever a variable or memory changes */
     Heap heap;
     const Node *statement;
+    Watch *watches;
+    int unused_depth; /* above 0 in an operand that cannot affect the result, whose reads are no
+                         race */
     bool
         is_in_memory; /* at the buffer level or below, where even empty buffers have an element 0 */
     bool failed;      /* then values are meaningless, and arrays may be null */

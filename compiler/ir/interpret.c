@@ -3,6 +3,7 @@
 #include "compiler/ir/evaluate.h"
 #include "compiler/ir/foreign.h"
 #include "compiler/ir/function.h"
+#include "compiler/ir/races.h"
 #include "runtime/host.h"
 
 #include <inttypes.h>
@@ -84,6 +85,7 @@ static void run_block(Interpreter *in, const Node *block, const Node *loop);
 static void run_loop(Interpreter *in, const Node *loop, size_t level) {
     Machine *m = &in->machine;
     if (loop->args[level]->op == OP_BLOCK) {
+        if (loop->op == OP_PARALLEL) races_next_iteration(m, loop);
         run_block(in, loop->args[level], loop);
         return;
     }
@@ -194,7 +196,9 @@ static void run_statement(Interpreter *in, Node *node, const Node *loop) {
     case OP_PARALLEL:
     case OP_TASKS:
         in->parallel_depth += node->op != OP_FOR;
+        if (node->op == OP_PARALLEL) races_begin(m, node);
         run_loop(in, node, node->op == OP_TASKS ? 1 : carried);
+        if (node->op == OP_PARALLEL) races_end(m, node);
         in->parallel_depth -= node->op != OP_FOR;
         break;
     case OP_IF: run_block(in, if_side(node, evaluate(m, if_condition(node), 0).i), node); break;
@@ -279,6 +283,7 @@ bool interpret(Context *cx, Node *function, tl_tensor *arguments, int64_t *peak_
             machine_fail(m, "the function ends without one of its results");
     if (!m->failed) export_strings(&in);
     tl_host_sweep(mark);
+    races_close(m);
     for (size_t i = 0; i < in.parts.parameters.count; i++) forget(m, in.parts.parameters.items[i]);
     for (size_t part = 0; part < 2; part++) array_release(in.scratch[part]);
     for (size_t i = 0; m->failed && i < in.parts.outputs.count; i++) tl_free(&results[i]);
