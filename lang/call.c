@@ -1,5 +1,5 @@
 /* call.c: a call is checked by inlining: the callee's body is evaluated on the arguments. */
-#include "lang/checker.h"
+#include "lang/flow.h"
 #include "lang/host.h"
 
 #include <string.h>
@@ -55,11 +55,10 @@ static void evaluate_argument(Checker *c, Argument *all, size_t count, size_t i,
         argument->value = value_of(c, syntax);
     } else {
         argument->place = evaluate_place(c, syntax, "pass as ref");
-        argument->value = data_value(read_place(c, argument->place));
-        if (!is_tensor(argument->value.node)) unsupported(c, "a ref parameter that is no tensor");
+        argument->value = value_at(c, argument->place);
         for (size_t k = 0; k < count; k++)
-            if (k != i && all[k].place.binding == argument->place.binding)
-                unsupported(c, "passing one variable to two ref parameters");
+            if (k != i && all[k].place.binding)
+                require_apart(c, all[k].place, argument->place, all[k].loc);
     }
     leave_syntax(c, outer);
 }
@@ -76,7 +75,9 @@ static Argument *evaluate_arguments(Checker *c, Node *call, const Node *paramete
     Node **matched = match_arguments(c, call, names, count);
     for (size_t i = 0; i < count; i++)
         if (!matched[i] && parameters->args[i]->count < 2)
-            reject(c, "'%s' needs an argument for '%s'", call->text, names[i]);
+            reject_with_note(c, parameters->args[i]->loc,
+                             FORMAT(c, "'%s' is declared here", names[i]),
+                             "'%s' needs an argument for '%s'", call->text, names[i]);
     for (size_t k = 0; k < call->count; k++) {
         Node *given = call->args[k];
         size_t i = given->op == OP_NAMED ? position_of_name(c, call, given->text, names, count) : k;
@@ -96,17 +97,21 @@ static void bind_parameter(Checker *c, Argument *argument) {
     if (type->op != OP_OMITTED) {
         bind_sizes(c, type, value);
         const char *what = FORMAT(c, "'%s' of '%s'", parameter->text, function->name);
-        value = data_value(conform(c, value, type, is_ref ? FIT_EXACTLY : FIT_PASS, what));
+        value = conform_value(c, value, type, is_ref ? FIT_EXACTLY : FIT_PASS, what);
     } else if (value.kind == VALUE_NOTHING || (value.kind == VALUE_LITERAL && !is_library)) {
         /* The library keeps a literal open, so that its functions promote like operators. */
         value = data_value(to_data(c, value));
     }
-    if (value.kind == VALUE_DATA)
-        value.node = to_named(c, value.node,
-                              is_library ? FORMAT(c, "%s_%s", function->name, parameter->text)
-                                         : parameter->text);
-    argument->value = value;
-    argument->binding = declare_name(c, parameter->text, is_ref ? ROLE_REF : ROLE_PARAMETER, value);
+    /* An extern needs its tensors whole, so it gets a copy, which is stored back. */
+    if (is_ref && function->syntax->op != OP_EXTERN) {
+        argument->binding = declare_alias(c, parameter->text, argument->place, value);
+        return;
+    }
+    const char *name =
+        is_library ? FORMAT(c, "%s_%s", function->name, parameter->text) : parameter->text;
+    argument->value = named_value(c, value, name);
+    argument->binding =
+        declare_name(c, parameter->text, is_ref ? ROLE_REF : ROLE_PARAMETER, argument->value);
 }
 
 /* A tensor's type may use any scalar that was passed, and any size that an argument binds. */
@@ -132,80 +137,53 @@ static void bind_parameters(Checker *c, Argument *arguments, size_t count) {
         if (!arguments[i].binding) bind_parameter(c, &arguments[i]);
 }
 
-static Value conform_results(Checker *c, Value value, const Node *types) {
-    const char *name = c->frame->declaration->name;
-    size_t count = value.kind == VALUE_TUPLE ? value.items.count : value.kind != VALUE_NOTHING;
-    if (count != types->count)
-        reject(c, "'%s' has %zu result%s, but this returns %zu", name, types->count,
-               plural(types->count), count);
-    if (value.kind != VALUE_TUPLE)
-        return data_value(conform(c, value, types->args[0], FIT_PASS, "the result"));
-    Value results = {.kind = VALUE_TUPLE};
-    for (size_t i = 0; i < count; i++) {
-        Node *result =
-            conform(c, value.items.items[i], types->args[i], FIT_PASS, FORMAT(c, "result %zu", i));
-        LIST_PUSH(&c->cx->arena, &results.items, data_value(result));
-    }
-    return results;
-}
-
-void check_return(Checker *c, Node *syntax) {
-    Frame *frame = c->frame;
-    if (frame->nesting || !declares_function(frame->declaration))
-        unsupported(c, "'return' inside a loop or an if-expression");
-    Value value = syntax->count ? value_of(c, syntax->args[0]) : (Value){0};
-    const Node *types = frame->declaration->syntax->args[FUNCTION_RESULTS];
-    if (types->count) {
-        Binding *scope = c->scope;
-        Binding *fallback = c->fallback;
-        c->fallback = scope;
-        c->scope = frame->signature;
-        value = conform_results(c, value, types);
-        c->scope = scope;
-        c->fallback = fallback;
-    }
-    frame->result = value;
-    frame->returned_at = c->place;
-    frame->has_returned = true;
-}
-
 Value check_function_body(Checker *c) {
     Frame *frame = c->frame;
     Node *function = frame->declaration->syntax;
     frame->signature = c->scope;
     check_hints(c, function->args[FUNCTION_HINTS]);
     check_body(c, function->args[FUNCTION_BODY], false);
-    locate(c, frame->has_returned ? frame->returned_at : function->args[FUNCTION_BODY]->loc);
-    if (!frame->has_returned && function->args[FUNCTION_RESULTS]->count)
-        reject(c, "'%s' ends without a 'return' of its result", function->text);
-    return frame->result;
+    Value result = frame->result->value;
+    bool always_returns = is_integer_constant(frame->has_left->value.node, 1);
+    bool has_result = function->args[FUNCTION_RESULTS]->count || result.kind != VALUE_NOTHING;
+    locate(c, always_returns ? frame->returned_at : function->args[FUNCTION_BODY]->loc);
+    if (!always_returns && has_result)
+        reject(c, "'%s' %s without a 'return' of its result", function->text,
+               result.kind == VALUE_NOTHING ? "ends" : "can end");
+    return result;
 }
 
 static bool value_is_open(Checker *c, Value value) {
-    bool has_items = value.kind == VALUE_LIST || value.kind == VALUE_TUPLE;
-    if (has_items || value.kind == VALUE_TYPE) return true; /* not worth looking into */
-    return value.kind == VALUE_DATA && depends_on_indices(c, value.node);
+    for (size_t i = 0; has_items(value) && i < value.items.count; i++)
+        if (value_is_open(c, value.items.items[i])) return true;
+    bool has_node = value.kind == VALUE_DATA || value.kind == VALUE_TYPE;
+    return has_node && depends_on_indices(c, value.node);
 }
 
-/* A call on whole tensors that no open index reaches is made once, ahead of the statement. */
-static bool can_hoist(Checker *c, const Argument *arguments, size_t count) {
+static bool holds_loop(const Node *syntax) {
+    for (size_t i = 0; i < syntax->count; i++)
+        if (holds_loop(syntax->args[i])) return true;
+    return syntax->op == OP_LOOP || syntax->op == OP_PARALLEL_LOOP || syntax->op == OP_WHILE_LOOP;
+}
+
+/* A costly call that no open index reaches is made once, ahead of the statement. */
+static bool can_hoist(Checker *c, const Node *function, const Argument *arguments, size_t count) {
     bool has_tensor = false;
-    if (!c->open || (c->guard && depends_on_indices(c, c->guard))) return false;
+    if (!c->open || (c->side && c->side->guard)) return false;
     for (size_t i = 0; i < count; i++) {
         Value value = arguments[i].value;
-        if (value_is_open(c, value)) return false;
-        has_tensor |= value.kind == VALUE_DATA && is_tensor(value.node);
+        if (arguments[i].place.binding || value_is_open(c, value)) return false;
+        has_tensor |= value.kind == VALUE_DATA ? is_tensor(value.node) : value.kind == VALUE_STRUCT;
     }
-    return has_tensor;
+    return has_tensor || holds_loop(function);
 }
 
 static Value inline_call(Checker *c, Declaration *function, Node *call) {
     const Node *parameters = function->syntax->args[FUNCTION_PARAMETERS];
     Argument *arguments = evaluate_arguments(c, call, parameters);
     OpenIndex *open = c->open;
-    bool is_hoisted = can_hoist(c, arguments, parameters->count);
-    for (size_t i = 0; is_hoisted && i < parameters->count; i++)
-        if (arguments[i].value.kind == VALUE_DATA) settle_before(c, arguments[i].value.node);
+    bool is_hoisted = can_hoist(c, function->syntax, arguments, parameters->count);
+    if (is_hoisted) settle_requirements(c);
     Requirements pending = c->pending;
     if (is_hoisted) {
         c->open = NULL;
@@ -222,10 +200,8 @@ static Value inline_call(Checker *c, Declaration *function, Node *call) {
     }
     for (size_t i = 0; i < parameters->count; i++) {
         const Argument *argument = &arguments[i];
-        if (!argument->place.binding || argument->binding->value.node == argument->value.node)
-            continue;
-        argument->place.binding->is_accumulated |= argument->binding->is_accumulated;
-        write_place(c, argument->place, argument->binding->value);
+        if (argument->place.binding && function->syntax->op == OP_EXTERN)
+            write_place(c, argument->place, read_binding(c, argument->binding));
     }
     if (result.kind == VALUE_LITERAL && !function->module->is_library)
         return data_value(to_data(c, result));
@@ -238,7 +214,7 @@ Value evaluate_call(Checker *c, Node *syntax) {
     Op declared = declaration ? declaration->syntax->op : OP_OMITTED;
     if (declared == OP_FN || declared == OP_EXTERN) return inline_call(c, declaration, syntax);
     if (declared == OP_KERNEL) unsupported(c, "kernels");
-    if (declared == OP_STRUCT) unsupported(c, "structs");
+    if (declared == OP_STRUCT) return build_struct(c, declaration, syntax);
     Value result;
     if (evaluate_builtin(c, syntax, &result)) return result;
     if (!names_value(c, name)) reject_unknown(c, name, true);

@@ -45,25 +45,38 @@ struct Module {
 typedef enum { ROLE_CONST, ROLE_VAR, ROLE_PARAMETER, ROLE_REF, ROLE_SIZE, ROLE_INDEX } Role;
 
 typedef struct Binding Binding;
-struct Binding {
-    const char *name;
-    Role role;
-    Value value; /* its present one */
-    Loc loc;
-    unsigned region;     /* Checker.region where it was declared */
-    bool is_accumulated; /* by += or -=, since the loop that carries it began */
-    const Node *syntax;  /* what declared it, if it is an index */
-    Loc assigned_at;
-    bool is_poisoned; /* an error left it without a value */
-    Binding *outer;
-    size_t count; /* of this one and those outside it */
-};
+typedef LIST(Binding *) Bindings;
 
 /* A variable, or part of one, that is assigned to. */
 typedef struct {
     Binding *binding;
-    View view; /* empty for the whole of it */
+    View view;        /* empty for the whole of it */
+    const char *name; /* as the user wrote it */
 } Place;
+
+struct Binding {
+    const char *name;
+    Role role;
+    Value value; /* its present one; of an alias or a struct, only the type holds */
+    Loc loc;
+    size_t serial;      /* in order of making */
+    unsigned region;    /* Checker.region where it was declared */
+    Place alias;        /* where the value lives, if not here */
+    Bindings fields;    /* of a struct */
+    const Node *syntax; /* what declared it, if it is an index */
+    bool is_cell;       /* a scalar that a parallel loop keeps in a tensor of one element */
+    bool is_poisoned;   /* an error left it without a value */
+    Binding *outer;
+    size_t count; /* of this one and those outside it */
+};
+
+/* The loops of one `for` or `while`, as `break` sees them. */
+typedef struct {
+    Binding *stop; /* whether no other iteration starts */
+    Loc loc;
+    bool is_parallel;
+    bool has_break;
+} Nest;
 
 /* A function being inlined, or a top-level constant being evaluated. */
 typedef struct Frame Frame;
@@ -73,10 +86,17 @@ struct Frame {
     Loc call;
     Binding *caller_scope, *caller_block;
     Binding *signature; /* the scope of its parameters and sizes */
-    unsigned nesting;   /* loops and run-time branches around the present statement */
-    bool has_returned;
     Loc returned_at;
-    Value result;
+    bool returns_value;
+
+    /* Exits are assignments to these variables, which branches and loops carry like any other. */
+    Binding *result;
+    Binding *has_returned; /* from inside a loop */
+    Binding *has_left;     /* the present iteration, or outside loops the function */
+    Nest *nest;            /* the innermost */
+    const Nest *parallel;  /* the innermost that is parallel */
+    bool is_followed;      /* by more statements, in the present iteration or function */
+    bool is_in_expression; /* which no exit may leave */
 };
 
 /* An index of a reduction or an index statement. Its uses decide its range, so until they have all
@@ -89,6 +109,7 @@ struct OpenIndex {
     Nodes strides;     /* each n of e * n + i */
     Loc loc;
     bool is_closed;
+    struct Loop *loop; /* if it runs as an explicit loop */
     OpenIndex *outer;
 };
 
@@ -118,12 +139,16 @@ typedef struct {
 
     Nodes fixed_at_one; /* the entry point's sizes that become 1 once it is checked */
     Nodes *statements;
-    OpenIndex *open;      /* the innermost */
-    Requirements pending; /* until the outermost open index has its range */
-    Node *guard;          /* the condition under which an if-expression's side counts, or null */
-    unsigned region;      /* grows under open indices and guards, where outer names are read-only */
+    struct Ledger *ledger;
+    struct Side *side;       /* the innermost side of a run-time `if` */
+    struct Attempt *attempt; /* the innermost statement that is being tried as a formula */
+    OpenIndex *open;         /* the innermost index of a formula */
+    OpenIndex *looped;       /* the innermost that runs as a loop instead */
+    Requirements pending;    /* until the outermost open index has its range */
+    unsigned region;         /* grows under open indices, where outer names are read-only */
+    size_t shared_below;     /* bindings with a lower serial are outside a parallel loop */
     unsigned loop_depth;
-    bool may_be_skipped; /* in a loop that may not run */
+    bool may_be_skipped; /* in a loop or a branch that may not run */
 } Checker;
 
 /* report.c */
@@ -214,6 +239,8 @@ Node *to_size(Checker *c, Value value);
 void bind_sizes(Checker *c, Node *type, Value value);
 typedef enum { FIT_PASS, FIT_INITIALISE, FIT_EXACTLY } Fit;
 Node *conform(Checker *c, Value value, Node *type, Fit fit, const char *what);
+/* The same where the type may be a struct's. */
+Value conform_value(Checker *c, Value value, Node *type, Fit fit, const char *what);
 
 /* require.c */
 bool depends_on_indices(Checker *c, Node *node);
@@ -229,18 +256,16 @@ void settle_requirements(Checker *c);
 void settle_before(Checker *c, Node *hoisted);
 
 /* indices.c */
-OpenIndex *open_index(Checker *c, Node *syntax);
-OpenIndex *find_open_index(const Checker *c, const Node *placeholder);
-/* Gives the innermost `count` their ranges. Returns variables from 0, and rewrites *term to them.
- */
-Nodes close_indices(Checker *c, size_t count, bool is_map, Node **term);
+/* Under open indices, starts their statement again as explicit loops, and so does not return. */
+void need_statements(Checker *c);
+/* The same before what has an effect, which must happen once for each element. */
+void begin_effect(Checker *c);
 bool reduction_operator(const char *name, Op *op);
 Value evaluate_reduction(Checker *c, Node *syntax);
 
 /* expression.c and operators.c */
 Value value_of(Checker *c, Node *syntax);
 Node *index_value_of(Checker *c, Node *syntax, const char *what);
-Value evaluate_conditional(Checker *c, Node *syntax, bool wants_value);
 Value apply_binary(Checker *c, Op op, Value a, Value b);
 Value apply_unary(Checker *c, Op op, Value a);
 Value apply_float(Checker *c, Op op, Value a, Value b);
@@ -255,7 +280,7 @@ Shape view_shape(Checker *c, View view);
 Node *read_view(Checker *c, Node *tensor, View view, const char *name);
 Value evaluate_subscript(Checker *c, Node *syntax);
 
-/* assign.c */
+/* variable.c and assign.c */
 Place evaluate_place(Checker *c, Node *syntax, const char *action);
 Node *read_place(Checker *c, Place place);
 void write_place(Checker *c, Place place, Value value);
@@ -268,19 +293,12 @@ Value evaluate_call(Checker *c, Node *syntax);
 Node **match_arguments(Checker *c, Node *call, const char *const *names, size_t count);
 /* Checks the present frame's body, once its parameters are bound. */
 Value check_function_body(Checker *c);
-void check_return(Checker *c, Node *syntax);
 bool evaluate_builtin(Checker *c, Node *call, Value *result);
 bool is_builtin(const char *name);
 void suggest_builtins(Suggestion *suggestion);
 
-/* statement.c, loop.c, independence.c and hints.c */
-/* With `wants_value`, gives that of the last statement. */
-Value check_body(Checker *c, Node *body, bool wants_value);
+/* statement.c and hints.c */
 Value initial_value(Checker *c, Node *declaration, Value value);
-void check_loop(Checker *c, Node *syntax);
-/* `carried` stands for `binding` at the start of the body. */
-void check_independence(Checker *c, Nodes indices, Nodes body, Node *carried,
-                        const Binding *binding);
 void check_hints(Checker *c, Node *hints);
 
 /* entry.c */

@@ -59,6 +59,9 @@ Node *to_data(Checker *c, Value value) {
     case VALUE_TUPLE:
         reject(c, "this is %s, not one value; unpack them with const (a, b) = ...",
                describe_value(c, value));
+    case VALUE_STRUCT:
+        reject(c, "expected a number or a tensor, not %s; use one of its fields",
+               describe_value(c, value));
     case VALUE_NOTHING:
     case VALUE_TYPE:
     case VALUE_ANY: break;

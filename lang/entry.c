@@ -1,6 +1,6 @@
 /* entry.c: an entry point's parameters become variables, and its body one typed function. */
 #include "compiler/ir/function.h"
-#include "lang/checker.h"
+#include "lang/flow.h"
 #include "lang/host.h"
 
 enum { MAX_ENTRY_PARAMETERS = 1000 };
@@ -11,11 +11,19 @@ typedef struct {
     const char *what;
 } LateSize;
 
+/* What the function takes once structs are flattened. */
 typedef struct {
-    const Node *syntax; /* the parameters */
     Nodes sizes, parameters;
+    Bindings refs; /* those that hold data */
+} Interface;
+
+/* The function's parameters, or the fields of one that is a struct. */
+typedef struct {
+    const Node *syntax;
+    Interface *interface;
+    const char *prefix; /* such as "walk." */
+    bool is_ref;
     LIST(LateSize) late;
-    LIST(Binding *) refs;
 } Signature;
 
 bool is_entry_point(const Declaration *declaration) {
@@ -35,7 +43,7 @@ static bool mentions_parameter(const Signature *s, const Node *syntax, size_t fi
 
 static Node *new_size(Checker *c, Signature *s, const char *name) {
     Node *size = ir_size_variable(c->cx, name);
-    nodes_push(c->cx, &s->sizes, IR(c->cx, OP_SIZE, size));
+    nodes_push(c->cx, &s->interface->sizes, IR(c->cx, OP_SIZE, size));
     return size;
 }
 
@@ -67,7 +75,7 @@ static void declare_all_sizes(Checker *c, Signature *s, bool is_bare) {
 }
 
 static Node *axis_size(Checker *c, Signature *s, size_t parameter, size_t axis, Node *syntax) {
-    const char *name = s->syntax->args[parameter]->text;
+    const char *name = FORMAT(c, "%s%s", s->prefix, s->syntax->args[parameter]->text);
     bool is_any = syntax_is_name(syntax, "_");
     if (!is_any && !mentions_parameter(s, syntax, parameter)) {
         Nodes *statements = c->statements;
@@ -115,43 +123,84 @@ static Node *define_by_value(Checker *c, const Signature *s, const Node *syntax,
                                              : IR(c->cx, OP_PARAM, variable);
 }
 
-static void declare_parameters(Checker *c, Signature *s) {
+static Values declare_parameters(Checker *c, Signature *s);
+
+static Value define_struct(Checker *c, const Signature *s, const char *name, bool is_ref,
+                           Declaration *structure) {
+    Signature fields = {structure->syntax, s->interface, FORMAT(c, "%s.", name), .is_ref = is_ref};
+    Frame frame;
+    enter_frame(c, &frame, structure);
+    Values items = declare_parameters(c, &fields);
+    leave_frame(c);
+    return (Value){.kind = VALUE_STRUCT, .node = structure->syntax, .items = items};
+}
+
+static Value define_parameter(Checker *c, Signature *s, size_t position, bool is_ref) {
+    Context *cx = c->cx;
+    const Node *syntax = s->syntax->args[position];
+    const char *name = FORMAT(c, "%s%s", s->prefix, syntax->text);
+    Declaration *structure = named_struct(c, syntax->args[0]);
+    if (structure) return define_struct(c, s, name, is_ref, structure);
+    if (s->interface->parameters.count == MAX_ENTRY_PARAMETERS)
+        reject(c, "an entry point has at most %d parameters", MAX_ENTRY_PARAMETERS);
+    Node *type = parameter_type(c, s, position);
+    /* A scalar is passed by reference as a tensor with no axes. */
+    bool is_boxed = is_ref && !is_tensor(type);
+    if (is_boxed && element_of(type) == TYPE_STRING)
+        reject(c, "an entry point cannot take a string by ref; return the new one");
+    Node *variable =
+        ir_variable(cx, name, is_boxed ? type_tensor(cx, element_of(type), NULL, 0) : type);
+    nodes_push(cx, &s->interface->parameters,
+               is_ref ? IR(cx, OP_REF, variable) : define_by_value(c, s, syntax, variable));
+    return data_value(is_boxed ? to_variable(c, ir_at(cx, variable, NULL), name) : variable);
+}
+
+static Values declare_parameters(Checker *c, Signature *s) {
+    Values values = {0};
     declare_all_sizes(c, s, true);
     declare_all_sizes(c, s, false);
     for (size_t i = 0; i < s->syntax->count; i++) {
         Node *syntax = s->syntax->args[i];
-        bool is_ref = syntax->op == OP_BY_REF;
+        bool is_ref = s->is_ref || syntax->op == OP_BY_REF;
         locate(c, syntax->loc);
-        Node *variable = ir_variable(c->cx, syntax->text, parameter_type(c, s, i));
-        if (is_ref && !is_tensor(variable)) unsupported(c, "a ref parameter that is no tensor");
-        nodes_push(c->cx, &s->parameters,
-                   is_ref ? IR(c->cx, OP_REF, variable) : define_by_value(c, s, syntax, variable));
+        LIST_PUSH(&c->cx->arena, &values, define_parameter(c, s, i, is_ref));
+        locate(c, syntax->loc);
         Binding *binding =
-            declare_name(c, syntax->text, is_ref ? ROLE_REF : ROLE_PARAMETER, data_value(variable));
-        if (is_ref) LIST_PUSH(&c->cx->arena, &s->refs, binding);
+            declare_name(c, syntax->text, is_ref ? ROLE_REF : ROLE_PARAMETER, values.items[i]);
+        if (syntax->op == OP_BY_REF) add_leaves(c, &s->interface->refs, binding);
     }
     for (size_t i = 0; i < s->late.count; i++) {
         LateSize late = s->late.items[i];
         locate(c, late.syntax->loc);
         require_same_size(c, late.size, index_value_of(c, late.syntax, "a size"), late.what);
     }
+    return values;
+}
+
+static void flatten_result(Checker *c, Nodes *values, Value result) {
+    if (result.kind == VALUE_TUPLE || result.kind == VALUE_STRUCT) {
+        for (size_t i = 0; i < result.items.count; i++)
+            flatten_result(c, values, result.items.items[i]);
+    } else if (result.kind != VALUE_NOTHING) {
+        nodes_push(c->cx, values, to_data(c, result));
+    }
 }
 
 /* Appends the return statement, and gives the outputs. */
-static Nodes finish_body(Checker *c, const Signature *s, Value result) {
+static Nodes finish_body(Checker *c, const Interface *interface, Value result) {
     Context *cx = c->cx;
-    Values results = {.items = &result, .count = result.kind != VALUE_NOTHING};
-    if (result.kind == VALUE_TUPLE) results = result.items;
     Nodes outputs = {0};
     Nodes values = {0};
-    for (size_t i = 0; i < results.count; i++) {
-        Node *value = to_data(c, results.items[i]);
+    flatten_result(c, &values, result);
+    for (size_t i = 0; i < values.count; i++) {
+        const Node *value = values.items[i];
         Head head = {.op = OP_OUTPUT, .integer = (int64_t)rank_of(value)};
         nodes_push(cx, &outputs, ir_make(cx, head, IR_ARGS(type_scalar(cx, element_of(value)))));
-        nodes_push(cx, &values, value);
     }
-    for (size_t i = 0; i < s->refs.count; i++)
-        nodes_push(cx, &values, s->refs.items[i]->value.node);
+    for (size_t i = 0; i < interface->refs.count; i++) {
+        Node *value = interface->refs.items[i]->value.node;
+        nodes_push(cx, &values, is_tensor(value) ? value : ir_map(cx, NULL, 0, value));
+    }
     if (values.count) nodes_push(cx, c->statements, ir_list(cx, OP_RETURN, values));
     return outputs;
 }
@@ -166,14 +215,15 @@ Node *check_entry(Checker *c, Declaration *function) {
     enter_frame(c, &frame, function);
     locate(c, function->syntax->loc);
     if (function->syntax->op == OP_KERNEL) unsupported(c, "kernels");
-    Signature signature = {.syntax = function->syntax->args[FUNCTION_PARAMETERS]};
+    Interface interface = {0};
+    Signature signature = {function->syntax->args[FUNCTION_PARAMETERS], &interface, .prefix = ""};
     if (signature.syntax->count > MAX_ENTRY_PARAMETERS)
         reject(c, "an entry point has at most %d parameters", MAX_ENTRY_PARAMETERS);
     declare_parameters(c, &signature);
-    Nodes outputs = finish_body(c, &signature, check_function_body(c));
+    Nodes outputs = finish_body(c, &interface, check_function_body(c));
     locate(c, function->syntax->loc);
-    Nodes parts = signature.sizes;
-    nodes_append(cx, &parts, signature.parameters.items, signature.parameters.count);
+    Nodes parts = interface.sizes;
+    nodes_append(cx, &parts, interface.parameters.items, interface.parameters.count);
     nodes_append(cx, &parts, outputs.items, outputs.count);
     nodes_push(cx, &parts, ir_block(cx, statements));
     Head head = {.op = OP_FUNCTION, .text = function->name};

@@ -1,5 +1,5 @@
 /* expression.c: from an expression's syntax to its value. */
-#include "lang/checker.h"
+#include "lang/flow.h"
 
 #include <string.h>
 
@@ -22,7 +22,10 @@ static Value evaluate_items(Checker *c, Node *syntax, ValueKind kind) {
 
 static Value evaluate_field(Checker *c, Node *syntax) {
     const char *field = syntax->text;
+    Binding *variable = find_variable(c, syntax);
+    if (variable) return read_binding(c, variable);
     Value span = value_of(c, syntax->args[0]);
+    if (span.kind == VALUE_STRUCT) return span.items.items[field_position(c, span.node, field)];
     if (span.kind != VALUE_SPAN) {
         const char *advice = !strcmp(field, "T")       ? "; use transpose(x)"
                              : !strcmp(field, "shape") ? "; use dim(x, axis)"
@@ -36,47 +39,38 @@ static Value evaluate_field(Checker *c, Node *syntax) {
     reject(c, "a span has .start, .end and .len, but no '%s'", field);
 }
 
-/* Evaluates what counts only if `condition` holds. It will be computed either way. */
-static Value evaluate_guarded(Checker *c, Node *condition, Node *syntax) {
-    Node *outer = c->guard;
-    c->guard = outer ? IR(c->cx, OP_AND, outer, condition) : condition;
-    c->region++;
-    Value value = syntax->op == OP_BODY ? check_body(c, syntax, true) : value_of(c, syntax);
-    c->region--;
-    c->guard = outer;
-    return value;
-}
-
 static Value evaluate_logical(Checker *c, Node *syntax) {
     bool is_and = syntax->op == OP_LOGICAL_AND;
     const char *what = is_and ? "an operand of '&&'" : "an operand of '||'";
     Node *left = to_bool(c, value_of(c, syntax->args[0]), what);
-    Node *goes_on = is_and ? left : IR(c->cx, OP_NOT, left);
-    bool always_goes_on = is_tensor(left) || (goes_on->op == OP_CONSTANT && goes_on->value.i);
-    Value right = always_goes_on ? value_of(c, syntax->args[1])
-                                 : evaluate_guarded(c, goes_on, syntax->args[1]);
-    right = data_value(to_bool(c, right, what));
-    if (!always_goes_on && goes_on->op == OP_CONSTANT)
-        return data_value(broadcast_shape(c, left, shape_of(right.node), what));
-    return apply_binary(c, is_and ? OP_AND : OP_OR, data_value(left), right);
+    if (is_tensor(left) || is_integer_constant(left, is_and)) {
+        Node *right = to_bool(c, value_of(c, syntax->args[1]), what);
+        return apply_binary(c, is_and ? OP_AND : OP_OR, data_value(left), data_value(right));
+    }
+    Fork fork;
+    begin_fork(c, &fork, left);
+    for (int taken = 1; taken >= 0; taken--) {
+        begin_side(c, &fork, taken);
+        Node *value =
+            taken == is_and ? to_bool(c, value_of(c, syntax->args[1]), what) : truth(c, !is_and);
+        end_side(c, data_value(value));
+    }
+    Node *result = join_sides(c, &fork).node;
+    if (result->op == OP_VAR && !is_tensor(result) && !map_get(&c->ledger->meanings, result))
+        map_put(c->cx, &c->ledger->meanings, result,
+                IR(c->cx, is_and ? OP_AND : OP_OR, left, fork.sides[is_and].value.node));
+    return data_value(result);
 }
 
-Value evaluate_conditional(Checker *c, Node *syntax, bool wants_value) {
-    Node *condition = to_bool(c, value_of(c, syntax->args[0]), "a condition");
-    if (is_tensor(condition))
-        reject(c, "'if' needs one bool, not %s; to choose per element, use where(c, a, b)",
-               ir_describe(c->cx, condition->type));
-    if (wants_value && syntax->count < 3) reject(c, "an 'if' that gives a value needs an 'else'");
-    for (size_t i = 0; i < c->fixed_at_one.count; i++)
-        condition = ir_replace(c->cx, condition, c->fixed_at_one.items[i], ir_index(c->cx, 1));
-    if (condition->op == OP_CONSTANT) {
-        size_t side = condition->value.i ? 1 : 2;
-        return side < syntax->count ? check_body(c, syntax->args[side], wants_value) : (Value){0};
-    }
-    if (!wants_value) unsupported(c, "an 'if' statement whose condition is known only at run time");
-    Value a = evaluate_guarded(c, condition, syntax->args[1]);
-    Value b = evaluate_guarded(c, IR(c->cx, OP_NOT, condition), syntax->args[2]);
-    return apply_select(c, condition, a, b);
+static Value evaluate_choice(Checker *c, Node *syntax) {
+    Frame *frame = c->frame;
+    Frame outer = *frame;
+    frame->is_in_expression = true;
+    frame->nest = NULL;
+    Value value = evaluate_conditional(c, syntax);
+    frame->is_in_expression = outer.is_in_expression;
+    frame->nest = outer.nest;
+    return value;
 }
 
 static Value evaluate_operator(Checker *c, Node *syntax) {
@@ -107,7 +101,7 @@ static Value dispatch(Checker *c, Node *syntax) {
     case OP_FIELD: return evaluate_field(c, syntax);
     case OP_AS: return evaluate_cast(c, syntax);
     case OP_REDUCTION: return evaluate_reduction(c, syntax);
-    case OP_CONDITIONAL: return evaluate_conditional(c, syntax, true);
+    case OP_CONDITIONAL: return evaluate_choice(c, syntax);
     case OP_LOGICAL_AND:
     case OP_LOGICAL_OR: return evaluate_logical(c, syntax);
     case OP_LOGICAL_NOT:

@@ -40,7 +40,7 @@ static void finish_call(Checker *c, HostCall call, const char *symbol) {
 
 static HostCall begin_call(Checker *c, Node *const *arguments, size_t count) {
     HostCall call = {0};
-    host_begin(c);
+    begin_effect(c);
     nodes_append(c->cx, &call.arguments, arguments, count);
     return call;
 }

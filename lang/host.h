@@ -4,10 +4,6 @@
 
 #include "lang/checker.h"
 
-static inline void host_begin(Checker *c) {
-    if (c->open || c->guard) unsupported(c, "a call of C under implicit indices or a condition");
-}
-
 /* extern.c */
 /* Append a call of a function of libtl, whose tensor arguments are variables. */
 void host_do(Checker *c, const char *symbol, Node *const *arguments, size_t count);

@@ -1,5 +1,6 @@
 /* indices.c: the indices of reductions and index statements, and how they get their ranges. */
-#include "lang/checker.h"
+#include "lang/builtin.h"
+#include "lang/flow.h"
 
 #include <string.h>
 
@@ -26,6 +27,8 @@ OpenIndex *open_index(Checker *c, Node *syntax) {
 OpenIndex *find_open_index(const Checker *c, const Node *placeholder) {
     OpenIndex *index = c->open;
     while (index && index->placeholder != placeholder) index = index->outer;
+    if (!index) index = c->looped;
+    while (index && index->placeholder != placeholder) index = index->outer;
     return index;
 }
 
@@ -35,12 +38,15 @@ static bool is_outside(Checker *c, Node *size, const OpenIndex *index) {
     for (size_t i = 0; i < variables.count; i++) {
         const Node *variable = variables.items[i];
         bool is_placeholder = is_index(variable) && !variable->count;
-        if (is_placeholder && variable->id >= index->placeholder->id) return false;
+        if ((is_placeholder || index->loop) && variable->id >= index->placeholder->id) return false;
     }
     return true;
 }
 
-static void infer_range(Checker *c, OpenIndex *index) {
+void infer_range(Checker *c, OpenIndex *index) {
+    if (index->end) return;
+    Loc place = c->place;
+    locate(c, index->loc);
     const char *name = index->placeholder->text;
     Nodes sizes = index->axes.count ? index->axes : index->strides;
     bool is_known = sizes.count;
@@ -52,35 +58,36 @@ static void infer_range(Checker *c, OpenIndex *index) {
         require_same_size(c, sizes.items[0], sizes.items[i], what);
     index->first = ir_index(c->cx, 0);
     index->end = sizes.items[0];
+    locate(c, place);
 }
 
-Nodes close_indices(Checker *c, size_t count, bool is_map, Node **term) {
+Node *in_variables(Checker *c, const Closed *closed, Node *node) {
+    return ir_substitute(c->cx, node, closed->placeholders.items, closed->values.items,
+                         closed->values.count);
+}
+
+Closed close_indices(Checker *c, size_t count, bool is_map) {
     Context *cx = c->cx;
-    OpenIndex *closed[MAX_LOOP_DEPTH];
-    Loc place = c->place;
+    OpenIndex *indices[MAX_LOOP_DEPTH];
     for (size_t i = count; i--;) {
-        closed[i] = c->open;
+        indices[i] = c->open;
         c->open = c->open->outer;
         c->region--;
-        locate(c, closed[i]->loc);
-        if (!closed[i]->end) infer_range(c, closed[i]);
-        closed[i]->is_closed = true;
+        infer_range(c, indices[i]);
+        indices[i]->is_closed = true;
     }
-    locate(c, place);
-    Nodes variables = {0};
-    Node *from[MAX_LOOP_DEPTH];
-    Node *to[MAX_LOOP_DEPTH];
+    Closed closed = {0};
     for (size_t i = 0; i < count; i++) {
-        Node *first = ir_substitute(cx, closed[i]->first, from, to, i);
-        Node *extent = index_sub(cx, ir_substitute(cx, closed[i]->end, from, to, i), first);
-        if (is_map && !closed[i]->axes.count) extent = index_max(cx, extent, ir_index(cx, 0));
-        from[i] = closed[i]->placeholder;
-        nodes_push(cx, &variables, ir_index_variable(cx, from[i]->text, extent));
-        to[i] = index_add(cx, first, variables.items[i]);
+        Node *first = in_variables(c, &closed, indices[i]->first);
+        Node *extent = index_sub(cx, in_variables(c, &closed, indices[i]->end), first);
+        if (is_map && !indices[i]->axes.count) extent = index_max(cx, extent, ir_index(cx, 0));
+        Node *variable = ir_index_variable(cx, indices[i]->placeholder->text, extent);
+        nodes_push(cx, &closed.placeholders, indices[i]->placeholder);
+        nodes_push(cx, &closed.variables, variable);
+        nodes_push(cx, &closed.values, index_add(cx, first, variable));
     }
-    if (count) *term = ir_substitute(cx, *term, from, to, count);
     if (!c->open) settle_requirements(c);
-    return variables;
+    return closed;
 }
 
 bool reduction_operator(const char *name, Op *op) {
@@ -95,31 +102,88 @@ bool reduction_operator(const char *name, Op *op) {
     return false;
 }
 
-Value evaluate_reduction(Checker *c, Node *syntax) {
+static bool finds_position(const Node *reduction) { return !strncmp(reduction->text, "arg", 3); }
+
+static Op operator_of(const Node *reduction) {
     Op op;
-    if (!reduction_operator(syntax->text, &op)) unsupported(c, syntax->text);
-    Binding *scope = c->scope;
-    Binding *block = c->block;
-    c->block = scope;
+    reduction_operator(reduction->text + (finds_position(reduction) ? 3 : 0), &op);
+    return op;
+}
+
+/* A tensor term is reduced element by element. */
+static Node *evaluate_term(Checker *c, Node *syntax, OpenIndex *const *innermost) {
+    Value body = value_of(c, syntax->args[1]);
+    Node *term = to_element(c, body, common_element(c, body, body));
+    const OpenIndex *index = *innermost;
+    for (size_t i = 0; i < syntax->args[0]->count; i++, index = index->outer) {
+        bool is_fixed = index->loop ? is_outside(c, term->type, index)
+                                    : !ir_mentions(c->cx, term->type, index->placeholder);
+        if (!is_fixed)
+            reject(c, "the terms differ in size from one '%s' to the next",
+                   index->placeholder->text);
+    }
+    return term;
+}
+
+static Value reduce_as_formula(Checker *c, Node *syntax) {
+    Context *cx = c->cx;
     const Node *indices = syntax->args[0];
     for (size_t i = 0; i < indices->count; i++) open_index(c, indices->args[i]);
-    Value body = value_of(c, syntax->args[1]);
-    Node *tensor = to_element(c, body, common_element(c, body, body));
-    /* A tensor term is reduced element by element. */
-    Shape shape = shape_of(tensor);
-    for (size_t axis = 0; axis < shape.rank; axis++) {
-        const OpenIndex *index = c->open;
-        for (size_t i = 0; i < indices->count; i++, index = index->outer) {
-            if (ir_mentions(c->cx, shape.sizes[axis], index->placeholder))
-                reject(c, "the terms differ in size from one '%s' to the next",
-                       index->placeholder->text);
-        }
-    }
-    Nodes axes = fresh_indices(c, shape);
+    const OpenIndex *innermost = c->open;
+    Node *tensor = evaluate_term(c, syntax, &c->open);
+    Nodes axes = fresh_indices(c, shape_of(tensor));
     Node *term = element_at(c, tensor, axes.items, "term");
-    Nodes variables = close_indices(c, indices->count, false, &term);
-    c->scope = scope;
-    c->block = block;
-    Node *total = ir_reduce(c->cx, op, variables.items, variables.count, term);
-    return data_value(axes.count ? ir_map(c->cx, axes.items, axes.count, total) : total);
+    Closed closed = close_indices(c, indices->count, false);
+    term = relax_branches(c, in_variables(c, &closed, term));
+    Op op = operator_of(syntax);
+    Node *total =
+        finds_position(syntax)
+            ? index_add(cx, innermost->first, position_of_extreme(c, op, closed.variables, term))
+            : ir_reduce(cx, op, closed.variables.items, closed.variables.count, term);
+    return data_value(axes.count ? ir_map(cx, axes.items, axes.count, total) : total);
+}
+
+/* The first of equals wins, and the first NaN. */
+static void keep_extreme(Checker *c, Op op, Binding *best, Binding *position, Value term) {
+    Value known = best->value;
+    Value beats = apply_binary(c, op == OP_MAX ? OP_GT : OP_LT, term, known);
+    beats = apply_binary(c, OP_OR, beats, apply_binary(c, OP_NE, term, term));
+    beats = apply_binary(c, OP_AND, beats, apply_binary(c, OP_EQ, known, known));
+    Node *wins = to_variable(c, beats.node, "wins");
+    set_binding(c, best, apply_select(c, wins, term, known));
+    set_binding(c, position,
+                apply_select(c, wins, data_value(c->looped->placeholder), position->value));
+}
+
+static Value reduce_in_loops(Checker *c, Node *syntax) {
+    Context *cx = c->cx;
+    const Node *indices = syntax->args[0];
+    Op op = operator_of(syntax);
+    for (size_t i = 0; i < indices->count; i++) open_as_loop(c, indices->args[i], syntax);
+    const OpenIndex *innermost = c->looped;
+    Node *term = to_variable(c, evaluate_term(c, syntax, &c->looped), "term");
+    Shape shape = shape_of(term);
+    Node *identity = ir_constant(cx, element_of(term), scalar_identity(op, element_of(term)));
+    identity = broadcast_shape(c, identity, shape, syntax->text);
+    Accumulator accumulators[2] = {new_accumulator(c, syntax->text, identity, indices->count)};
+    Binding *total = accumulators[0].binding;
+    if (!finds_position(syntax)) {
+        set_binding(c, total, data_value(IR(cx, op, total->value.node, term)));
+        close_loops(c, indices->count, accumulators, 1);
+        return total->value;
+    }
+    Node *first = innermost->first ? innermost->first : ir_index(cx, 0);
+    accumulators[1] =
+        new_accumulator(c, "position", broadcast_shape(c, first, shape, syntax->text), 1);
+    keep_extreme(c, op, total, accumulators[1].binding, data_value(term));
+    close_loops(c, 1, accumulators, 2);
+    const char *message = FORMAT(c, "'%s' has nothing to choose from: it is empty", syntax->text);
+    require_le(c, index_offset(cx, first, 1), innermost->end, (Complaint){.message = message});
+    return accumulators[1].binding->value;
+}
+
+Value evaluate_reduction(Checker *c, Node *syntax) {
+    if (finds_position(syntax) && syntax->args[0]->count != 1)
+        reject(c, "'%s' takes one index", syntax->text);
+    return with_indices(c, syntax, reduce_as_formula, reduce_in_loops);
 }

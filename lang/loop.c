@@ -1,25 +1,18 @@
-/* loop.c: for and parallel for, as SSA loops that carry the outer variables they assign. */
-#include "lang/checker.h"
-
-typedef struct {
-    Binding *binding;
-    Node *initial;
-    Node *variable; /* what stands for it in the body */
-    bool was_accumulated;
-} Carried;
-
-typedef LIST(Carried) CarriedList;
+/* loop.c: `for` and `while`. A while is a for that only its `stop` ends. */
+#include "lang/flow.h"
+#include "lang/hints.h"
 
 static size_t range_count(const Node *loop) { return loop->count - 2; }
 
-static Node *evaluate_step(Checker *c, Node *range) {
+static Node *evaluate_step(Checker *c, const Node *loop, Node *range) {
     Context *cx = c->cx;
     Node *one = ir_index(cx, 1);
     if (range->op != OP_IN_BY) return one;
     const char *name = FORMAT(c, "%s_step", range->text);
-    if (syntax_is_name(range->args[2], "_"))
+    Node *written = hinted_step(loop, range);
+    if (syntax_is_name(written, "_"))
         return to_variable(c, ir_make(cx, (Head){.op = OP_CHOICE}, NULL, 0), name);
-    Node *step = index_value_of(c, range->args[2], "a step");
+    Node *step = index_value_of(c, written, "a step");
     require_le(c, one, step,
                (Complaint){"a span's length must be at least 1, not {}", .values = {step}});
     step = index_max(cx, one, step);
@@ -33,12 +26,16 @@ static Node *evaluate_bound(Checker *c, Node *range, size_t which) {
                     FORMAT(c, "%s_%s", range->text, which ? "end" : "first"));
 }
 
-static Node *open_range(Checker *c, Node *range) {
-    Loc outer = enter_syntax(c, range);
+static void count_loop(Checker *c) {
     if (++c->loop_depth > MAX_LOOP_DEPTH) reject(c, "more than %d loops nest here", MAX_LOOP_DEPTH);
+}
+
+static Node *open_range(Checker *c, const Node *loop, Node *range) {
+    Loc outer = enter_syntax(c, range);
+    count_loop(c);
     Node *first = evaluate_bound(c, range, 0);
     Node *end = evaluate_bound(c, range, 1);
-    Node *index = ir_loop_variable(c->cx, range->text, first, end, evaluate_step(c, range));
+    Node *index = ir_loop_variable(c->cx, range->text, first, end, evaluate_step(c, loop, range));
     declare_name(c, range->text, ROLE_INDEX,
                  (Value){.kind = range->op == OP_IN_BY ? VALUE_SPAN : VALUE_DATA, .node = index});
     leave_syntax(c, outer);
@@ -54,116 +51,128 @@ static size_t group_end(const Node *loop, size_t first) {
     return end;
 }
 
-static void consider_carrying(Checker *c, CarriedList *list, Node *target, bool if_tensor) {
-    if (target->op == OP_NAMED) target = target->args[0];
-    target = subscripted(target);
-    Binding *binding = target->op == OP_NAME ? find_binding(c, target->text) : NULL;
-    if (!binding || (binding->role != ROLE_VAR && binding->role != ROLE_REF)) return;
-    if (if_tensor && !is_tensor(binding->value.node)) return;
-    for (size_t i = 0; i < list->count; i++)
-        if (list->items[i].binding == binding) return;
-    LIST_PUSH(&c->cx->arena, list, (Carried){.binding = binding});
+Bindings assigned_within(Checker *c, const Ranges *ranges) {
+    Bindings found = {0};
+    for (size_t i = ranges->end; i < ranges->syntax->count; i++)
+        find_assigned(c, ranges->syntax->args[i], &found);
+    return found;
 }
 
-static bool takes_refs(Checker *c, const Node *call) {
-    const Declaration *callee = find_declaration(c, call->text);
-    if (!callee || !declares_function(callee)) return false;
-    const Node *parameters = callee->syntax->args[FUNCTION_PARAMETERS];
-    for (size_t i = 0; i < parameters->count; i++)
-        if (parameters->args[i]->op == OP_BY_REF) return true;
-    return false;
+static void check_iteration(Checker *c, Node *loop) {
+    Frame *frame = c->frame;
+    Binding *has_left = frame->has_left;
+    bool is_followed = frame->is_followed;
+    frame->has_left = new_flag(c, "has_left");
+    frame->is_followed = false;
+    check_hints(c, loop->args[loop->count - 2]);
+    check_body(c, ir_last(loop), false);
+    frame->has_left = has_left;
+    frame->is_followed = is_followed;
 }
 
-/* Every outer variable that this syntax may assign. */
-static void find_candidates(Checker *c, Node *syntax, CarriedList *list) {
-    if (syntax->op >= OP_ASSIGN && syntax->op <= OP_ASSIGN_DIV)
-        consider_carrying(c, list, syntax->args[0], false);
-    bool may_pass_refs = syntax->op == OP_CALL && takes_refs(c, syntax);
-    for (size_t i = 0; i < syntax->count; i++) {
-        if (may_pass_refs) consider_carrying(c, list, syntax->args[i], true);
-        find_candidates(c, syntax->args[i], list);
-    }
-}
+static void check_ranges(Checker *c, Node *loop, size_t first);
 
-static CarriedList begin_carrying(Checker *c, Node *loop, size_t next_range) {
-    CarriedList list = {0};
-    for (size_t i = next_range; i < loop->count; i++) find_candidates(c, loop->args[i], &list);
-    for (size_t i = 0; i < list.count; i++) {
-        Carried *carried = &list.items[i];
-        Binding *binding = carried->binding;
-        carried->initial = binding->value.node;
-        carried->variable = ir_data_variable(c->cx, binding->name, carried->initial->type);
-        carried->was_accumulated = binding->is_accumulated;
-        binding->is_accumulated = false;
-        binding->value = data_value(carried->variable);
-    }
-    return list;
-}
-
-static void finish_loop(Checker *c, Op op, Nodes indices, CarriedList list, Nodes body) {
-    Context *cx = c->cx;
-    Nodes operands = {0};
-    Nodes yields = {0};
-    Nodes unchanged = {0};
-    Nodes initials = {0};
-    for (size_t i = 0; i < list.count; i++) {
-        Carried *carried = &list.items[i];
-        Node *last = carried->binding->value.node;
-        if (last == carried->variable) {
-            nodes_push(cx, &unchanged, carried->variable);
-            nodes_push(cx, &initials, carried->initial);
-            carried->binding->value.node = carried->initial;
-        } else {
-            if (op == OP_PARALLEL)
-                check_independence(c, indices, body, carried->variable, carried->binding);
-            nodes_push(cx, &operands, IR(cx, OP_CARRY, carried->variable, carried->initial));
-            nodes_push(cx, &yields, last);
-            carried->binding->value.node = carried->variable;
-        }
-        carried->binding->is_accumulated |= carried->was_accumulated;
-    }
-    if (yields.count) nodes_push(cx, &body, ir_list(cx, OP_YIELD, yields));
-    for (size_t i = 0; i < indices.count; i++)
-        nodes_push(cx, &operands, IR(cx, OP_OVER, indices.items[i]));
-    Node *block = ir_block(cx, body);
-    if (unchanged.count)
-        block = ir_substitute(cx, block, unchanged.items, initials.items, unchanged.count);
-    nodes_push(cx, &operands, block);
-    nodes_push(cx, c->statements, ir_list(cx, op, operands));
+Node *build_nest(Checker *c, const Ranges *ranges, const Tier *tiers, size_t count) {
+    Nest *nest = c->frame->nest;
+    Binding *scope = c->scope;
+    Loop loop;
+    begin_loop(c, &loop, tiers->indices, assigned_within(c, ranges));
+    if (!nest->stop) nest->stop = new_flag(c, "stops");
+    if (count > 1)
+        nodes_push(c->cx, c->statements, build_nest(c, ranges, tiers + 1, count - 1));
+    else if (ranges->end < range_count(ranges->syntax))
+        check_ranges(c, ranges->syntax, ranges->end);
+    else
+        check_iteration(c, ranges->syntax);
+    c->scope = scope;
+    return end_loop(c, &loop, tiers->op, tiers->indices, nest->stop->value.node);
 }
 
 static void check_ranges(Checker *c, Node *loop, size_t first) {
-    size_t end = group_end(loop, first);
-    bool may_be_skipped = c->may_be_skipped;
-    Nodes indices = {0};
-    for (size_t i = first; i < end; i++) nodes_push(c->cx, &indices, open_range(c, loop->args[i]));
-    for (size_t i = 0; i < indices.count; i++)
-        c->may_be_skipped |=
-            !index_proves_lt(c->cx, range_first(indices.items[i]), range_end(indices.items[i]));
-    CarriedList carried = begin_carrying(c, loop, end);
-    Nodes *outer = c->statements;
-    Nodes body = {0};
-    c->statements = &body;
-    if (end < range_count(loop)) {
-        check_ranges(c, loop, end);
-    } else {
-        check_hints(c, loop->args[end]);
-        check_body(c, ir_last(loop), false);
-    }
-    c->statements = outer;
-    c->may_be_skipped = may_be_skipped;
-    c->loop_depth -= (unsigned)indices.count;
-    finish_loop(c, loop->op == OP_LOOP ? OP_FOR : OP_PARALLEL, indices, carried, body);
+    Ranges ranges = {loop, .end = group_end(loop, first)};
+    for (size_t i = first; i < ranges.end; i++)
+        nodes_push(c->cx, &ranges.indices, open_range(c, loop, loop->args[i]));
+    if (loop->op == OP_PARALLEL_LOOP)
+        check_parallel(c, &ranges);
+    else
+        nodes_push(c->cx, c->statements,
+                   build_nest(c, &ranges, &(Tier){OP_FOR, ranges.indices}, 1));
+    c->loop_depth -= (unsigned)ranges.indices.count;
+}
+
+/* After a nest, a `return` inside it goes on to leave whatever is around it. */
+static void pass_return_on(Checker *c, Node *returned_before) {
+    Frame *frame = c->frame;
+    Value has_returned = frame->has_returned->value;
+    if (has_returned.node == returned_before) return;
+    set_binding(c, frame->has_left, has_returned);
+    if (frame->nest)
+        set_binding(c, frame->nest->stop, has_returned);
+    else
+        set_binding(c, frame->has_returned, data_value(returned_before));
 }
 
 void check_loop(Checker *c, Node *syntax) {
-    if (c->open) unsupported(c, "a loop in a function that is called for each implicit index");
+    need_statements(c);
+    Frame *frame = c->frame;
+    Frame outer = *frame;
+    Node *returned_before = frame->has_returned->value.node;
     Binding *scope = c->scope;
     Binding *block = c->block;
+    Nest nest = {.loc = c->place, .is_parallel = syntax->op == OP_PARALLEL_LOOP};
     c->block = scope;
-    c->frame->nesting++;
+    frame->nest = &nest;
+    if (nest.is_parallel) frame->parallel = &nest;
     check_ranges(c, syntax, 0);
-    c->frame->nesting--;
+    frame->nest = outer.nest;
+    frame->parallel = outer.parallel;
     c->scope = scope;
     c->block = block;
+    pass_return_on(c, returned_before);
+}
+
+static void check_turn(Checker *c, Node *syntax, Node *condition) {
+    Binding *stop = c->frame->nest->stop;
+    if (condition->op == OP_CONSTANT) {
+        if (condition->value.i) check_iteration(c, syntax);
+        if (!condition->value.i) set_binding(c, stop, data_value(truth(c, true)));
+        return;
+    }
+    Fork fork;
+    begin_fork(c, &fork, condition);
+    begin_side(c, &fork, true);
+    check_iteration(c, syntax);
+    end_side(c, (Value){0});
+    begin_side(c, &fork, false);
+    set_binding(c, stop, data_value(truth(c, true)));
+    end_side(c, (Value){0});
+    join_sides(c, &fork);
+}
+
+void check_while(Checker *c, Node *syntax) {
+    need_statements(c);
+    Context *cx = c->cx;
+    Frame *frame = c->frame;
+    Nest *outer = frame->nest;
+    Node *returned_before = frame->has_returned->value.node;
+    Nodes indices = {0};
+    nodes_push(cx, &indices, ir_index_variable(cx, "turn", ir_index(cx, INT64_MAX)));
+    Bindings assigned = {0};
+    find_assigned(c, syntax, &assigned);
+    count_loop(c);
+    Loop loop;
+    begin_loop(c, &loop, indices, assigned);
+    Nest nest = {.stop = new_flag(c, "stops"), .loc = c->place};
+    frame->nest = &nest;
+    Node *condition = evaluate_condition(c, syntax->args[0], "while");
+    check_turn(c, syntax, condition);
+    frame->nest = outer;
+    nodes_push(cx, loop.outer_statements,
+               end_loop(c, &loop, OP_FOR, indices, nest.stop->value.node));
+    c->loop_depth--;
+    bool returns = frame->has_returned->value.node != returned_before;
+    pass_return_on(c, returned_before);
+    /* Nothing but a return ends it. */
+    if (returns && is_integer_constant(condition, 1) && !nest.has_break)
+        set_binding(c, frame->has_left, data_value(truth(c, true)));
 }

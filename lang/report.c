@@ -167,6 +167,7 @@ const char *describe_value(Checker *c, Value value) {
     case VALUE_SPAN: return FORMAT(c, "the span '%s'", value.node->text);
     case VALUE_LIST: return "a list";
     case VALUE_TUPLE: return FORMAT(c, "%zu results", value.items.count);
+    case VALUE_STRUCT: return FORMAT(c, "the struct %s", value.node->text);
     case VALUE_STRING: return "a string";
     case VALUE_ANY: break;
     }

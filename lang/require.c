@@ -1,13 +1,14 @@
-/* require.c: naming values, and proving or checking what a program relies on.
+/* require.c: proving or checking what a program relies on.
  *
  * A requirement under open indices must hold for all their values. It waits for their ranges, and
  * is then proved, or checked once at its worst case, or checked in loops, ahead of the statement.
- */
-#include "lang/checker.h"
+ * In a side of an `if` it need hold only where that side is taken. */
+#include "lang/flow.h"
 
 #include <string.h>
 
-enum { LEFT, RIGHT, FIRST_VALUE, TERM_COUNT = FIRST_VALUE + 2 };
+/* GUARD is the condition to test before checking, and KNOWN all that holds there. */
+enum { LEFT, RIGHT, FIRST_VALUE, GUARD = FIRST_VALUE + 2, KNOWN, TERM_COUNT };
 
 struct Requirement {
     Op relation; /* OP_LE or OP_EQ between two indices; OP_CHECK for any condition, on the left */
@@ -15,15 +16,8 @@ struct Requirement {
     const char *message;
     Loc loc;
     OpenIndex *open;
-    bool is_guarded;
     bool may_wrap; /* the left side, taken at its largest, could overflow and so look small */
 };
-
-bool depends_on_indices(Checker *c, Node *node) {
-    for (const OpenIndex *index = c->open; index; index = index->outer)
-        if (ir_mentions(c->cx, node, index->placeholder)) return true;
-    return false;
-}
 
 static bool terms_mention(Checker *c, const Requirement *r, const Node *variable) {
     for (size_t i = 0; i < TERM_COUNT; i++)
@@ -58,14 +52,15 @@ static bool is_proved(Checker *c, const Requirement *r) {
     if (r->relation == OP_CHECK) return a->op == OP_CONSTANT && a->value.i;
     a = index_sealed(c->cx, a);
     b = index_sealed(c->cx, b);
-    return index_proves_le(c->cx, a, b) && (r->relation == OP_LE || index_proves_le(c->cx, b, a));
+    Node *known = r->terms[KNOWN];
+    return proves_le(c, known, a, b) && (r->relation == OP_LE || proves_le(c, known, b, a));
 }
 
 /* An assertion is left to run time even when it is sure to fail. */
 static bool is_refuted(Checker *c, const Requirement *r) {
     Node *a = r->terms[LEFT];
     Node *b = r->terms[RIGHT];
-    if (r->relation == OP_CHECK || r->is_guarded || c->may_be_skipped) return false;
+    if (r->relation == OP_CHECK || r->terms[KNOWN] || c->may_be_skipped) return false;
     return index_proves_lt(c->cx, b, a) || (r->relation == OP_EQ && index_proves_lt(c->cx, a, b));
 }
 
@@ -90,20 +85,32 @@ static const char *spell_message(Checker *c, const Requirement *r, bool at_run_t
     return text_string(&text);
 }
 
-/* `excuse`, if not null, is a condition under which the requirement is void. */
-static Node *make_check(Checker *c, const Requirement *r, Node *excuse) {
-    if (r->is_guarded && r->relation != OP_CHECK)
-        unsupported(c, "a subscript or size that is not provably valid, in a side of an 'if', "
-                       "'&&' or '||' that is chosen at run time");
+static Node *holding_condition(Checker *c, const Requirement *r) {
     Node *condition = r->terms[LEFT];
     if (r->relation != OP_CHECK) condition = IR(c->cx, r->relation, condition, r->terms[RIGHT]);
     if (r->may_wrap) {
         Node *is_natural = IR(c->cx, OP_LE, ir_index(c->cx, 0), r->terms[LEFT]);
         condition = IR(c->cx, OP_AND, is_natural, condition);
     }
-    if (excuse) condition = IR(c->cx, OP_OR, excuse, condition);
-    return ir_check(c->cx, condition, spell_message(c, r, true), r->terms + FIRST_VALUE,
-                    value_count(r));
+    return condition;
+}
+
+static Node *only_if(Checker *c, Node *condition, Node *statement) {
+    Node *nothing = ir_block(c->cx, (Nodes){0});
+    return IR(c->cx, OP_IF, condition, IR(c->cx, OP_BLOCK, statement), nothing);
+}
+
+/* `excuse`, if not null, is a condition under which the requirement is void. */
+static Node *make_check(Checker *c, const Requirement *r, Node *excuse) {
+    Context *cx = c->cx;
+    Node *condition = holding_condition(c, r);
+    /* An excused check must not make reads whose own checks were excused. */
+    bool may_read = r->terms[GUARD] || ir_contains(cx, condition, OP_AT);
+    if (excuse && !may_read) condition = IR(cx, OP_OR, excuse, condition);
+    Node *check =
+        ir_check(cx, condition, spell_message(c, r, true), r->terms + FIRST_VALUE, value_count(r));
+    if (r->terms[GUARD]) check = only_if(c, r->terms[GUARD], check);
+    return excuse && may_read ? only_if(c, negation(c, excuse), check) : check;
 }
 
 static void check_once(Checker *c, const Requirement *r, Node *excuse) {
@@ -148,7 +155,8 @@ static bool take_worst_case(Checker *c, Requirement *r, Nodes loops) {
         Node *loop = loops.items[i];
         if (bounds_inner_loop(c, loops, i)) return false;
         if (!terms_mention(c, r, loop)) continue;
-        if (r->relation != OP_LE) return false;
+        if (r->relation != OP_LE || (r->terms[GUARD] && ir_mentions(cx, r->terms[GUARD], loop)))
+            return false;
         Node *stride = index_stride(cx, index_sub(cx, r->terms[RIGHT], r->terms[LEFT]), loop);
         if (!stride || is_huge(stride)) return false;
         if (index_proves_le(cx, zero, stride))
@@ -175,6 +183,15 @@ static Node *any_empty(Checker *c, Nodes loops) {
     return any;
 }
 
+/* A guard is tested for each element only if the requirement would fail without it. */
+static Node *unless_always_met(Checker *c, Requirement r, Nodes loops, Node *statement) {
+    r.terms[GUARD] = r.terms[KNOWN] = NULL;
+    if (!take_worst_case(c, &r, loops)) return statement;
+    Node *is_met = holding_condition(c, &r);
+    return ir_contains(c->cx, is_met, OP_AT) ? statement
+                                             : only_if(c, negation(c, is_met), statement);
+}
+
 static void check_in_loops(Checker *c, const Requirement *r, Nodes loops) {
     Context *cx = c->cx;
     Node *statement = make_check(c, r, NULL);
@@ -188,7 +205,8 @@ static void check_in_loops(Checker *c, const Requirement *r, Nodes loops) {
         }
         statement = ir_for(cx, loop, (Nodes){.items = &statement, .count = 1});
     }
-    nodes_push(cx, c->statements, statement);
+    nodes_push(cx, c->statements,
+               r->terms[GUARD] ? unless_always_met(c, *r, loops, statement) : statement);
 }
 
 static bool never_runs(Checker *c, Nodes loops) {
@@ -231,44 +249,15 @@ void settle_before(Checker *c, Node *hoisted) {
     if (c->pending.count && ir_contains(c->cx, hoisted, OP_AT)) settle_requirements(c);
 }
 
-Node *to_variable(Checker *c, Node *value, const char *name) {
-    if (value->op == OP_VAR) return value;
-    if (depends_on_indices(c, value))
-        unsupported(c, "'@' or an assignment to part of a tensor, on operands that depend on an "
-                       "implicit index");
-    settle_before(c, value);
-    return ir_let(c->cx, c->statements, name, value);
-}
-
-enum { MAX_UNNAMED_WEIGHT = 24 };
-
-Node *to_named(Checker *c, Node *value, const char *name) {
-    if (value->op == OP_CONSTANT) return value;
-    if (c->open && (!is_tensor(value) || depends_on_indices(c, value))) return value;
-    /* Sizes are compared as expressions, so simple integers stay in sight. */
-    if (!is_tensor(value) && element_is_integer(element_of(value)) &&
-        value->weight <= MAX_UNNAMED_WEIGHT && !ir_contains(c->cx, value, OP_AT) &&
-        !ir_contains(c->cx, value, OP_REDUCE))
-        return value;
-    return to_variable(c, value, name);
-}
-
-static Node *name_read(Rewriter *r, Node *node) {
-    Checker *c = r->state;
-    if (node->op != OP_AT && node->op != OP_REDUCE && node->op != OP_MATMUL) return NULL;
-    if (depends_on_indices(c, node)) return node;
-    /* One name for one read, so that equal sizes look equal. */
-    for (size_t i = c->statements->count; i-- > 0;) {
-        const Node *earlier = c->statements->items[i];
-        if (earlier->op == OP_LET && earlier->args[1] == node) return earlier->args[0];
+/* Tells the sides around a requirement that what they hold may not be computed without them. */
+static void rely_on_sides(Checker *c, const Requirement *r) {
+    for (Side *side = c->side; side; side = side->outer) {
+        bool follows_index = false;
+        for (const OpenIndex *index = side->open; index; index = index->outer)
+            follows_index |= terms_mention(c, r, index->placeholder);
+        side->is_relied_on = true;
+        side->pins_values |= !follows_index;
     }
-    return to_variable(c, node, "length");
-}
-
-Node *read_once(Checker *c, Node *size) {
-    if (!index_follows_data(c->cx, size)) return size;
-    return index_simplify(c->cx,
-                          rewrite(&(Rewriter){.cx = c->cx, .before = name_read, .state = c}, size));
 }
 
 static void require(Checker *c, Op relation, Node *a, Node *b, Complaint complaint) {
@@ -276,16 +265,21 @@ static void require(Checker *c, Op relation, Node *a, Node *b, Complaint complai
                      .terms = {a, b, complaint.values[0], complaint.values[1]},
                      .message = complaint.message,
                      .loc = c->place,
-                     .open = c->open,
-                     .is_guarded = c->guard != NULL};
+                     .open = c->open};
     if (is_proved(c, &r)) return;
-    if (!c->open || (!complaint.is_per_element && can_settle(c, &r))) {
-        settle_before(c, a);
-        if (b) settle_before(c, b);
-        check_once(c, &r, NULL);
+    if (c->side) {
+        if (relation != OP_CHECK) rely_on_sides(c, &r);
+        r.terms[GUARD] = c->side->guard;
+        r.terms[KNOWN] = c->side->known;
+        if (is_proved(c, &r)) return;
+    }
+    if (c->open && (complaint.is_per_element || !can_settle(c, &r))) {
+        LIST_PUSH(&c->cx->arena, &c->pending, r);
         return;
     }
-    LIST_PUSH(&c->cx->arena, &c->pending, r);
+    for (size_t i = 0; i < KNOWN; i++)
+        if (r.terms[i]) settle_before(c, r.terms[i]);
+    check_once(c, &r, NULL);
 }
 
 void require_le(Checker *c, Node *a, Node *b, Complaint complaint) {
@@ -302,6 +296,5 @@ void require_same_size(Checker *c, Node *a, Node *b, const char *what) {
 }
 
 void require_true(Checker *c, Node *condition, const char *message) {
-    if (c->guard) condition = IR(c->cx, OP_OR, IR(c->cx, OP_NOT, c->guard), condition);
     require(c, OP_CHECK, condition, NULL, (Complaint){.message = message, .is_per_element = true});
 }

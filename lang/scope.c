@@ -1,5 +1,5 @@
 /* scope.c: what a name means. Locals come first, then the file, then what is built in. */
-#include "lang/report.h"
+#include "lang/flow.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,7 +9,7 @@ static const struct {
     double value;
 } constants[] = {{"inf", INFINITY}, {"nan", NAN}, {"pi", M_PI}};
 
-static const char *const later_types[] = {"f8e4m3", "f8e5m2", "bfp8", "bfp4"};
+static const char *const tensix_types[] = {"bfp8", "bfp4"};
 
 static Binding *search(Binding *scope, const Binding *end, const char *name) {
     for (; scope != end; scope = scope->outer)
@@ -22,9 +22,10 @@ Binding *find_binding(const Checker *c, const char *name) { return search(c->sco
 Binding *declare_name(Checker *c, const char *name, Role role, Value value) {
     const Binding *earlier = search(c->scope, c->block, name);
     if (earlier && earlier->role != ROLE_SIZE && strcmp(name, "_") != 0)
-        reject(c, "'%s' is already declared on line %u", name, earlier->loc.line);
-    Binding *binding = arena_alloc(&c->cx->arena, sizeof *binding);
-    *binding = (Binding){name, role, value, c->place, c->region, .outer = c->scope};
+        reject_with_note(c, earlier->loc, "the first declaration is here",
+                         "'%s' is already declared on line %u", name, earlier->loc.line);
+    Binding *binding = new_binding(c, name, role, value);
+    binding->outer = c->scope;
     binding->count = c->scope ? c->scope->count + 1 : 1;
     if (binding->count > MAX_NAMES)
         reject(c, "a function has at most %d names in scope", MAX_NAMES);
@@ -41,6 +42,10 @@ void enter_frame(Checker *c, Frame *frame, Declaration *declaration) {
                      .call = c->place,
                      .caller_scope = c->scope,
                      .caller_block = c->block};
+    if (!c->ledger) c->ledger = arena_alloc(&c->cx->arena, sizeof *c->ledger);
+    frame->result = new_binding(c, "result", ROLE_VAR, (Value){0});
+    frame->has_returned = new_flag(c, "has_returned");
+    frame->has_left = new_flag(c, "has_left");
     declaration->is_active = true;
     c->frame = frame;
     c->scope = c->block = NULL;
@@ -109,20 +114,22 @@ static Value evaluate_alias(Checker *c, Declaration *alias) {
 
 Value evaluate_name(Checker *c, const char *name) {
     if (!strcmp(name, "_")) return (Value){.kind = VALUE_ANY};
-    const Binding *binding = find_binding(c, name);
-    if (binding) return binding->value;
+    Binding *binding = find_binding(c, name);
+    if (binding) return read_binding(c, binding);
     Declaration *declaration = find_declaration(c, name);
     Op declared = declaration ? declaration->syntax->op : OP_OMITTED;
     if (declared == OP_DECLARE_CONST) return evaluate_constant(c, declaration);
     if (declared == OP_ALIAS) return evaluate_alias(c, declaration);
-    if (declared == OP_STRUCT) unsupported(c, "structs");
+    if (declared == OP_STRUCT)
+        reject(c, "'%s' is a struct; build one with %s(field=value, ...)", name, name);
     Value value;
     if (find_builtin_value(c, name, &value)) return value;
     binding = search(c->fallback, NULL, name);
-    if (binding) return binding->value;
+    if (binding) return read_binding(c, binding);
     if (declaration) reject(c, "'%s' is a function; call it with (...)", name);
-    for (size_t i = 0; i < COUNT_OF(later_types); i++)
-        if (!strcmp(later_types[i], name)) unsupported(c, FORMAT(c, "the type %s", name));
+    for (size_t i = 0; i < COUNT_OF(tensix_types); i++)
+        if (!strcmp(tensix_types[i], name))
+            reject(c, "not supported yet on tensix, which alone has it: the type %s", name);
     reject_unknown(c, name, false);
 }
 
@@ -130,7 +137,8 @@ static void suggest_declarations(Suggestion *suggestion, const Module *module, b
     for (size_t i = 0; i < module->declarations.count; i++) {
         const Declaration *declaration = &module->declarations.items[i];
         if (module->is_library && *declaration->name == '_') continue;
-        if ((!declaration->syntax || declares_function(declaration)) == is_called)
+        bool is_struct = declaration->syntax && declaration->syntax->op == OP_STRUCT;
+        if (is_struct || (!declaration->syntax || declares_function(declaration)) == is_called)
             suggestion_consider(suggestion, declaration->name);
     }
 }

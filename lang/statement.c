@@ -1,52 +1,116 @@
-/* statement.c: blocks and declarations. */
+/* statement.c: blocks, declarations and `if`. */
+#include "lang/flow.h"
 #include "lang/host.h"
-#include "lang/report.h"
 
 Value initial_value(Checker *c, Node *declaration, Value value) {
     Node *type = declaration->args[0];
     if (type->op != OP_OMITTED) {
         bind_sizes(c, type, value);
-        const char *what = FORMAT(c, "'%s'", declaration->text);
-        return data_value(conform(c, value, type, FIT_INITIALISE, what));
+        return conform_value(c, value, type, FIT_INITIALISE, FORMAT(c, "'%s'", declaration->text));
     }
     /* A const may also name a shape, a span, a type or a message. */
     bool is_kept = value.kind == VALUE_LIST || value.kind == VALUE_SPAN ||
                    value.kind == VALUE_TYPE || value.kind == VALUE_STRING;
-    return is_kept && declaration->op == OP_DECLARE_CONST ? value : data_value(to_data(c, value));
+    if (value.kind == VALUE_STRUCT || (is_kept && declaration->op == OP_DECLARE_CONST))
+        return value;
+    return data_value(to_data(c, value));
+}
+
+static bool has_left(const Checker *c) {
+    return is_integer_constant(c->frame->has_left->value.node, 1);
+}
+
+/* The value that a statement ends in. If that is an `if`, its sides may leave the statement. */
+static Value whole_value(Checker *c, Node *syntax) {
+    if (syntax->op != OP_CONDITIONAL) return value_of(c, syntax);
+    Loc outer = enter_syntax(c, syntax);
+    Value value = evaluate_conditional(c, syntax);
+    leave_syntax(c, outer);
+    return value;
 }
 
 static void declare_value(Checker *c, const char *name, Role role, Value value) {
-    if (value.kind == VALUE_DATA) value.node = to_named(c, value.node, name);
-    declare_name(c, name, role, value);
-}
-
-static Value zero_value(Checker *c, Node *declaration) {
-    if (declaration->args[0]->op == OP_OMITTED) reject(c, "a var needs a type or a value");
-    Node *type = evaluate_type(c, declaration->args[0]);
-    Node *zero = ir_number(c->cx, element_of(type), 0);
-    return data_value(rank_of(type) ? IR(c->cx, OP_BROADCAST, type, zero) : zero);
+    declare_name(c, name, role, named_value(c, value, name));
 }
 
 static void check_declaration(Checker *c, Node *syntax) {
-    Value value = syntax->count < 2 ? zero_value(c, syntax)
-                                    : initial_value(c, syntax, value_of_initialiser(c, syntax));
-    declare_value(c, syntax->text, syntax->op == OP_DECLARE_VAR ? ROLE_VAR : ROLE_CONST, value);
+    Role role = syntax->op == OP_DECLARE_VAR ? ROLE_VAR : ROLE_CONST;
+    if (syntax->count < 2) {
+        if (syntax->args[0]->op == OP_OMITTED) reject(c, "a var needs a type or a value");
+        declare_value(c, syntax->text, role, zero_of_type(c, syntax->args[0]));
+        return;
+    }
+    Value value = syntax->args[1]->op == OP_CONDITIONAL ? whole_value(c, syntax->args[1])
+                                                        : value_of_initialiser(c, syntax);
+    if (!has_left(c)) declare_value(c, syntax->text, role, initial_value(c, syntax, value));
 }
 
 static void check_unpacking(Checker *c, Node *syntax) {
     const Node *names = syntax->args[0];
-    Value tuple = value_of(c, syntax->args[1]);
+    Value tuple = whole_value(c, syntax->args[1]);
+    if (has_left(c)) return;
     if (tuple.kind != VALUE_TUPLE || tuple.items.count != names->count)
         reject(c, "cannot unpack %s into %zu name%s", describe_value(c, tuple), names->count,
                plural(names->count));
     Role role = syntax->op == OP_UNPACK_VAR ? ROLE_VAR : ROLE_CONST;
-    for (size_t i = 0; i < names->count; i++)
-        declare_value(c, names->args[i]->text, role, data_value(to_data(c, tuple.items.items[i])));
+    for (size_t i = 0; i < names->count; i++) {
+        Value item = tuple.items.items[i];
+        locate(c, names->args[i]->loc);
+        declare_value(c, names->args[i]->text, role,
+                      item.kind == VALUE_STRUCT ? item : data_value(to_data(c, item)));
+    }
+}
+
+Node *evaluate_condition(Checker *c, Node *syntax, const char *keyword) {
+    Loc outer = enter_syntax(c, syntax);
+    Node *condition = to_bool(c, value_of(c, syntax), "a condition");
+    if (is_tensor(condition))
+        reject(c,
+               "'%s' needs one bool, not %s; use any(c) or all(c), or to choose per element "
+               "where(c, a, b)",
+               keyword, ir_describe(c->cx, condition->type));
+    for (size_t i = 0; i < c->fixed_at_one.count; i++)
+        condition = ir_replace(c->cx, condition, c->fixed_at_one.items[i], ir_index(c->cx, 1));
+    leave_syntax(c, outer);
+    return condition;
+}
+
+/* The statements of a body from `next` on. */
+typedef struct {
+    Node *body;
+    size_t next;
+    bool wants_value;
+} Rest;
+
+static Value check_rest(Checker *c, Rest rest);
+
+static Value check_side(Checker *c, Node *conditional, bool taken, bool wants_value) {
+    size_t position = taken ? 1 : 2;
+    return position < conditional->count ? check_body(c, conditional->args[position], wants_value)
+                                         : (Value){0};
+}
+
+static Value check_if(Checker *c, Node *syntax, bool wants_value) {
+    Node *condition = evaluate_condition(c, syntax->args[0], "if");
+    if (condition->op == OP_CONSTANT)
+        return check_side(c, syntax, condition->value.i != 0, wants_value);
+    Fork fork;
+    begin_fork(c, &fork, condition);
+    for (int taken = 1; taken >= 0; taken--) {
+        begin_side(c, &fork, taken);
+        end_side(c, check_side(c, syntax, taken, wants_value));
+    }
+    return join_sides(c, &fork);
+}
+
+Value evaluate_conditional(Checker *c, Node *syntax) {
+    if (syntax->count < 3) reject(c, "an 'if' that gives a value needs an 'else'");
+    return check_if(c, syntax, true);
 }
 
 static void check_effect(Checker *c, Node *syntax) {
     if (syntax->op == OP_CONDITIONAL) {
-        evaluate_conditional(c, syntax, false);
+        check_if(c, syntax, false);
         return;
     }
     Value value = value_of(c, syntax);
@@ -56,6 +120,8 @@ static void check_effect(Checker *c, Node *syntax) {
 }
 
 static void check_statement(Checker *c, Node *syntax) {
+    Node *conditional = distribute_over_sides(c, syntax);
+    if (conditional) syntax = conditional;
     switch (syntax->op) {
     case OP_DECLARE_CONST:
     case OP_DECLARE_VAR: check_declaration(c, syntax); break;
@@ -69,33 +135,103 @@ static void check_statement(Checker *c, Node *syntax) {
     case OP_EVALUATE: check_effect(c, syntax->args[0]); break;
     case OP_LOOP:
     case OP_PARALLEL_LOOP: check_loop(c, syntax); break;
+    case OP_WHILE_LOOP: check_while(c, syntax); break;
     case OP_LEAVE: check_return(c, syntax); break;
-    case OP_WHILE_LOOP:
     case OP_BREAK_LOOP:
-    case OP_CONTINUE_LOOP: unsupported(c, FORMAT(c, "'%s'", op_info(syntax->op)->spelling));
+    case OP_CONTINUE_LOOP: check_loop_exit(c, syntax); break;
     default:
         reject(c, "'%s' belongs in a kernel",
                syntax->op == OP_THREAD_BODY ? syntax->text : op_info(syntax->op)->spelling);
     }
 }
 
+/* After a statement that may have left, the rest runs only if it has not. */
+static Value check_rest_unless_left(Checker *c, Rest rest) {
+    Frame *frame = c->frame;
+    Fork fork;
+    begin_fork(c, &fork, frame->has_left->value.node);
+    begin_side(c, &fork, true);
+    set_binding(c, frame->has_left, data_value(truth(c, true)));
+    end_side(c, (Value){0});
+    begin_side(c, &fork, false);
+    set_binding(c, frame->has_left, data_value(truth(c, false)));
+    set_binding(c, frame->result, (Value){0});
+    end_side(c, check_rest(c, rest));
+    return join_sides(c, &fork);
+}
+
+/* Of an `if` statement that has one side that always leaves, the other side; else -1. */
+static int staying_side(const Node *statement) {
+    const Node *syntax = statement->op == OP_EVALUATE ? statement->args[0] : statement;
+    if (syntax->op != OP_CONDITIONAL) return -1;
+    bool else_leaves = syntax->count > 2 && always_leaves(syntax->args[2]);
+    return always_leaves(syntax->args[1]) == else_leaves ? -1 : else_leaves;
+}
+
+/* The rest of the body goes into the side that stays, so no flag is needed to skip it. */
+static Value check_if_and_rest(Checker *c, Node *syntax, Node *condition, bool stays, Rest rest) {
+    Frame *frame = c->frame;
+    bool is_followed = frame->is_followed;
+    Fork fork;
+    begin_fork(c, &fork, condition);
+    begin_side(c, &fork, !stays);
+    end_side(c, check_side(c, syntax, !stays, false));
+    begin_side(c, &fork, stays);
+    frame->is_followed = true;
+    check_side(c, syntax, stays, false);
+    frame->is_followed = is_followed;
+    end_side(c, check_rest(c, rest));
+    return join_sides(c, &fork);
+}
+
+/* Checks one statement, or more, and moves past them. */
+static Value check_next(Checker *c, Rest *rest) {
+    Frame *frame = c->frame;
+    Node *statement = rest->body->args[rest->next];
+    Rest after = {rest->body, rest->next + 1, rest->wants_value};
+    bool is_last = after.next == after.body->count;
+    if (frame->has_left->value.node->op != OP_CONSTANT) {
+        Value value = check_rest_unless_left(c, *rest);
+        rest->next = rest->body->count;
+        return value;
+    }
+    *rest = after;
+    if (is_last && rest->wants_value && statement->op == OP_EVALUATE && !always_leaves(rest->body))
+        return whole_value(c, statement->args[0]);
+    int stays = is_last ? -1 : staying_side(statement);
+    Node *syntax = stays < 0 ? NULL : statement->args[0];
+    Node *condition = syntax ? evaluate_condition(c, syntax->args[0], "if") : NULL;
+    if (condition && condition->op != OP_CONSTANT) {
+        rest->next = rest->body->count;
+        return check_if_and_rest(c, syntax, condition, stays, after);
+    }
+    bool is_followed = frame->is_followed;
+    frame->is_followed |= !is_last;
+    if (condition)
+        check_side(c, syntax, condition->value.i != 0, false);
+    else
+        attempt_statement(c, statement, check_statement);
+    frame->is_followed = is_followed;
+    return (Value){0};
+}
+
+static Value check_rest(Checker *c, Rest rest) {
+    Value value = {0};
+    while (rest.next < rest.body->count && !has_left(c)) {
+        Loc outer = enter_syntax(c, rest.body->args[rest.next]);
+        value = check_next(c, &rest);
+        leave_syntax(c, outer);
+    }
+    if (rest.wants_value && value.kind == VALUE_NOTHING && !has_left(c))
+        reject(c, "each side of this 'if' must end in a value");
+    return value;
+}
+
 Value check_body(Checker *c, Node *body, bool wants_value) {
     Binding *scope = c->scope;
     Binding *block = c->block;
     c->block = scope;
-    if (wants_value && (!body->count || ir_last(body)->op != OP_EVALUATE))
-        reject(c, "each side of this 'if' must end in a value");
-    c->frame->nesting += wants_value;
-    Value value = {0};
-    for (size_t i = 0; i < body->count && !c->frame->has_returned; i++) {
-        Loc outer = enter_syntax(c, body->args[i]);
-        if (wants_value && i + 1 == body->count)
-            value = value_of(c, body->args[i]->args[0]);
-        else
-            attempt_statement(c, body->args[i], check_statement);
-        leave_syntax(c, outer);
-    }
-    c->frame->nesting -= wants_value;
+    Value value = check_rest(c, (Rest){body, 0, wants_value});
     c->scope = scope;
     c->block = block;
     return value;

@@ -53,7 +53,7 @@ static Node *data_text(Checker *c, Node *value) {
     Element element = element_of(value);
     if (element == TYPE_STRING) return value;
     if (value->op == OP_CONSTANT) return ir_text(cx, constant_text(cx, value));
-    host_begin(c);
+    begin_effect(c);
     if (is_tensor(value))
         return host_get(c, TYPE_STRING, "tl_string_of_tensor",
                         IR_ARGS(to_variable(c, value, "shown")));

@@ -1,5 +1,5 @@
 /* subscript.c: subscripts narrow a view of a tensor, and each is required to be in range. */
-#include "lang/checker.h"
+#include "lang/flow.h"
 
 /* What one subscript selects from. */
 typedef struct {
@@ -56,7 +56,7 @@ static void note_stride(Checker *c, Node *syntax) {
         Node *product = syntax->args[1 - side];
         if (!index || product->op != OP_MUL) continue;
         Node *right = index_value_of(c, product->args[1], "a subscript");
-        if (depends_on_indices(c, right) || (is_loop_variable(right) && !is_size_variable(right)))
+        if (mentions_index(c, right) || (is_loop_variable(right) && !is_size_variable(right)))
             right = index_value_of(c, product->args[0], "a subscript");
         nodes_push(c->cx, &index->strides, right);
     }
@@ -145,11 +145,33 @@ static void push_composed(Checker *c, View *view, Pick outer, Pick inner) {
     LIST_PUSH(&c->cx->arena, view, inner);
 }
 
+View compose_views(Checker *c, View outer, View inner) {
+    if (!outer.count || !inner.count) return outer.count ? outer : inner;
+    View view = {0};
+    size_t next = 0;
+    for (size_t i = 0; i <= inner.count; i++) {
+        while (next < outer.count && outer.items[next].kind == PICK_ONE)
+            LIST_PUSH(&c->cx->arena, &view, outer.items[next++]);
+        if (i == inner.count) break;
+        if (inner.items[i].kind == PICK_NEW)
+            LIST_PUSH(&c->cx->arena, &view, inner.items[i]);
+        else
+            push_composed(c, &view, outer.items[next++], inner.items[i]);
+    }
+    return view;
+}
+
+const char *written_path(Checker *c, const Node *syntax) {
+    if (syntax->op == OP_NAME) return syntax->text;
+    const char *owner = syntax->op == OP_FIELD ? written_path(c, syntax->args[0]) : NULL;
+    return owner ? FORMAT(c, "%s.%s", owner, syntax->text) : NULL;
+}
+
 View apply_subscripts(Checker *c, View view, Node *syntax) {
     if (syntax->op != OP_SUBSCRIPT) return view;
     view = apply_subscripts(c, view, syntax->args[0]);
-    const Node *base = syntax->args[0];
-    const char *name = base->op == OP_NAME ? FORMAT(c, "'%s'", base->text) : "this tensor";
+    const char *path = written_path(c, syntax->args[0]);
+    const char *name = path ? FORMAT(c, "'%s'", path) : "this tensor";
     size_t rank = view_shape(c, view).rank;
     View narrowed = {0};
     size_t next = 0;
@@ -195,6 +217,9 @@ Node *read_view(Checker *c, Node *tensor, View view, const char *name) {
 
 Value evaluate_subscript(Checker *c, Node *syntax) {
     Node *base = subscripted(syntax);
+    Binding *variable = find_variable(c, base);
+    if (variable && variable->alias.binding && is_tensor(variable->value.node))
+        return data_value(read_place(c, place_within(c, variable, syntax)));
     Value value = value_of(c, base);
     if (value.kind == VALUE_TUPLE || value.kind == VALUE_TYPE || !is_tensor(to_data(c, value))) {
         if (syntax->args[1]->op == OP_STRING || syntax->args[1]->op == OP_CALL)

@@ -1,5 +1,5 @@
 /* types.c: written types, and fitting a value to one. */
-#include "lang/checker.h"
+#include "lang/flow.h"
 
 Node *expand_type(Checker *c, Node *syntax) {
     Module *module = c->frame->declaration->module;
@@ -81,12 +81,25 @@ void bind_sizes(Checker *c, Node *type, Value value) {
 }
 
 Node *conform(Checker *c, Value value, Node *type, Fit fit, const char *what) {
-    Node *wanted = written_type(c, type, value_shape(c, value));
+    bool is_struct = value.kind == VALUE_STRUCT;
+    Node *wanted = written_type(c, type, is_struct ? (Shape){0} : value_shape(c, value));
     const char *mismatch = FORMAT(c, "%s should be %s, but this is %s", what,
                                   ir_describe(c->cx, wanted), describe_value(c, value));
+    if (is_struct) reject_with_note(c, type->loc, "the type is written here", "%s", mismatch);
     if (fit == FIT_EXACTLY && element_of(to_data(c, value)) != element_of(wanted))
-        reject(c, "%s; ref needs the exact type", mismatch);
+        reject_with_note(c, type->loc, "the parameter's type is written here",
+                         "%s; ref needs the exact type", mismatch);
     Node *stored = to_stored(c, value, element_of(wanted), what);
     if (fit == FIT_INITIALISE) return broadcast_shape(c, stored, shape_of(wanted), mismatch);
     return fit_shape(c, stored, shape_of(wanted), mismatch);
+}
+
+Value conform_value(Checker *c, Value value, Node *type, Fit fit, const char *what) {
+    const Declaration *wanted = named_struct(c, type);
+    if (!wanted) return data_value(conform(c, value, type, fit, what));
+    if (value.kind != VALUE_STRUCT || value.node != wanted->syntax)
+        reject_with_note(c, type->loc, "the type is written here",
+                         "%s should be the struct %s, but this is %s", what, wanted->name,
+                         describe_value(c, value));
+    return value;
 }

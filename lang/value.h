@@ -23,6 +23,7 @@ typedef enum {
     VALUE_SPAN,
     VALUE_LIST,
     VALUE_TUPLE,
+    VALUE_STRUCT, /* `node` is its declaration, and `items` are its fields */
     VALUE_STRING,
     VALUE_ANY, /* _ */
 } ValueKind;

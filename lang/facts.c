@@ -1,0 +1,186 @@
+/* facts.c: what the condition of an `if` or a `while` tells about the indices under it.
+ *
+ * Each comparison becomes a margin that is not negative. A goal is proved by taking from it a
+ * multiple of a margin that cancels one of its atoms: t - k >= 0 proves x[t - k] outright. */
+#include "compiler/ir/polynomial.h"
+#include "lang/flow.h"
+
+/* Products of larger coefficients could wrap, and prove something false. */
+enum { LARGEST_COEFFICIENT = 1 << 24, MOST_STEPS = 200, MOST_FACTS_COMBINED = 3 };
+
+typedef struct {
+    Checker *c;
+    Nodes margins;
+    bool is_absurd;
+    int steps_left;
+} Facts;
+
+static bool is_moderate(Context *cx, Node *index) {
+    const Polynomial *p = polynomial_of(cx, index);
+    for (size_t i = 0; i < p->count; i++)
+        if (p->terms[i].coefficient > LARGEST_COEFFICIENT ||
+            p->terms[i].coefficient < -LARGEST_COEFFICIENT)
+            return false;
+    return true;
+}
+
+/* What is left to prove of `goal` once `margin` has cancelled its term's atom, or null. */
+static Node *eliminate(Context *cx, Node *goal, Node *margin, const Term *term) {
+    Node *atom = term->atoms[0];
+    if (!ir_mentions(cx, goal, atom)) return NULL;
+    int64_t scale = term->coefficient < 0 ? -term->coefficient : term->coefficient;
+    Node *multiple = index_stride(cx, goal, atom);
+    if (multiple) {
+        if (term->coefficient < 0) multiple = index_scale(cx, multiple, -1);
+        if (!index_proves_le(cx, ir_index(cx, 0), multiple)) return NULL;
+    } else {
+        multiple = ir_index(cx, 1);
+        Nodes quotients = ir_collect(cx, goal, OP_DIV);
+        const Node *divisor = quotients.count ? quotients.items[0]->args[1] : multiple;
+        bool is_small = divisor->op == OP_CONSTANT && divisor->value.i > 0 &&
+                        divisor->value.i <= LARGEST_COEFFICIENT;
+        scale = is_small ? divisor->value.i : 1;
+    }
+    Node *scaled = index_offset(cx, index_scale(cx, goal, scale), scale - 1);
+    return index_sub(cx, scaled, index_mul(cx, multiple, margin));
+}
+
+/* Whether goal >= 0, with at most `depth` of the margins. */
+static bool follows(Facts *f, Node *goal, int depth) {
+    Context *cx = f->c->cx;
+    if (f->steps_left-- <= 0 || !is_moderate(cx, goal)) return false;
+    if (index_proves_le(cx, ir_index(cx, 0), goal)) return true;
+    for (size_t i = 0; depth && i < f->margins.count; i++) {
+        Node *margin = f->margins.items[i];
+        if (index_proves_le(cx, margin, goal)) return true;
+        const Polynomial *p = polynomial_of(cx, margin);
+        for (size_t k = 0; k < p->count; k++) {
+            Node *rest = p->terms[k].degree == 1 ? eliminate(cx, goal, margin, &p->terms[k]) : NULL;
+            if (rest && follows(f, rest, depth - 1)) return true;
+        }
+    }
+    return false;
+}
+
+/* An integer as the subscript that has its value, or null. */
+static Node *as_index(Context *cx, Node *value) {
+    Element element = element_of(value);
+    if (!element_is_integer(element) || element == TYPE_U64) return NULL;
+    if (value->op == OP_CAST && element_is_integer(element_of(value->args[1]))) {
+        Element from = element_of(value->args[1]);
+        bool keeps_value = element_bytes(from) < element_bytes(element) &&
+                           (element_is_signed(element) || !element_is_signed(from));
+        if (keeps_value) value = value->args[1];
+    }
+    return index_sealed(cx, index_simplify(cx, ir_cast(cx, TYPE_I64, value)));
+}
+
+static void add_margin(Facts *f, Node *larger, Node *smaller, int64_t gap) {
+    Context *cx = f->c->cx;
+    nodes_push(cx, &f->margins, index_offset(cx, index_sub(cx, larger, smaller), -gap));
+}
+
+static void gather_comparison(Facts *f, const Node *comparison, bool holds) {
+    Context *cx = f->c->cx;
+    Op op = comparison->op;
+    bool is_flipped = op == OP_GT || op == OP_GE;
+    Node *a = as_index(cx, comparison->args[is_flipped]);
+    Node *b = as_index(cx, comparison->args[!is_flipped]);
+    if (!a || !b || !is_moderate(cx, a) || !is_moderate(cx, b)) return;
+    bool is_strict = op == OP_LT || op == OP_GT;
+    if (op != OP_EQ && op != OP_NE) {
+        add_margin(f, holds ? b : a, holds ? a : b, is_strict == holds);
+    } else if (holds == (op == OP_EQ)) {
+        add_margin(f, a, b, 0);
+        add_margin(f, b, a, 0);
+    } else if (follows(f, index_sub(cx, a, b), 1)) {
+        add_margin(f, a, b, 1);
+    } else if (follows(f, index_sub(cx, b, a), 1)) {
+        add_margin(f, b, a, 1);
+    }
+}
+
+static void gather(Facts *f, Node *condition, bool holds) {
+    if (f->steps_left-- <= 0) return;
+    Op op = condition->op;
+    Node *const *args = condition->args;
+    Node *meaning = op == OP_VAR ? map_get(&f->c->ledger->meanings, condition) : NULL;
+    if (meaning) {
+        gather(f, meaning, holds);
+    } else if (op == OP_CONSTANT) {
+        f->is_absurd |= (condition->value.i != 0) != holds;
+    } else if (op == OP_NOT) {
+        gather(f, args[0], !holds);
+    } else if (op == (holds ? OP_AND : OP_OR)) {
+        gather(f, args[0], holds);
+        gather(f, args[1], holds);
+    } else if (op >= OP_EQ && op <= OP_GE) {
+        gather_comparison(f, condition, holds);
+    }
+    for (size_t side = 1; op == OP_BRANCH && side < 3; side++) {
+        if (!is_integer_constant(args[3 - side], !holds)) continue;
+        gather(f, args[0], side == 1);
+        gather(f, args[side], holds);
+    }
+}
+
+bool proves_le(Checker *c, Node *known, Node *a, Node *b) {
+    if (index_proves_le(c->cx, a, b)) return true;
+    if (!known) return false;
+    Facts facts = {.c = c, .steps_left = MOST_STEPS};
+    gather(&facts, known, true);
+    if (facts.is_absurd) return true;
+    if (!facts.margins.count || !is_moderate(c->cx, a) || !is_moderate(c->cx, b)) return false;
+    for (int depth = 1; depth <= MOST_FACTS_COMBINED; depth++) {
+        facts.steps_left = MOST_STEPS / 4;
+        if (follows(&facts, index_sub(c->cx, b, a), depth)) return true;
+    }
+    return false;
+}
+
+Node *negation(Checker *c, Node *condition) {
+    return condition->op == OP_NOT ? condition->args[0] : IR(c->cx, OP_NOT, condition);
+}
+
+Node *choose(Checker *c, Node *condition, Node *a, Node *b, bool is_lazy) {
+    Context *cx = c->cx;
+    if (condition->op == OP_NOT) return choose(c, condition->args[0], b, a, is_lazy);
+    if (is_lazy && (ir_contains(cx, a, OP_AT) || ir_contains(cx, b, OP_AT)))
+        return IR(cx, OP_BRANCH, condition, a, b);
+    if (element_of(a) != TYPE_BOOL || a == b) return IR(cx, OP_SELECT, condition, a, b);
+    if (is_integer_constant(a, 1)) return IR(cx, OP_OR, condition, b);
+    if (is_integer_constant(b, 0)) return IR(cx, OP_AND, condition, a);
+    if (a->op == OP_CONSTANT) return IR(cx, OP_AND, negation(c, condition), b);
+    if (b->op == OP_CONSTANT) return IR(cx, OP_OR, negation(c, condition), a);
+    return IR(cx, OP_SELECT, condition, a, b);
+}
+
+typedef struct {
+    Context *cx;
+    bool is_safe;
+} Safety;
+
+static bool visit_read(void *state, Node *node) {
+    Safety *safety = state;
+    Context *cx = safety->cx;
+    for (size_t i = 1; node->op == OP_AT && i < node->count && safety->is_safe; i++) {
+        Node *position = index_sealed(cx, node->args[i]);
+        safety->is_safe = index_proves_le(cx, ir_index(cx, 0), position) &&
+                          index_proves_lt(cx, position, size_of(node->args[0], i - 1));
+    }
+    return safety->is_safe;
+}
+
+static Node *relax_branch(Rewriter *r, Node *node) {
+    if (node->op != OP_BRANCH) return node;
+    Safety safety = {r->cx, true};
+    ir_walk(r->cx, node->args[1], visit_read, &safety);
+    ir_walk(r->cx, node->args[2], visit_read, &safety);
+    return safety.is_safe ? choose(r->state, node->args[0], node->args[1], node->args[2], false)
+                          : node;
+}
+
+Node *relax_branches(Checker *c, Node *term) {
+    if (c->open || !ir_contains(c->cx, term, OP_BRANCH)) return term;
+    return rewrite(&(Rewriter){.cx = c->cx, .after = relax_branch, .state = c}, term);
+}
