@@ -38,7 +38,7 @@ static _Noreturn void reject_target(Checker *c, Node *base, const char *action) 
         reject_with_note(c, constant->syntax->loc, FORMAT(c, "'%s' is declared here", base->text),
                          "cannot %s '%s', which is const; copy it into a var", action, base->text);
     value_of(c, base); /* which may know better what is wrong */
-    reject(c, "cannot %s this; it takes a variable, or part of one", action);
+    reject(c, "cannot %s a value that is not a variable or part of one", action);
 }
 
 static Binding *target_binding(Checker *c, Node *syntax, const char *action) {
@@ -111,9 +111,9 @@ void assign_place(Checker *c, Place place, Op op, Value value, size_t count) {
         value = apply_binary(c, op, data_value(read_place(c, place)), value);
         op = OP_ASSIGN;
     }
-    const char *what = FORMAT(c, "cannot assign %s to %s%s of %s", describe_value(c, value),
-                              place.view.count ? "a part " : "the ",
-                              ir_describe(c->cx, shape_type(c, element, shape)), name);
+    const char *what = FORMAT(c, "cannot assign %s to %s%s, which is %s", describe_value(c, value),
+                              place.view.count ? "this part of " : "", name,
+                              ir_describe(c->cx, shape_type(c, element, shape)));
     if (op != OP_ASSIGN) {
         Value sample = data_value(ir_number(c->cx, element, 0));
         Element computed = common_element(c, sample, value);

@@ -20,7 +20,9 @@ static size_t position_of_name(Checker *c, const Node *call, const char *name,
         if (!strcmp(names[i], name)) return i;
         suggestion_consider(&suggestion, names[i]);
     }
-    reject(c, "'%s' has no parameter '%s'%s", call->text, name, suggestion_advice(c, &suggestion));
+    reject(c, "'%s' has no parameter '%s'%s", call->text, name,
+           suggestion.best ? suggestion_advice(c, &suggestion)
+                           : signature_advice(c, call->text, names, count));
 }
 
 Node **match_arguments(Checker *c, Node *call, const char *const *names, size_t count) {
@@ -37,7 +39,8 @@ Node **match_arguments(Checker *c, Node *call, const char *const *names, size_t 
         } else if (has_named) {
             reject(c, "arguments by position come before those by name");
         } else if (i >= count) {
-            reject(c, "too many arguments: '%s' takes %zu", call->text, count);
+            reject(c, "too many arguments: '%s' takes %zu%s", call->text, count,
+                   signature_advice(c, call->text, names, count));
         }
         if (matched[position]) reject(c, "'%s' is given twice", names[position]);
         matched[position] = argument;

@@ -111,10 +111,8 @@ static Op operator_of(const Node *reduction) {
 }
 
 /* A tensor term is reduced element by element. */
-static Node *evaluate_term(Checker *c, Node *syntax, OpenIndex *const *innermost) {
-    Value body = value_of(c, syntax->args[1]);
+static Node *to_term(Checker *c, Node *syntax, Value body, const OpenIndex *index) {
     Node *term = to_element(c, body, common_element(c, body, body));
-    const OpenIndex *index = *innermost;
     for (size_t i = 0; i < syntax->args[0]->count; i++, index = index->outer) {
         bool is_fixed = index->loop ? is_outside(c, term->type, index)
                                     : !ir_mentions(c->cx, term->type, index->placeholder);
@@ -130,7 +128,8 @@ static Value reduce_as_formula(Checker *c, Node *syntax) {
     const Node *indices = syntax->args[0];
     for (size_t i = 0; i < indices->count; i++) open_index(c, indices->args[i]);
     const OpenIndex *innermost = c->open;
-    Node *tensor = evaluate_term(c, syntax, &c->open);
+    Value body = value_of(c, syntax->args[1]);
+    Node *tensor = to_term(c, syntax, body, c->open);
     Nodes axes = fresh_indices(c, shape_of(tensor));
     Node *term = element_at(c, tensor, axes.items, "term");
     Closed closed = close_indices(c, indices->count, false);
@@ -140,6 +139,7 @@ static Value reduce_as_formula(Checker *c, Node *syntax) {
         finds_position(syntax)
             ? index_add(cx, innermost->first, position_of_extreme(c, op, closed.variables, term))
             : ir_reduce(cx, op, closed.variables.items, closed.variables.count, term);
+    if (!finds_position(syntax)) total = limit_extreme(c, op, total, body);
     return data_value(axes.count ? ir_map(cx, axes.items, axes.count, total) : total);
 }
 
@@ -161,7 +161,8 @@ static Value reduce_in_loops(Checker *c, Node *syntax) {
     Op op = operator_of(syntax);
     for (size_t i = 0; i < indices->count; i++) open_as_loop(c, indices->args[i], syntax);
     const OpenIndex *innermost = c->looped;
-    Node *term = to_variable(c, evaluate_term(c, syntax, &c->looped), "term");
+    Value body = value_of(c, syntax->args[1]);
+    Node *term = to_variable(c, to_term(c, syntax, body, c->looped), "term");
     Shape shape = shape_of(term);
     Node *identity = ir_constant(cx, element_of(term), scalar_identity(op, element_of(term)));
     identity = broadcast_shape(c, identity, shape, syntax->text);
@@ -170,7 +171,7 @@ static Value reduce_in_loops(Checker *c, Node *syntax) {
     if (!finds_position(syntax)) {
         set_binding(c, total, data_value(IR(cx, op, total->value.node, term)));
         close_loops(c, indices->count, accumulators, 1);
-        return total->value;
+        return data_value(limit_extreme(c, op, total->value.node, body));
     }
     Node *first = innermost->first ? innermost->first : ir_index(cx, 0);
     accumulators[1] =

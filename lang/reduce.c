@@ -69,6 +69,14 @@ Node *position_of_extreme(Checker *c, Op op, Nodes indices, Node *term) {
     return IR(cx, OP_AND, ir_reduce(cx, OP_MIN, indices.items, indices.count, key), mask);
 }
 
+Node *limit_extreme(Checker *c, Op op, Node *total, Value terms) {
+    Element stored = element_of(terms.kind == VALUE_DATA ? terms.node : total);
+    if ((op != OP_MAX && op != OP_MIN) || !element_is_integer(stored) || !element_is_narrow(stored))
+        return total;
+    Node *limit = ir_constant(c->cx, stored, scalar_identity(op, stored));
+    return apply_binary(c, op, data_value(total), data_value(limit)).node;
+}
+
 typedef struct {
     Nodes kept, reduced;
     Node *term;
@@ -113,8 +121,8 @@ static Value over_kept_axes(Checker *c, Axes axes, Node *total) {
 Value call_reduce(Checker *c, const Call *call) {
     Axes axes = split_axes(c, call);
     if (!axes.reduced.count) return over_kept_axes(c, axes, axes.term);
-    return over_kept_axes(
-        c, axes, ir_reduce(c->cx, call->op, axes.reduced.items, axes.reduced.count, axes.term));
+    Node *total = ir_reduce(c->cx, call->op, axes.reduced.items, axes.reduced.count, axes.term);
+    return over_kept_axes(c, axes, limit_extreme(c, call->op, total, call->arguments[0]));
 }
 
 Value call_position(Checker *c, const Call *call) {

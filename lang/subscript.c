@@ -128,6 +128,9 @@ static Pick pick_from(Checker *c, Node *syntax, Axis axis) {
     Node *position = to_index(c, value, "a subscript");
     note_stride(c, syntax);
     Complaint complaint = out_of_range(c, "the index", position, axis);
+    if (position->op == OP_CONSTANT && position->value.i < 0)
+        complaint.message =
+            FORMAT(c, "%s; to count from the end, write x[len(x) - 1]", complaint.message);
     complaint.is_per_element = true;
     require_within(c, complaint, 1);
     return (Pick){.kind = PICK_ONE, .start = position};

@@ -15,4 +15,6 @@ fn misuse(x: Tensor<f32, [4, 8]>, w: Tensor<f32, [7]>, many: Tensor<f32, [N, 6]>
   const n = _merge_sort(w, 7, false)  # error: unknown function
   const o = matmul(x, x)  # error: a @ b
   const p = exp  # error: is a function
+  const q = sum(x, dim=1)  # error: sum(x, axis, keepdims)
+  const r = x[-1]  # error: from the end
 }
