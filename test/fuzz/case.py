@@ -2,7 +2,7 @@
 
 # seed: 12                      from which the inputs are drawn
 # sizes: M=3 N=5 | M=1 N=0      a call for each set
-# inputs: x=special p=N         a normal sample unless named; a size gives integers below it
+# inputs: x=special p=N         normal, special or mask; a size gives integers below it
 # settings: cpu=host skip=fuse  see Settings
 """
 
@@ -19,6 +19,7 @@ from oracle import Oracle
 from syntax import Tree, parse_block, parse_definitions
 
 ENTRY = "fuzz"
+MASK_RUN = 130  # a mask is all false over some squares of this side, which cover whole blocks
 SPECIAL_FLOATS = (0.0, -0.0, np.inf, -np.inf, np.nan, 1.0, -1.0, 0.5, -2.5, 1e-30, 3e9, -7e19)
 
 Sizes = dict[str, int]
@@ -41,6 +42,10 @@ def sample(seed: tuple[int, int], name: str, kind: str, shape: list[int], how: s
     normal = np.asarray(rng.normal(size=shape))
     if isinstance(how, int):
         return exact(kind, rng.integers(max(how, 1), size=shape))
+    if how == "mask":
+        runs = np.ix_(*(np.arange(size) // MASK_RUN for size in shape))
+        kept = (normal[runs] > 0) & (normal > -1)
+        return exact(kind, kept if kind == "bool" else np.where(kept, 0, -np.inf))
     if kind == "bool":
         return exact(kind, normal > -0.5)
     is_special = rng.random(shape) < 0.4 * (how == "special")
@@ -60,7 +65,7 @@ def argument(seed: tuple[int, int], sizes: Sizes, parameter: Tree, how: str) -> 
     oracle.scope.update({name: exact("i64", size) for name, size in sizes.items()})
     declared = parameter.parts[0]
     shape = [whole(oracle.value(size)) for size in declared.parts]
-    if how in ("normal", "special"):
+    if how in ("normal", "special", "mask"):
         return sample(seed, parameter.text, declared.text, shape, how)
     end = whole(oracle.value(parse_block(how).parts[0]))
     return sample(seed, parameter.text, declared.text, shape, end)

@@ -4,6 +4,8 @@ from builder import Builder, Shape, Variable
 from elements import INTEGERS
 from formulas import ACTIVATIONS, at, broadcasting, formula, indices_of
 
+MASK_SAMPLES = ("normal", "mask")
+
 
 def outer_indices(shape: Shape) -> str:
     """A name for each of these leading axes, each followed by a comma."""
@@ -78,6 +80,23 @@ def two_layers(b: Builder) -> None:
     product(b, hidden, b.axis("short"))
 
 
+def many_rows(b: Builder) -> None:
+    """Enough of them that a chain of products is run on a group of rows at a time."""
+    x = b.parameter((b.new_axis("long"), b.axis("few")))
+    hidden = product(b, x, b.new_axis(), b.pick(ACTIVATIONS))
+    if b.chance(0.3):
+        hidden = b.define(hidden.shape, f"{hidden} * {product(b, x, hidden.shape[1])}")
+    product(b, hidden, b.axis("few"))
+
+
+def long_reduction(b: Builder) -> None:
+    """Enough terms that it is split into parts."""
+    kind = b.pick(("f32", "f64", "bf16", "i32", "u8"))
+    x = b.parameter((*[b.new_axis()][: b.pick((0, 1))], b.new_axis("long")), kind)
+    term = b.pick((x.name, f"{x} * {x}", f"abs({x} - 1)"))
+    b.define((), f"{b.pick(('sum', 'sum', 'max', 'min', 'mean', 'argmax'))}({term})", "f64")
+
+
 def rows(b: Builder) -> Variable:
     return b.parameter((b.axis("few"), b.new_axis("long"))) if b.chance(0.15) else b.latest()
 
@@ -133,11 +152,11 @@ def statistics(b: Builder) -> None:
 def mask(b: Builder, score: str, queries: str, keys: str, is_indexed: bool) -> str:
     query, key = ("s", "t") if is_indexed else (f"iota({queries})[:, new]", f"iota({keys})")
     both, row = ("[s, t]", "[t]") if is_indexed else ("", "")
-    form = b.pick(("none", "causal", "causal", "window", "length", "data", "additive"))
+    form = b.pick(("none", "causal", "causal", "window", "length", "data", "additive", "blocks"))
     if form == "none":
         return score
     if form == "additive" and b.chance(0.5):
-        return f"{score} + {b.operand((queries, keys))}{both}"
+        return f"{score} + {b.parameter((queries, keys), 'f32', b.pick(MASK_SAMPLES))}{both}"
     offset = b.pick(("", "", f" + {keys} - {queries}", " + 40", " - 1"))
     keep = b.pick((f"{key} <= {query}{offset}", f"{query}{offset} >= {key}"))
     if form == "window":
@@ -146,7 +165,9 @@ def mask(b: Builder, score: str, queries: str, keys: str, is_indexed: bool) -> s
         keep = f"{key} {b.pick(('<=', '>='))} {b.parameter((), 'i32', keys)}"
     elif form == "data":
         shape, subscript = b.pick((((queries, keys), both), ((keys,), row)))
-        keep = f"{b.operand(shape, ('bool',))}{subscript}"
+        keep = f"{b.parameter(shape, 'bool', b.pick(MASK_SAMPLES))}{subscript}"
+    elif form == "blocks":
+        keep = f"{key} / 4 <= ({query}{offset}) / 4"
     fill = b.pick(("-inf",) * 5 + ("-1e30", "-1e4"))
     if form == "additive":
         return f"{score} + where({keep}, 0, {fill})"

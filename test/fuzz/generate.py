@@ -24,7 +24,7 @@ C_OPTIONS = ("-O0,-march=native",) * 28 + (
     "-O1,-march=native",
     "-O2,-march=native",
 )
-USUAL_WORK, LARGE_WORK = 80_000, 400_000
+USUAL_WORK, LARGE_WORK = 80_000, 600_000
 MOST_RESULTS = 4
 # What stands before a name where a statement gives it a value.
 WRITES = r"(^ *|[{;] |var |const (\((\w+, )?)?|helper\d+\()"
@@ -46,7 +46,10 @@ STEPS: dict[Step, float] = {
     **dict.fromkeys((tensors.split_axis, fusion.integer_matmul, fusion.dequantise), 0.7),
     **dict.fromkeys((fusion.large_matmul, fusion.siblings, fusion.two_layers), 1.5),
     **dict.fromkeys((fusion.normalise, fusion.statistics), 2.5),
-    fusion.attention: 5,
+    fusion.attention: 7,
+    fusion.many_rows: 1.5,
+    fusion.long_reduction: 1,
+    tensors.fill_in_parts: 1,
     **dict.fromkeys((loops.branch, loops.repeat, loops.scalar_loop, loops.tiled_map), 2),
     **dict.fromkeys((loops.scan, loops.call, loops.call_with_ref, loops.split_k), 1.5),
     **dict.fromkeys((loops.rotate, loops.structure, loops.parallel_rows), 1),
@@ -58,7 +61,7 @@ def choose_settings(seed: int, chance: random.Random, optional: Sequence[str]) -
     older = ("x86-64", "x86-64-v2") if platform.machine() == "x86_64" else ()
     skipped = [name for name in optional if chance.random() < 0.3]
     return Settings(
-        cpu=chance.choice(("host",) * 10 + older),
+        cpu=chance.choice(("host", "host", "cramped") * 4 + older),
         c=chance.choice(("host", "baseline", "cramped")),
         skip=",".join(skipped) * (chance.random() < 0.2),
         cflags=C_OPTIONS[seed // BATCH % len(C_OPTIONS)],
@@ -111,7 +114,7 @@ def generate(seed: int, optional: Sequence[str], tensix: bool = False) -> Draft:
     b = Builder(
         seed, chance, Settings(tensix="yes") if tensix else choose_settings(seed, chance, optional)
     )
-    b.work_left = LARGE_WORK if tensix or b.chance(0.1) else USUAL_WORK
+    b.work_left = LARGE_WORK if tensix or b.chance(0.25) else USUAL_WORK
     steps = PORTABLE_STEPS if tensix else STEPS
     wanted: float = b.pick((2, 3, 4, 6) if tensix else (1, 1, 1, 2, 2, 3))
     while not b.draft.statements or (wanted > 0 and b.work_left > USUAL_WORK // 10):

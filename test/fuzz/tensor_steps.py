@@ -184,6 +184,19 @@ def assign_slice(b: Builder) -> None:
     value = formula(b, f"{y}[{subscript}]", broadcasting(b, shape)) if b.chance(0.5) else ""
     operator = b.pick(("=", "=", "+=", "-=", "*=", "/="))
     b.emit(f"{y}[{subscript}] {operator} {value or broadcasting(b, shape)()}")
+    if b.chance(0.3):
+        b.emit(f"{y}[{subscript}] {b.pick('+*')}= {broadcasting(b, shape)()}")
+
+
+def fill_in_parts(b: Builder) -> None:
+    """Neighbouring statements that each write some of the last axis, as a rotary embedding does."""
+    x = b.latest()
+    *outer, last = sizes = indices_of(x)
+    half, y = x.shape[-1], b.variable((*x.shape[:-1], f"2 * ({x.shape[-1]})"))
+    parts = b.pick(((last, f"{last} + {half}"), (f"2 * {last}", f"2 * {last} + 1")))
+    for part in b.shuffled(parts)[: b.pick((1, 2, 2, 2))]:
+        place = f"{last} in 0..{half}" if part == last else part
+        b.emit(f"{at(y, [*outer, place])} = {formula(b, at(x, sizes), subscripting(b, sizes), 1)}")
 
 
 def overwrite(b: Builder) -> None:

@@ -25,7 +25,7 @@ typedef struct {
     FILE *in, *out;
     long first_call; /* its offset in `in` */
     int calls;
-    char cpu[SETTING_BYTES];     /* LLVM's name for one, or "host" */
+    char cpu[SETTING_BYTES];     /* host, cramped, or LLVM's name for one */
     char c_shape[SETTING_BYTES]; /* host, baseline, or cramped for caches that small sizes fill */
     char skipped[SETTING_BYTES]; /* passes, with a comma on each side */
 } Job;

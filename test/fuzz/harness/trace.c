@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { CRAMPED_L1_BYTES = 4 << 10, CRAMPED_L2_BYTES = 32 << 10, COSTLY_CYCLES = 1 << 24 };
+enum { CRAMPED_L1_BYTES = 1024, CRAMPED_L2_BYTES = 4096, COSTLY_CYCLES = 1 << 24 };
 
 typedef struct {
     Job *job;
@@ -67,16 +67,19 @@ static Node *with_costly_tasks(Context *cx, Node *function) {
     return rewrite(&(Rewriter){.cx = cx, .after = raise_cost}, function);
 }
 
+static void cramp(CpuMachine *machine, const char *setting) {
+    if (strcmp(setting, "cramped") != 0) return;
+    machine->l1_bytes = CRAMPED_L1_BYTES;
+    machine->l2_bytes = CRAMPED_L2_BYTES;
+}
+
 static void prepare_c(Trace *t, Node *function) {
     Job *job = t->job;
     Context *cx = job->cx;
     CpuMachine machine =
         strcmp(job->c_shape, "baseline") ? cpu_host_machine() : cpu_baseline_machine();
     machine.library_function = lang_library_function;
-    if (!strcmp(job->c_shape, "cramped")) {
-        machine.l1_bytes = CRAMPED_L1_BYTES;
-        machine.l2_bytes = CRAMPED_L2_BYTES;
-    }
+    cramp(&machine, job->c_shape);
     function = lower(t, function, cpu_passes, &machine, "c");
     if (!function) return;
     job_record(job, "stage", "printing IR");
@@ -113,13 +116,15 @@ void job_trace(Job *job) {
     Context *cx = job->cx;
     cx->remarks.wanted = true;
     Trace t = {.job = job};
-    LlvmTarget target = {.cpu = strcmp(job->cpu, "host") ? job->cpu : NULL};
+    bool is_host = !strcmp(job->cpu, "host") || !strcmp(job->cpu, "cramped");
+    LlvmTarget target = {.cpu = is_host ? NULL : job->cpu};
     CpuMachine machine = cpu_host_machine();
     if (TLC_HAS_LLVM && !llvm_describe_machine(cx, &target, &machine)) {
         job_record_errors(job, "refused");
         return;
     }
     machine.library_function = lang_library_function;
+    cramp(&machine, job->cpu);
 
     Node *shared = lower(&t, check(&t), shared_passes, &machine, NULL);
     prepare_c(&t, shared);
