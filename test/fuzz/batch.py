@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass, replace
@@ -65,6 +66,13 @@ class Job:
         return read_record(self.file(".out").read_bytes(), self.file(".log").read_text()[:2000])
 
 
+def c_command(setting: str) -> list[str]:
+    """$CC stands in for cc, and for a compiler that is not installed."""
+    name, *options = setting.split(",")
+    found = name != "cc" and (shutil.which(name) or shutil.which(f"{name}-19"))
+    return [*([found] if found else shlex.split(os.environ.get("CC") or "cc")), *options]
+
+
 def run_c(tools: Tools, jobs: list[Job]) -> None:
     """A batch that does not compile is halved, until the program at fault is alone."""
     if not jobs:
@@ -74,8 +82,7 @@ def run_c(tools: Tools, jobs: list[Job]) -> None:
     if not done.returncode:
         source.write_text(done.stdout)
         done = tools.run(
-            *shlex.split(os.environ.get("CC") or "cc"),
-            *jobs[0].case.settings.cflags.split(","),
+            *c_command(jobs[0].case.settings.cc),
             *("-fPIC", "-shared", "-pipe", "-I", tools.build / "include"),
             *("-o", library, source, "-lm"),
         )
@@ -110,8 +117,8 @@ def run_batch(
         everything = [*jobs, *reprinted.values()]
         tools.harness("trace", *(job.stem for job in everything)).check_returncode()
         lowered = [job for job in everything if job.file(".sx").exists()]
-        for cflags in {job.case.settings.cflags for job in lowered}:
-            run_c(tools, [job for job in lowered if job.case.settings.cflags == cflags])
+        for cc in {job.case.settings.cc for job in lowered}:
+            run_c(tools, [job for job in lowered if job.case.settings.cc == cc])
 
         verdicts, targets = [], tools.listed("target")
         for job in jobs:

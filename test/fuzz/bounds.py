@@ -258,7 +258,7 @@ CURVES: dict[str, Callable[[Array], Any]] = {
     **{name: getattr(np, name) for name in ("log1p", "sin", "cos", "tan", "tanh")},
     **{f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan")},
     **{f"a{name}": getattr(np, f"arc{name}") for name in ("sinh", "cosh", "tanh")},
-    "erf": np.vectorize(math.erf, otypes=["f8"]),
+    **{name: np.vectorize(getattr(math, name), otypes=["f8"]) for name in ("erf", "erfc")},
 }
 
 

@@ -32,7 +32,7 @@ class Settings:
     cpu: str = "host"  # for LLVM
     c: str = "host"  # the machine that the C is shaped for; see harness/job.h
     skip: str = ""  # passes, with commas between
-    cflags: str = "-O0"  # likewise
+    cc: str = "cc,-O0"  # the C compiler and its options, likewise
     reprint: str = ""  # if not empty, what --emit tl prints is tried too
     tensix: str = ""  # if not empty, the program runs there alone
 

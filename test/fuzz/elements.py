@@ -71,16 +71,16 @@ def mixed(a: str, b: str) -> str:
 
 
 def rounded(values: Array, kind: str) -> Array:
-    """To nearest even. A narrow float is a stored f32, so an f64 is rounded twice."""
+    """Once, to nearest even."""
     if kind in ("f64", "real"):
         return values.astype("f8")
-    single = values.astype("f4").astype("f8")
     if kind == "f32":
-        return single
+        return values.astype("f4").astype("f8")
+    values = values.astype("f8")
     form = NARROW_FLOATS[kind]
-    exponent = np.maximum(np.frexp(single)[1] - 1, form.least_exponent)
+    exponent = np.maximum(np.frexp(values)[1] - 1, form.least_exponent)
     spacing = np.ldexp(1.0, exponent - form.fraction_bits)
-    near = np.rint(single / spacing) * spacing
+    near = np.rint(values / spacing) * spacing
     return np.where(abs(near) > form.largest, np.copysign(form.overflow, near), near)
 
 

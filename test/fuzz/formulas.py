@@ -22,7 +22,7 @@ GENTLE_BINARY = (
 TOTAL_FUNCTIONS = (
     *("abs", "sign", "floor", "ceil", "round", "trunc", "exp", "exp2", "expm1", "sin", "cos"),
     *("tan", "atan", "tanh", "asinh", "erf", "relu", "leaky_relu", "elu", "sigmoid", "softplus"),
-    *("silu", "gelu", "gelu_tanh"),
+    *("silu", "gelu", "gelu_tanh", "erfc"),
 )
 PARTIAL_FUNCTIONS = ("sqrt", "rsqrt", "log", "log2", "log1p", "asin", "acos", "acosh", "atanh")
 UNARY = (

@@ -18,12 +18,10 @@ Step = Callable[[Builder], None]
 
 # Seeds come in runs with one set of options for the C compiler, so that a run is one batch.
 BATCH = 16
-C_OPTIONS = ("-O0,-march=native",) * 28 + (
-    "-O0",
-    "-O0,-DTL_SCALAR_FALLBACK",
-    "-O1,-march=native",
-    "-O2,-march=native",
-)
+# Most of a run is spent compiling, and this is by far the quickest way.
+QUICK_C = "clang,-O0,-march=native,-Dalways_inline=unused"
+OTHER_C = ("cc,-O0,-DTL_SCALAR_FALLBACK", "cc,-O2,-march=native", "clang,-O1")
+OTHER_C_PERIOD = 16
 USUAL_WORK, LARGE_WORK = 80_000, 600_000
 MOST_RESULTS = 4
 # What stands before a name where a statement gives it a value.
@@ -57,6 +55,11 @@ STEPS: dict[Step, float] = {
 }
 
 
+def c_compiler(batch: int) -> str:
+    turn, place = divmod(batch, OTHER_C_PERIOD)
+    return OTHER_C[turn % len(OTHER_C)] if place == 1 else QUICK_C
+
+
 def choose_settings(seed: int, chance: random.Random, optional: Sequence[str]) -> Settings:
     older = ("x86-64", "x86-64-v2") if platform.machine() == "x86_64" else ()
     skipped = [name for name in optional if chance.random() < 0.3]
@@ -64,7 +67,7 @@ def choose_settings(seed: int, chance: random.Random, optional: Sequence[str]) -
         cpu=chance.choice(("host", "host", "cramped") * 4 + older),
         c=chance.choice(("host", "baseline", "cramped")),
         skip=",".join(skipped) * (chance.random() < 0.2),
-        cflags=C_OPTIONS[seed // BATCH % len(C_OPTIONS)],
+        cc=c_compiler(seed // BATCH),
         reprint="yes" * (chance.random() < 0.06),
     )
 
