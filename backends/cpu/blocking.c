@@ -48,21 +48,57 @@ bool reads_in_range(Context *cx, Node *expression) {
     return true;
 }
 
+bool share_a_loop(const Node *a, const Node *b) {
+    for (size_t i = 0; a->count == b->count && i + 1 < a->count; i++)
+        if (a->args[i] != b->args[i]) return false;
+    return a->count == b->count && a->type == b->type;
+}
+
+/* `reduction` over the indices of `model`, or null if their ranges differ. */
+static Node *over_same_indices(Context *cx, Node *reduction, const Node *model) {
+    Nodes own = ir_indices(cx, reduction);
+    Nodes other = ir_indices(cx, model);
+    if (own.count != other.count || ir_mentions_any(cx, reduction, other)) return NULL;
+    for (size_t i = 0; i < own.count; i++)
+        if (range_end(own.items[i]) != range_end(other.items[i])) return NULL;
+    return ir_reduce(cx, (Op)reduction->value.i, other.items, other.count,
+                     ir_substitute(cx, ir_last(reduction), own.items, other.items, own.count));
+}
+
+Node *with_shared_loops(Context *cx, Node *expression) {
+    Nodes reductions = ir_collect(cx, expression, OP_REDUCE);
+    Nodes shared = {0};
+    for (size_t i = 0; i < reductions.count; i++) {
+        Node *same = NULL;
+        for (size_t j = 0; !same && j < i; j++)
+            same = over_same_indices(cx, reductions.items[i], shared.items[j]);
+        nodes_push(cx, &shared, same ? same : reductions.items[i]);
+    }
+    return ir_substitute(cx, expression, reductions.items, shared.items, shared.count);
+}
+
 size_t strided_access_count(Context *cx, Node *expression, Node *index) {
+    enum { ANOTHER_ROW = 4 };
     Nodes accesses = accesses_of(cx, expression, NULL);
     size_t count = 0;
     for (size_t i = 0; i < accesses.count; i++) {
         Node *at = accesses.items[i];
         Node *stride = index_stride(cx, index_flatten(cx, at->args[0], at->args + 1), index);
-        count += !stride || !(is_integer_constant(stride, 0) || is_integer_constant(stride, 1));
+        if (stride && (is_integer_constant(stride, 0) || is_integer_constant(stride, 1))) continue;
+        bool changes_row = false;
+        for (size_t axis = 1; axis + 1 < at->count; axis++)
+            changes_row |= ir_mentions(cx, at->args[axis], index);
+        count += changes_row ? ANOTHER_ROW : 1;
     }
     return count;
 }
 
 bool runs_along_depth(Context *cx, Node *reduction, Node *index) {
+    enum { FEW_TERMS = 4 };
     Node *term = ir_last(reduction);
     Node *depth = reduction->args[reduction->count - 2]->args[0];
     if (!index || !ir_mentions(cx, reduction, index)) return true;
+    if (range_end(depth)->op == OP_CONSTANT && range_end(depth)->value.i <= FEW_TERMS) return false;
     return strided_access_count(cx, term, depth) < strided_access_count(cx, term, index);
 }
 

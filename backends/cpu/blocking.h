@@ -6,6 +6,10 @@
 #include "compiler/passes/contraction.h"
 
 enum { CACHE_LINE_BYTES = 64 };
+/* The most arithmetic_cost that hides behind the loads and stores of an element. */
+enum { LIGHT_WORK = 6 };
+/* The most rows or columns of a tile that is taken to be in cache already. */
+enum { SMALL_TILE = 256 };
 
 /* All in elements. */
 typedef struct {
@@ -22,7 +26,13 @@ bool match_matrix_product(Context *cx, Node *reduction, Nodes indices, Contracti
 
 /* Whether every subscript is in range by itself, without the checks and branches around it. */
 bool reads_in_range(Context *cx, Node *expression);
-/* How many of an expression's accesses do not move by 0 or 1 with this index. */
+/* Whether two reductions have the same indices and type; and the expression with those of equal
+ * ranges made so. */
+bool share_a_loop(const Node *a, const Node *b);
+Node *with_shared_loops(Context *cx, Node *expression);
+
+/* How many of an expression's accesses do not move by 0 or 1 with this index. One that changes its
+ * row counts as several. */
 size_t strided_access_count(Context *cx, Node *expression, Node *index);
 /* Whether a reduction reads memory in order along its own last index rather than along `index`,
  * which may be null. */

@@ -1,9 +1,13 @@
 #include "backends/cpu/cpu.h"
 
+#include "backends/cpu/fusion.h"
 #include "backends/cpu/passes.h"
 
 const Pass cpu_passes[] = {
-    {"tile", cpu_tile, LEVEL_NORMAL, true},
+    {"split", cpu_split, LEVEL_NORMAL, true},
+    {"group", cpu_group, LEVEL_NORMAL, true},
+    {"stream", cpu_stream, LEVEL_NORMAL, true},
+    {"tile", cpu_tile, LEVEL_NORMAL, false},
     {"bufferize", bufferize, LEVEL_BUFFER, false},
     {"partition", partition, LEVEL_BUFFER, true},
     {"pack", pack, LEVEL_BUFFER, true},

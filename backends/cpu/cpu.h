@@ -5,9 +5,9 @@
  *   - integer div and mod have a dividend that is not negative and a positive divisor;
  *   - a shift's count is below the width; a float cast to an integer fits it;
  *   - min, max and abs of floats: only abs is left. Float mod is gone;
- *   - f16 and bf16 are only loaded, stored, moved, selected and bitcast, so they are 16 plain bits,
+ *   - narrow floats are only loaded, stored, moved, selected and bitcast, so they are plain bits,
  *     except for casts between f16 and f32 where the machine converts_f16;
- *   - a float function that is left, such as sin, is a call of libm for each lane;
+ *   - a float function that is left, such as an f64 sin, is a call of libm for each lane;
  *   - there is at most one `reserve`, at the top level of the body and before any `scratch`;
  *   - `scratch` and `result` are the whole value of a `let`; tasks do not nest, and hold no
  * `result`;

@@ -3,6 +3,7 @@
  *   after:  the loops of product.c, with (write y O (map (over i) (over j) (exp (at sums i j))))
  * Any other reduction, a matrix-vector product included, is done a row of results at a time. A
  * product whose number of rows is known only at run time gets both forms. */
+#include "backends/cpu/operands.h"
 #include "backends/cpu/passes.h"
 #include "backends/cpu/product.h"
 #include "compiler/ir/algebra.h"
@@ -40,7 +41,8 @@ static Node *write_vector(Context *cx, Node *buffer, Node *index, Node *element)
 }
 
 /* An operand that is the same for every result is computed once, unless it is only a load. */
-static Node *pack_shared_operand(Context *cx, Node *reduction, Node *index, Nodes *out) {
+static Node *pack_shared_operand(Context *cx, Node *reduction, Node *index, NodeMap *packed,
+                                 Nodes *out) {
     Nodes indices = {.items = &index, .count = 1};
     Contraction product;
     if (!match_contraction(cx, reduction, indices, &product) || !product.column ||
@@ -50,10 +52,15 @@ static Node *pack_shared_operand(Context *cx, Node *reduction, Node *index, Node
     if (index_follows_data(cx, range_end(k))) return reduction;
     if (arithmetic_cost(cx, product.left) == 0 && strided_access_count(cx, product.left, k) == 0)
         return reduction;
-    Node *fresh = ir_index_variable(cx, "k", index_max(cx, range_end(k), ir_index(cx, 0)));
-    Node *values = ir_map(cx, &fresh, 1, ir_replace(cx, product.left, k, fresh));
-    Node *vector = ir_let(cx, out, "vector", IR(cx, OP_ALLOCATE, values->type));
-    nodes_push(cx, out, write_vector(cx, vector, fresh, ir_last(values)));
+    Node *vector = map_get(packed, product.left);
+    if (!vector || size_of(vector, 0) != index_length(cx, k)) {
+        Node *fresh = ir_index_variable(cx, k->text, index_length(cx, k));
+        vector =
+            allocate_buffer(cx, "vector", element_of(reduction), IR_ARGS(range_end(fresh)), out);
+        nodes_push(cx, out,
+                   write_vector(cx, vector, fresh, ir_replace(cx, product.left, k, fresh)));
+        map_put(cx, packed, product.left, vector);
+    }
     return ir_with_body(cx, reduction, IR(cx, OP_MUL, ir_at(cx, vector, &k), product.right));
 }
 
@@ -81,15 +88,43 @@ static void reduce_into(Context *cx, Node *totals, Node *index, Node *reduction,
     nodes_push(cx, out, ir_for(cx, pass, body));
 }
 
-static void pack_reductions(Packer *p, Region region, Node *index, Nodes reductions, Nodes *out) {
+/* Reductions along memory give one result at a time, and those left in the write share a pass. A
+ * lone one gets a buffer if what follows it is worth doing in vectors. Those of one pass need none.
+ */
+static bool can_stay(Context *cx, Region region, Node *index, Nodes reductions) {
+    bool are_short = true;
+    for (size_t i = 0; i < reductions.count; i++)
+        are_short &= !runs_along_depth(cx, reductions.items[i], index) &&
+                     index_proves_le(cx, range_end(reductions.items[i]->args[0]->args[0]),
+                                     ir_index(cx, ROWS_PER_PASS));
+    if (are_short) return true;
+    for (size_t i = 0; i < reductions.count; i++)
+        if (!runs_along_depth(cx, reductions.items[i], index) ||
+            !share_a_loop(reductions.items[0], reductions.items[i]))
+            return false;
+    int64_t inside = arithmetic_cost(cx, reductions.items[0]);
+    return reductions.count > 1 || arithmetic_cost(cx, region.element) - inside <= LIGHT_WORK;
+}
+
+static void pack_reductions(Packer *p, Region region, Node *index, Nodes *out) {
     Context *cx = p->cx;
+    Nodes all = ir_collect(cx, region.element, OP_REDUCE);
+    Nodes reductions = {0};
+    NodeMap packed = {0};
+    for (size_t i = 0; i < all.count; i++) {
+        bool is_common = !ir_mentions(cx, all.items[i], index);
+        Node *value = is_common ? ir_let(cx, out, "total", all.items[i])
+                                : pack_shared_operand(cx, all.items[i], index, &packed, out);
+        region.element = ir_replace(cx, region.element, all.items[i], value);
+        if (!is_common) nodes_push(cx, &reductions, value);
+    }
+    if (reductions.count && can_stay(cx, region, index, reductions)) reductions.count = 0;
     for (size_t i = 0; i < reductions.count; i++) {
-        Node *reduction = pack_shared_operand(cx, reductions.items[i], index, out);
-        Node *type = type_tensor(cx, element_of(reduction), IR_ARGS(range_end(index)));
-        Node *totals = ir_let(cx, out, "totals", IR(cx, OP_ALLOCATE, type));
+        Node *reduction = reductions.items[i];
+        Node *totals =
+            allocate_buffer(cx, "totals", element_of(reduction), IR_ARGS(range_end(index)), out);
         reduce_into(cx, totals, index, reduction, out);
-        region.element =
-            ir_replace(cx, region.element, reductions.items[i], ir_at(cx, totals, &index));
+        region.element = ir_replace(cx, region.element, reduction, ir_at(cx, totals, &index));
     }
     nodes_push(cx, out, region_write(cx, region));
 }
@@ -117,27 +152,18 @@ static Node *whole_length(Context *cx, Node *index) {
     return follows_tiles(cx, range_end(index)) ? NULL : range_end(index);
 }
 
-static void pack_products(Packer *p, Region region, Nodes products, Nodes *out) {
-    for (size_t i = 0; i < products.count; i++) {
-        Contraction product;
-        match_matrix_product(p->cx, products.items[i], region.indices, &product);
-        region = pack_product(p->cx, p->machine, region, products.items[i], product,
-                              i + 1 == products.count, out);
-    }
-}
-
-static void pack_for_any_rows(Packer *p, Region region, Node *row, Nodes products, Nodes *out) {
+static void pack_for_any_rows(Packer *p, Region region, Node *row, Node *column, Nodes *out) {
     Context *cx = p->cx;
     Node *rows = whole_length(cx, row);
     Node *one = ir_index(cx, 1);
     if (!rows || index_proves_lt(cx, one, rows)) {
-        pack_products(p, region, products, out);
+        pack_products(cx, p->machine, region, row, column, out);
         return;
     }
     Nodes single = {0};
     Nodes many = {0};
     pack_region(p, region_narrow(cx, region, row, ir_index(cx, 0), one), &single);
-    pack_products(p, region, products, &many);
+    pack_products(cx, p->machine, region, row, column, &many);
     Node *is_single = IR(cx, OP_EQ, rows, one);
     Node *single_block = ir_block(cx, single);
     nodes_push(cx, out, IR(cx, OP_IF, is_single, single_block, ir_block(cx, many)));
@@ -147,25 +173,22 @@ static void pack_region(Packer *p, Region region, Nodes *out) {
     Context *cx = p->cx;
     region = region_without_unit_indices(cx, region);
     Nodes reductions = ir_collect(cx, region.element, OP_REDUCE);
-    Nodes products = {0};
     Contraction product = {0};
     Node *row = NULL;
     Node *column = innermost_index(cx, region.indices);
-    for (size_t i = 0; i < reductions.count; i++) {
+    for (size_t i = 0; !row && i < reductions.count; i++) {
         if (!match_matrix_product(cx, reductions.items[i], region.indices, &product)) continue;
-        if (row && (product.row != row || product.column != column)) continue;
         row = product.row;
         column = product.column;
-        nodes_push(cx, &products, reductions.items[i]);
     }
     if (!reductions.count || !column)
         nodes_push(cx, out, region_write(cx, region));
     else if (peel_outer_index(p, region, row, column, out))
         return;
     else if (row)
-        pack_for_any_rows(p, region, row, products, out);
+        pack_for_any_rows(p, region, row, column, out);
     else
-        pack_reductions(p, region, column, reductions, out);
+        pack_reductions(p, region, column, out);
 }
 
 /* A loop that goes round exactly once is its body. */
@@ -218,6 +241,7 @@ static Node *pack_block(void *packer, Node *block) {
         Node *statement = block->args[i];
         p->cx->here = statement->loc;
         if (statement->op == OP_PARALLEL) statement = without_single_trips(p->cx, statement);
+        if (statement->op == OP_FOR) statement = hoist_operands(p->cx, p->machine, statement, &out);
         if (statement->op == OP_WRITE && has_guarded_reduction(p->cx, statement))
             statement = unbranch_write(p->cx, statement);
         if (statement->op == OP_WRITE)
@@ -230,6 +254,12 @@ static Node *pack_block(void *packer, Node *block) {
     return ir_block(p->cx, out);
 }
 
+static Node *share_loops(Rewriter *r, Node *node) {
+    if (node->op == OP_MAP) return with_shared_loops(r->cx, node);
+    return node->type ? node : NULL;
+}
+
 Node *pack(Context *cx, Node *function, const void *machine) {
+    function = rewrite(&(Rewriter){.cx = cx, .before = share_loops}, function);
     return map_blocks(cx, function, pack_block, &(Packer){cx, machine});
 }

@@ -33,10 +33,6 @@ static Region between(Context *cx, Region region, Node *index, Node *first, Node
     return region_narrow(cx, region, index, first, index_sub(cx, end, first));
 }
 
-static Node *length_of(Context *cx, const Node *index) {
-    return index_max(cx, range_end(index), ir_index(cx, 0));
-}
-
 static Node *name_cut(Context *cx, Node *cut, Node *first, Node *end, Nodes *out) {
     return ir_name(cx, out, "cut", index_max(cx, index_min(cx, cut, end), first));
 }
@@ -83,7 +79,7 @@ static bool cut_in_two(Cutter *c, Region region, Node *index, Nodes *out) {
             ir_mentions_any(cx, flip.low, region.indices) || !can_afford(c, region))
             continue;
         Node *zero = ir_index(cx, 0);
-        Node *end = length_of(cx, index);
+        Node *end = index_length(cx, index);
         Node *cut = name_cut(cx, flip.low, zero, end, out);
         EXPLAIN(cx, cx->here, "partition", "cut '%s' along '%s' where its condition changes",
                 region.buffer->text, index->text);
@@ -103,7 +99,7 @@ typedef struct {
 } Interior;
 
 static Interior find_interior(Context *cx, Node *element, Node *index) {
-    Interior in = {element, ir_index(cx, 0), length_of(cx, index), {{0}}};
+    Interior in = {element, ir_index(cx, 0), index_length(cx, index), {{0}}};
     for (size_t i = 0; i < MOST_BORDER_FLIPS; i++) {
         Flips flips = find_flips(cx, in.element, index);
         if (!flips.count) break;
@@ -127,7 +123,7 @@ static Region border_of(Context *cx, Region region, Flips flips) {
 }
 
 static void write_borders(Context *cx, Region region, Node *index, const Interior *in, Nodes *out) {
-    Node *end = length_of(cx, index);
+    Node *end = index_length(cx, index);
     Region low = border_of(cx, region, in->borders[0]);
     Region high = border_of(cx, region, in->borders[1]);
     if (in->borders[0].count && in->borders[1].count && low.element == high.element) {
@@ -168,7 +164,7 @@ static bool peel_borders(Cutter *c, Region region, Node *index, Nodes *out) {
             "cut the borders off '%s' along '%s', so that the rest of it "
             "is read in order",
             region.buffer->text, index->text);
-    Node *end = length_of(cx, index);
+    Node *end = index_length(cx, index);
     in.first = name_cut(cx, in.first, ir_index(cx, 0), end, out);
     in.end = name_cut(cx, in.end, in.first, end, out);
     write_borders(cx, region, index, &in, out);

@@ -1,14 +1,14 @@
-/* product.h: the loops of one matrix product. */
+/* product.h: the loops of matrix products. */
 #ifndef TLC_CPU_PRODUCT_H
 #define TLC_CPU_PRODUCT_H
 
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/region.h"
 
-/* Appends the loops that compute `reduction`, a product over the region's only two indices that
- * take several values. If `finish`, they write the region too, a strip at a time while it is still
- * in cache. Gives the region, with the reduction replaced by a read of its buffer. */
-Region pack_product(Context *cx, const CpuMachine *machine, Region region, Node *reduction,
-                    Contraction contraction, bool finish, Nodes *out);
+/* Appends the loops that write a region of which only `row` and `column` take several values. Each
+ * matrix product over those two is packed, and the region is written a strip at a time, while its
+ * sums are still in cache. */
+void pack_products(Context *cx, const CpuMachine *machine, Region region, Node *row, Node *column,
+                   Nodes *out);
 
 #endif

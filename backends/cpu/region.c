@@ -52,3 +52,16 @@ Node *region_write(Context *cx, Region region) {
     return IR(cx, OP_WRITE, region.buffer, origin,
               ir_map(cx, region.indices.items, region.indices.count, region.element));
 }
+
+Node *index_length(Context *cx, const Node *index) {
+    return index_max(cx, range_end(index), ir_index(cx, 0));
+}
+
+Node *allocate_buffer(Context *cx, const char *name, Element element, Node *const *sizes,
+                      size_t rank, Nodes *out) {
+    return ir_let(cx, out, name, IR(cx, OP_ALLOCATE, type_tensor(cx, element, sizes, rank)));
+}
+
+Node *loop_of(Context *cx, Node *index, Node *statement) {
+    return ir_for(cx, index, (Nodes){.items = &statement, .count = 1});
+}

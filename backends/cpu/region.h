@@ -22,4 +22,11 @@ Region region_without_unit_indices(Context *cx, Region region);
 Node *region_destination(Context *cx, Region region, Node *index);
 Node *region_write(Context *cx, Region region);
 
+/* How many values an index of a map or a reduction takes: its end, or 0 if that is negative. */
+Node *index_length(Context *cx, const Node *index);
+/* Appends the `let` of a temporary, and gives its variable. */
+Node *allocate_buffer(Context *cx, const char *name, Element element, Node *const *sizes,
+                      size_t rank, Nodes *out);
+Node *loop_of(Context *cx, Node *index, Node *statement);
+
 #endif

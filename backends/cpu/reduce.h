@@ -1,0 +1,14 @@
+/* reduce.h: reductions as loops that carry their totals. */
+#ifndef TLC_CPU_REDUCE_H
+#define TLC_CPU_REDUCE_H
+
+#include "backends/cpu/widen.h"
+#include "compiler/ir/rewrite.h"
+
+/* Appends the loops, and maps each reduction to its total. In scalar code, a reduction's own last
+ * index runs along the lanes. */
+void lower_reductions(Context *cx, const CpuMachine *machine, Lanes lanes, Nodes reductions,
+                      NodeMap *totals, Nodes *out);
+bool can_reduce_along_lanes(Context *cx, Node *term, Node *depth);
+
+#endif

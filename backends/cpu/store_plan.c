@@ -1,0 +1,99 @@
+#include "backends/cpu/store_plan.h"
+
+#include "backends/cpu/blocking.h"
+#include "backends/cpu/lanes.h"
+#include "backends/cpu/reduce.h"
+#include "compiler/ir/algebra.h"
+#include "compiler/ir/rewrite.h"
+#include "compiler/passes/analysis.h"
+
+/* Why the results are better, or can only be, computed as scalars; or null. */
+static const char *obstacle_to_vectors(Context *cx, Node *offset, Node *value, Node *index) {
+    if (index_stride(cx, offset, index) != ir_index(cx, 1))
+        return "its elements are not next to each other";
+    if (!can_widen(cx, value, index)) return "its ranges or subscripts differ for each element";
+    Nodes reductions = ir_collect(cx, value, OP_REDUCE);
+    bool is_deep = reductions.count && runs_along_depth(cx, reductions.items[0], index);
+    return is_deep ? "the terms of its reduction have ranges or subscripts of their own" : NULL;
+}
+
+/* Results are worth computing together if they wait for each term, or load the same operand. */
+static int64_t jam_for(Context *cx, Node *value, Node *index, int64_t width) {
+    Nodes reductions = ir_collect(cx, value, OP_REDUCE);
+    if (!reductions.count) return 1;
+    Node *term = ir_last(reductions.items[0]);
+    Nodes reads = accesses_of(cx, term, NULL);
+    bool helps = width > 1;
+    for (size_t i = 0; i < reads.count; i++)
+        helps |= !ir_mentions(cx, reads.items[i], index) &&
+                 ir_mentions_any(cx, reads.items[i], ir_indices(cx, reductions.items[0]));
+    if (!helps) return 1;
+    return reductions.count > 1 || arithmetic_cost(cx, term) > LIGHT_WORK ? JAMMED / 2 : JAMMED;
+}
+
+/* The name of a tensor that is read one lane at a time, or null. */
+static const char *gathered_name(Context *cx, Node *value, Node *index, int64_t width) {
+    Lanes lanes = lanes_new(cx, width, NULL);
+    Node *start = ir_loop_variable(cx, "i", ir_index(cx, 0), range_end(index), ir_index(cx, width));
+    value = ir_replace(cx, value, index, index_add(cx, start, lanes.index));
+    Nodes reads = accesses_of(cx, lighten_lanes(cx, lanes, value), NULL);
+    for (size_t i = 0; i < reads.count; i++) {
+        Node *at = reads.items[i];
+        int64_t distances[MOST_LANES];
+        if (strided_access_count(cx, at, lanes.index) &&
+            !lane_distances(cx, lanes, index_flatten(cx, at->args[0], at->args + 1), distances))
+            return at->args[0]->text;
+    }
+    return NULL;
+}
+
+static bool is_transposing(Context *cx, Node *value, Node *row, Node *column, int64_t width) {
+    Node *side = ir_index(cx, width);
+    return width > 1 && !index_proves_lt(cx, range_end(row), side) &&
+           !index_proves_lt(cx, range_end(column), side) && !ir_contains(cx, value, OP_REDUCE) &&
+           can_widen(cx, value, row) &&
+           strided_access_count(cx, value, row) < strided_access_count(cx, value, column) &&
+           gathered_name(cx, value, column, width);
+}
+
+static void explain_vectors(Context *cx, const char *what, Node *value, Node *index,
+                            StorePlan plan) {
+    const char *how = plan.transposes ? ", transposing squares in registers" : "";
+    const char *gathered = plan.transposes ? NULL : gathered_name(cx, value, index, plan.width);
+    if (gathered)
+        how = arena_format(&cx->arena, ", gathering '%s', which is not read in order", gathered);
+    EXPLAIN(cx, cx->here, "vectorize", "vectorised %s along '%s' in %d lanes%s", what, index->text,
+            (int)plan.width, how);
+}
+
+static void explain_scalars(Context *cx, const CpuMachine *machine, const char *what, Node *value,
+                            const char *obstacle) {
+    Nodes reductions = ir_collect(cx, value, OP_REDUCE);
+    const Node *first = reductions.count ? reductions.items[0] : NULL;
+    Node *depth = first ? first->args[first->count - 2]->args[0] : NULL;
+    if (!first || !can_reduce_along_lanes(cx, ir_last(first), depth)) {
+        EXPLAIN(cx, cx->here, "vectorize", "kept %s scalar: %s", what, obstacle);
+        return;
+    }
+    const char *format = reductions.count > 1 ? "the reductions in" : "the reduction in";
+    explain_vectors(cx, arena_format(&cx->arena, "%s %s", format, what), ir_last(first), depth,
+                    (StorePlan){.width = blocking_for(machine, element_of(first)).lanes});
+}
+
+StorePlan plan_stores(Context *cx, const CpuMachine *machine, Node *buffer, Node *offset,
+                      Node *value, Nodes indices) {
+    Node *index = indices.items[indices.count - 1];
+    const char *obstacle = obstacle_to_vectors(cx, offset, value, index);
+    StorePlan plan = {.width = obstacle ? 1 : blocking_for(machine, element_of(value)).lanes};
+    plan.jammed = jam_for(cx, value, index, plan.width);
+    plan.transposes =
+        indices.count > 1 &&
+        is_transposing(cx, value, indices.items[indices.count - 2], index, plan.width);
+    if (!cx->remarks.wanted) return plan;
+    const char *what = arena_format(&cx->arena, "'%s'", buffer->text);
+    if (obstacle)
+        explain_scalars(cx, machine, what, value, obstacle);
+    else
+        explain_vectors(cx, what, value, index, plan);
+    return plan;
+}
