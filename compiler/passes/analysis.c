@@ -4,7 +4,6 @@
 #include "compiler/ir/rewrite.h"
 
 #include <math.h>
-#include <string.h>
 
 typedef struct {
     Context *cx;
@@ -137,22 +136,6 @@ bool is_zero(const Node *value) {
 bool is_minus_infinity(const Node *value) {
     return value->op == OP_CONSTANT && element_is_float(element_of(value)) &&
            value->value.f == -INFINITY;
-}
-
-const char *quoted_names(Context *cx, Nodes variables) {
-    Nodes distinct = {0};
-    for (size_t i = 0; i < variables.count; i++) {
-        size_t j = 0;
-        while (j < distinct.count && strcmp(distinct.items[j]->text, variables.items[i]->text) != 0)
-            j++;
-        if (j == distinct.count) nodes_push(cx, &distinct, variables.items[i]);
-    }
-    Text names = {.arena = &cx->arena};
-    for (size_t i = 0; i < distinct.count; i++) {
-        if (i) text_format(&names, i + 1 < distinct.count ? ", " : " and ");
-        text_format(&names, "'%s'", distinct.items[i]->text);
-    }
-    return text_string(&names);
 }
 
 Node *copy_of(Context *cx, Node *tensor) {

@@ -30,8 +30,6 @@ bool reduces_under_branch(Context *cx, Node *element);
 bool has_effects(Context *cx, Node *statement);
 bool is_zero(const Node *value);
 bool is_minus_infinity(const Node *value);
-/* "'a', 'b' and 'c'", each name once. */
-const char *quoted_names(Context *cx, Nodes variables);
 
 /* A map that reads a tensor variable as it is. */
 Node *copy_of(Context *cx, Node *tensor);

@@ -8,4 +8,7 @@
  * to `before`, and hold whenever the range is empty. */
 Node *hoist_checks(Context *cx, Node *loop, Nodes *before);
 
+/* Moves all of a loop's checks to a loop of their own, if none depends on what it computes. */
+Node *split_off_checks(Context *cx, Node *loop, Nodes *before);
+
 #endif

@@ -9,6 +9,7 @@
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/checks.h"
 #include "compiler/passes/contraction.h"
+#include "compiler/passes/describe.h"
 #include "compiler/passes/loops.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/rules.h"
@@ -163,14 +164,14 @@ static const char *reason_to_store(Context *cx, Node *map, bool is_epilogue, con
 
 static void explain_inlining(Context *cx, const Node *let, const Uses *uses) {
     Node *map = let->args[1];
-    const char *name = let->args[0]->text;
+    const char *name = describe_let(cx, let);
     if (ir_contains(cx, map, OP_REDUCE))
-        EXPLAIN(cx, let->loc, RULE_FUSE_EPILOGUE, "fused '%s' with the work that follows it", name);
+        EXPLAIN(cx, let->loc, RULE_FUSE_EPILOGUE, "fused %s with the work that follows it", name);
     else if (uses->in_reduction && cost_per_element(cx, map))
-        EXPLAIN(cx, let->loc, RULE_FUSE_PROLOGUE, "fused '%s' into the reduction that reads it",
+        EXPLAIN(cx, let->loc, RULE_FUSE_PROLOGUE, "fused %s into the reduction that reads it",
                 name);
     else if (cost_per_element(cx, map))
-        EXPLAIN(cx, let->loc, RULE_FUSE_MAP, "fused '%s' into its %s", name,
+        EXPLAIN(cx, let->loc, RULE_FUSE_MAP, "fused %s into its %s", name,
                 uses->sites > 1 ? "readers, being cheaper to repeat than to store" : "reader");
 }
 
@@ -203,7 +204,7 @@ static bool fuse_into(Context *cx, Node *let, bool is_epilogue, Node **later, si
     if (!uses.sites) return uses.escapes;
     const char *reason = reason_to_store(cx, value, is_epilogue, &uses);
     if (reason) {
-        EXPLAIN(cx, let->loc, "keep", "did not inline '%s': %s", uses.tensor->text, reason);
+        EXPLAIN(cx, let->loc, "keep", "did not inline %s: %s", describe_let(cx, let), reason);
         return true;
     }
     explain_inlining(cx, let, &uses);
@@ -231,7 +232,7 @@ static Node *formula_for(Context *cx, Node *loop, size_t carry, bool was_checked
 static bool add_formulas(Context *cx, Node *loop, Nodes *statements) {
     size_t carries = ir_run_length(loop, 0, OP_CARRY);
     Nodes added = {0};
-    loop = hoist_checks(cx, loop, &added);
+    loop = split_off_checks(cx, hoist_checks(cx, loop, &added), &added);
     bool was_checked = added.count > 0;
     for (size_t i = 0; i < carries; i++) {
         Node *formula = formula_for(cx, loop, i, was_checked);
@@ -246,9 +247,16 @@ static bool add_formulas(Context *cx, Node *loop, Nodes *statements) {
 
 /* A parallel loop stays as its author cut it, but if it writes everything it needs no start. */
 static void add_tiled_loop(Context *cx, Node *loop, Nodes *statements) {
+    Nodes checks = {0};
+    Node *unchecked = split_off_checks(cx, loop, &checks);
+    Node *formula =
+        ir_run_length(loop, 0, OP_CARRY) == 1 ? formula_for(cx, unchecked, 0, false) : NULL;
+    if (formula) {
+        nodes_append(cx, statements, checks.items, checks.count);
+        loop = unchecked;
+    }
     Nodes operands = {0};
     nodes_append(cx, &operands, loop->args, loop->count);
-    Node *formula = ir_run_length(loop, 0, OP_CARRY) == 1 ? formula_for(cx, loop, 0, false) : NULL;
     if (formula && formula->op == OP_MAP && !ir_mentions(cx, formula, loop->args[0]->args[1])) {
         Node *carried = loop->args[0]->args[0];
         Node *empty = ir_let(cx, statements, carried->text, IR(cx, OP_EMPTY, carried->type));

@@ -8,6 +8,7 @@
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
+#include "compiler/passes/describe.h"
 #include "compiler/passes/group_cost.h"
 #include "compiler/passes/rules.h"
 #include "compiler/passes/updates.h"
@@ -226,22 +227,22 @@ static void add_apart(Grouper *g, const Group *group, const bool *is_local, Node
 
 static void explain(Context *cx, const Group *group, const bool *is_local, const GroupPlan *plan) {
     Nodes all = {0};
-    Nodes local = {0};
+    size_t local = 0;
     for (size_t i = 0; i < group->stages.count; i++) {
-        nodes_push(cx, &all, stage_tensor(&group->stages.items[i]));
-        if (is_local[i]) nodes_push(cx, &local, all.items[i]);
+        nodes_push(cx, &all, group->stages.items[i].let);
+        local += is_local[i];
     }
-    const char *names = quoted_names(cx, all);
+    const char *names = describe_lets(cx, all);
     if (is_integer_constant(plan->is_better, 0)) {
-        EXPLAIN(cx, cx->here, "keep", "kept %s in separate loops: %s", names, plan->reason);
+        EXPLAIN(cx, cx->here, "keep", "kept the stages of %s in separate loops: %s", names,
+                plan->reason);
         return;
     }
     const char *rule = group->has_siblings ? RULE_GROUP_SIBLINGS : RULE_GROUP_ROWS;
-    const char *gain = local.count ? arena_format(&cx->arena, "only a tile of %s is ever stored",
-                                                  quoted_names(cx, local))
-                                   : "what they share is read from memory once";
-    EXPLAIN(cx, cx->here, product_count(group) && local.count ? RULE_GROUP_PRODUCTS : rule,
-            "fused %s into one loop over tiles, so %s%s", names, gain,
+    const char *gain = local ? "what passes between them is stored a tile at a time"
+                             : "what they share is read from memory once";
+    EXPLAIN(cx, cx->here, product_count(group) && local ? RULE_GROUP_PRODUCTS : rule,
+            "fused the stages of %s into one loop over tiles, so %s%s", names, gain,
             plan->is_better->op == OP_CONSTANT
                 ? ""
                 : "; a call with few rows, or very wide ones, computes them apart");

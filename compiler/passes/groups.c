@@ -2,6 +2,7 @@
  * away an axis that a greater one needs. */
 #include "compiler/passes/groups.h"
 
+#include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/contraction.h"
@@ -149,6 +150,24 @@ static bool lines_up(Context *cx, const Stage *stage, size_t early_axis, const G
     return reads_along(cx, late, late_axis, tensor, own);
 }
 
+/* How far each step along an axis of the group moves its reads on an axis of the tensor; or null.
+ */
+static Node *stride_along(Context *cx, const Group *group, size_t axis, const Node *tensor,
+                          size_t tensor_axis) {
+    Node *stride = NULL;
+    for (size_t i = 0; i < group->stages.count; i++) {
+        const Stage *stage = &group->stages.items[i];
+        Nodes reads = accesses_of(cx, stage_map(stage), tensor);
+        for (size_t j = 0; j < reads.count; j++) {
+            Node *own =
+                index_stride(cx, reads.items[j]->args[tensor_axis + 1], stage_index(stage, axis));
+            if (!own || is_integer_constant(own, 0) || (stride && own != stride)) return NULL;
+            stride = own;
+        }
+    }
+    return stride;
+}
+
 /* `shared`, if not null, is a tensor that both must read along the axis. */
 static bool axes_pair(Context *cx, const Group *early, size_t a, const Group *late, size_t b,
                       const Node *shared) {
@@ -157,9 +176,10 @@ static bool axes_pair(Context *cx, const Group *early, size_t a, const Group *la
         return false;
     for (size_t i = 0; i < early->stages.count; i++)
         if (!lines_up(cx, &early->stages.items[i], a, late, b)) return false;
-    for (size_t axis = 0; shared && axis < rank_of(shared); axis++)
-        if (reads_along(cx, early, a, shared, axis) && reads_along(cx, late, b, shared, axis))
-            return true;
+    for (size_t axis = 0; shared && axis < rank_of(shared); axis++) {
+        const Node *stride = stride_along(cx, early, a, shared, axis);
+        if (stride && stride == stride_along(cx, late, b, shared, axis)) return true;
+    }
     return !shared;
 }
 

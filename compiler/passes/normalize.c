@@ -181,6 +181,10 @@ static Node *normalize_operands(Normalizer *n, Node *node) {
             operand = as_variable(n, operand, node->op == OP_RETURN ? "result" : "next");
         else if (operand->type)
             operand = as_form(n, operand);
+        /* The passes look for reductions in lets. */
+        if ((node->op == OP_RETURN || node->op == OP_YIELD) &&
+            ir_contains(n->cx, operand, OP_REDUCE))
+            operand = ir_let(n->cx, &n->statements, name_for(operand, "result"), operand);
         nodes_push(n->cx, &operands, operand);
     }
     return ir_remake(n->cx, node, operands.items, operands.count);

@@ -2,6 +2,7 @@
 
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
+#include "compiler/passes/describe.h"
 #include "compiler/passes/rules.h"
 
 typedef struct {
@@ -57,8 +58,8 @@ static Node *reuse_in(Rewriter *r, Node *node) {
         return node;
     }
     if (ir_contains(cx, value, OP_REDUCE))
-        EXPLAIN(cx, node->loc, RULE_REUSE, "reused '%s', which has the same formula",
-                earlier->text);
+        EXPLAIN(cx, node->loc, RULE_REUSE, "reused an earlier result for %s",
+                describe_let(cx, node));
     map_put(cx, &r->done, node->args[0], earlier);
     return ir_block(cx, (Nodes){0});
 }

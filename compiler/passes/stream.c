@@ -9,6 +9,7 @@
  * chain.c finds the statements, rescale.c their terms, and masks.c the blocks to leave out. */
 #include "compiler/ir/algebra.h"
 #include "compiler/passes/analysis.h"
+#include "compiler/passes/describe.h"
 #include "compiler/passes/masks.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/rules.h"
@@ -166,10 +167,10 @@ static void explain(const Chain *chain, const LiveTerms *live, int64_t block) {
     Context *cx = chain->cx;
     Nodes stored = {0};
     for (size_t i = 0; i < chain->strips.count; i++)
-        if (chain->strips.items[i].let) nodes_push(cx, &stored, chain->strips.items[i].tensor);
+        if (chain->strips.items[i].let) nodes_push(cx, &stored, chain->strips.items[i].let);
     EXPLAIN(cx, cx->here, chain->weights.count ? RULE_STREAM_MAXIMUM : RULE_STREAM_SUM,
             "streamed %s in blocks of %d%s, so that no whole row is stored",
-            quoted_names(cx, stored), (int)block,
+            describe_lets(cx, stored), (int)block,
             chain->weights.count ? " with a running maximum" : "");
     if (!is_integer_constant(live->first, 0) || live->end != range_end(chain->index))
         EXPLAIN(cx, cx->here, RULE_SKIP_RANGE,
@@ -272,7 +273,7 @@ static Node *stream_first(const Streamer *s, const Node *block) {
         }
     }
     if (problem)
-        EXPLAIN(cx, declined->loc, "keep", "kept whole rows of '%s': %s", declined->args[0]->text,
+        EXPLAIN(cx, declined->loc, "keep", "kept whole rows of %s: %s", describe_let(cx, declined),
                 problem);
     return NULL;
 }

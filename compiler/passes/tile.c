@@ -3,6 +3,7 @@
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
+#include "compiler/passes/describe.h"
 #include "compiler/passes/loops.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/updates.h"
@@ -39,16 +40,16 @@ static bool take_hint(Tiler *t, size_t rank, Node **steps) {
 }
 
 static void explain_steps(Context *cx, const Node *result, Node *const *steps, size_t rank) {
+    const char *name = describe_variable(cx, result, cx->here);
     Text sizes = {.arena = &cx->arena};
     for (size_t axis = 0; axis < rank; axis++) {
         if (steps[axis]->op != OP_CONSTANT) {
-            EXPLAIN(cx, cx->here, "tile", "tiled '%s' in sizes that each call chooses",
-                    result->text);
+            EXPLAIN(cx, cx->here, "tile", "tiled %s in sizes that each call chooses", name);
             return;
         }
         text_format(&sizes, "%s%" PRId64, axis ? " x " : "", steps[axis]->value.i);
     }
-    EXPLAIN(cx, cx->here, "tile", "tiled '%s' by %s", result->text, text_string(&sizes));
+    EXPLAIN(cx, cx->here, "tile", "tiled %s by %s", name, text_string(&sizes));
 }
 
 /* Defines `result` as `base` with the map at `origin`. The map reads `base` only in place. */

@@ -2,6 +2,7 @@
 
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
+#include "compiler/passes/describe.h"
 #include "compiler/passes/rules.h"
 
 enum { DEEPEST_MERGE = 240, MOST_SCALARS_BETWEEN = 8 };
@@ -60,8 +61,8 @@ static bool merge_back(Context *cx, const Node *block, size_t position, Nodes *o
     Node *update = IR(cx, OP_UPDATE, first->args[1]->args[0], first->args[1]->args[1], map);
     out->items[end - 1] = ir_remake(cx, second, IR_ARGS(second->args[0], update));
     out->count = end;
-    EXPLAIN(cx, second->loc, RULE_FUSE_UPDATES, "fused two updates of the same part of '%s'",
-            second->args[0]->text);
+    EXPLAIN(cx, second->loc, RULE_FUSE_UPDATES, "fused two updates of the same part of %s",
+            describe_let(cx, second));
     return true;
 }
 
