@@ -114,6 +114,7 @@ void assign_place(Checker *c, Place place, Op op, Value value, size_t count) {
     const char *what = FORMAT(c, "cannot assign %s to %s%s, which is %s", describe_value(c, value),
                               place.view.count ? "this part of " : "", name,
                               ir_describe(c->cx, shape_type(c, element, shape)));
+    note(c, binding->loc, "'%s' is declared here", binding->name);
     if (op != OP_ASSIGN) {
         Value sample = data_value(ir_number(c->cx, element, 0));
         Element computed = common_element(c, sample, value);
@@ -123,6 +124,7 @@ void assign_place(Checker *c, Place place, Op op, Value value, size_t count) {
     }
     Node *stored = to_stored(c, value, element, name);
     if (!place.view.count || is_tensor(stored)) stored = broadcast_shape(c, stored, shape, what);
+    drop_notes(c);
     Nodes origin = box_origin(c, place.view);
     if (!place.view.count)
         set_value(c, binding, stored);

@@ -68,26 +68,19 @@ Node *blank_of(Checker *c, Node *type) {
     return is_tensor(type) ? IR(c->cx, OP_EMPTY, type) : ir_number(c->cx, element_of(type), 0);
 }
 
-/* Whether a size can be worked out before either side has run. */
-static bool is_known_before(const Join *j, Node *size) {
-    Nodes variables = ir_free_variables(j->c->cx, size);
-    for (size_t i = 0; i < variables.count && !j->c->open; i++)
-        if (variables.items[i]->id >= j->fork->start.node) return false;
-    return true;
-}
-
+/* Either size may be null. One side's alone may be negative when the other is taken. */
 static Node *joined_size(Join *j, Node *otherwise, Node *taken) {
     Checker *c = j->c;
     Context *cx = c->cx;
-    if (!taken || !otherwise) taken = otherwise = taken ? taken : otherwise;
-    if (!is_known_before(j, taken) || !is_known_before(j, otherwise))
-        reject(c,
-               "%s give a tensor whose size is worked out inside one of them; "
-               "work it out before the 'if'",
-               j->what);
-    if (taken == otherwise || c->open) return taken;
-    Node *size = to_variable(c, choose(c, j->fork->condition, taken, otherwise, false), "length");
-    return index_max(cx, size, ir_index(cx, 0));
+    Node *zero = ir_index(cx, 0);
+    if (c->open) return taken ? taken : otherwise;
+    if (taken) taken = size_ahead_of_fork(c, j->fork, true, taken);
+    if (otherwise) otherwise = size_ahead_of_fork(c, j->fork, false, otherwise);
+    if (taken == otherwise) return taken;
+    Node *size = index_max(cx, taken ? taken : otherwise, zero);
+    if (!taken || !otherwise || size == index_max(cx, otherwise, zero)) return size;
+    size = to_variable(c, choose(c, j->fork->condition, taken, otherwise, false), "length");
+    return index_max(cx, size, zero);
 }
 
 /* The size of an axis, counted from the last, or null where the value is broadcast along it. */
@@ -107,29 +100,32 @@ static Node *with_chosen_sizes(Checker *c, Node *value, Shape shape, const Node 
         if (size->op != OP_CONSTANT && own_size(value, other, back))
             own.sizes[own.rank - back] = size;
     }
-    if (shape_type(c, element_of(value), own) == value->type) return value;
-    Nodes indices = fresh_indices(c, own);
-    c->side->is_relied_on = true;
-    return ir_map(c->cx, indices.items, own.rank, element_at(c, value, indices.items, "chosen"));
+    Node *chosen = with_sizes(c, value, own);
+    c->side->is_relied_on |= chosen != value;
+    return chosen;
 }
 
-static void give_one_shape(Join *j, Node **values) {
+/* The sides of an if-expression broadcast; a function's results do not. */
+static void give_one_shape(Join *j, Node **values, bool broadcasts) {
     Checker *c = j->c;
     Node *given[] = {values[0], values[1]};
+    const Node *others[] = {broadcasts ? given[1] : NULL, broadcasts ? given[0] : NULL};
+    if (!broadcasts && given[0] && given[1] && rank_of(given[0]) != rank_of(given[1]))
+        reject(c, "%s give %s and %s", j->what, ir_describe(c->cx, given[1]->type),
+               ir_describe(c->cx, given[0]->type));
     size_t rank = 0;
     for (size_t i = 0; i < 2; i++)
         if (given[i] && rank_of(given[i]) > rank) rank = rank_of(given[i]);
     Shape shape = {0};
     for (size_t back = rank; back; back--) {
-        Node *otherwise = own_size(given[0], given[1], back);
-        shape_add(c, &shape, joined_size(j, otherwise, own_size(given[1], given[0], back)));
+        Node *otherwise = own_size(given[0], others[0], back);
+        shape_add(c, &shape, joined_size(j, otherwise, own_size(given[1], others[1], back)));
     }
-    if (!given[0] || !given[1] || given[0]->type == given[1]->type) return;
-    const char *what = FORMAT(c, "%s give %s and %s", j->what, ir_describe(c->cx, given[1]->type),
-                              ir_describe(c->cx, given[0]->type));
     for (size_t i = 0; i < 2; i++) {
+        if (!given[i] || given[i]->type == shape_type(c, element_of(given[i]), shape)) continue;
+        const char *what = FORMAT(c, "%s give tensors of different shapes", j->what);
         enter_side(c, &j->fork->sides[i]);
-        if (!c->open) values[i] = with_chosen_sizes(c, given[i], shape, given[!i]);
+        if (!c->open) values[i] = with_chosen_sizes(c, given[i], shape, others[i]);
         values[i] = broadcast_shape(c, values[i], shape, what);
         leave_side(c);
     }
@@ -142,15 +138,16 @@ static bool is_number(Value value) {
 
 static void pair_data(Join *j, Pair pair, const Value *sides) {
     Checker *c = j->c;
-    bool is_mixed = is_number(sides[0]) && is_number(sides[1]) &&
-                    (sides[0].kind != VALUE_DATA || sides[1].kind != VALUE_DATA ||
-                     element_of(sides[0].node) != element_of(sides[1].node));
+    bool is_mixed =
+        is_number(sides[0]) && is_number(sides[1]) &&
+        (sides[0].kind != VALUE_DATA || sides[1].kind != VALUE_DATA || sides[0].choice ||
+         sides[1].choice || element_of(sides[0].node) != element_of(sides[1].node));
     for (size_t i = 0; i < 2; i++) {
         if (sides[i].kind == VALUE_NOTHING) continue;
         pair.values[i] = is_mixed ? to_element(c, sides[i], common_element(c, sides[0], sides[1]))
                                   : to_data(c, sides[i]);
     }
-    give_one_shape(j, pair.values);
+    give_one_shape(j, pair.values, !pair.is_assigned);
     LIST_PUSH(&c->cx->arena, &j->pairs, pair);
 }
 
@@ -170,6 +167,7 @@ static void pair_values(Join *j, Pair pair, const Value *sides) {
     bool is_lone = sides[0].kind == VALUE_NOTHING || sides[1].kind == VALUE_NOTHING;
     Value sample = sides[sides[0].kind == VALUE_NOTHING];
     *pair.joined = sample;
+    pair.joined->choice = NULL;
     if (!are_alike(sides[0], sides[1]))
         reject(c, "%s give %s and %s", j->what, describe_value(c, sides[1]),
                describe_value(c, sides[0]));
@@ -190,12 +188,6 @@ static void pair_values(Join *j, Pair pair, const Value *sides) {
     if (sample.kind == VALUE_TYPE && !is_lone && sides[0].node != sides[1].node)
         reject(c, "a type cannot be chosen at run time");
     if (is_lone || !sample.node || sides[0].node != sides[1].node) pair_data(j, pair, sides);
-}
-
-static const Change *find_change(Changes changes, const Binding *binding) {
-    for (size_t i = 0; i < changes.count; i++)
-        if (changes.items[i].binding == binding) return &changes.items[i];
-    return NULL;
 }
 
 static void pair_variable(Join *j, Change *change) {
@@ -339,6 +331,17 @@ static void join_by_if(Join *j) {
     nodes_push(cx, c->statements, statement);
 }
 
+static const Choice *choice_of_literals(Checker *c, const Fork *fork) {
+    const Side *sides = fork->sides;
+    for (size_t i = 0; i < 2; i++)
+        if (sides[i].value.kind != VALUE_LITERAL && !sides[i].value.choice) return NULL;
+    Choice *choice = arena_alloc(&c->cx->arena, sizeof *choice);
+    *choice = (Choice){fork->condition,
+                       {sides[0].value, sides[1].value},
+                       sides[0].is_relied_on || sides[1].is_relied_on};
+    return choice;
+}
+
 Value join_sides(Checker *c, Fork *fork) {
     Join j = {c, fork, .what = "the sides of this 'if'"};
     Value value;
@@ -352,10 +355,12 @@ Value join_sides(Checker *c, Fork *fork) {
         }
     }
     for (size_t i = 0; i < changes.count; i++) pair_variable(&j, &changes.items[i]);
-    if (c->open || (can_speculate(&j, true) && can_speculate(&j, false)))
+    if (c->open || (can_speculate(&j, true) && can_speculate(&j, false))) {
         join_by_selects(&j);
-    else
+        value.choice = choice_of_literals(c, fork);
+    } else {
         join_by_if(&j);
+    }
     for (size_t i = 0; i < changes.count; i++)
         set_binding(c, changes.items[i].binding, changes.items[i].value);
     return value;

@@ -217,7 +217,10 @@ Value evaluate_call(Checker *c, Node *syntax) {
     Op declared = declaration ? declaration->syntax->op : OP_OMITTED;
     if (declared == OP_FN || declared == OP_EXTERN) return inline_call(c, declaration, syntax);
     if (declared == OP_KERNEL) unsupported(c, "kernels");
-    if (declared == OP_STRUCT) return build_struct(c, declaration, syntax);
+    Declaration *structure =
+        declared == OP_ALIAS ? named_struct(c, declaration->syntax->args[0]) : NULL;
+    if (declared == OP_STRUCT || structure)
+        return build_struct(c, structure ? structure : declaration, syntax);
     Value result;
     if (evaluate_builtin(c, syntax, &result)) return result;
     if (!names_value(c, name)) reject_unknown(c, name, true);

@@ -52,8 +52,10 @@ void begin_loop(Checker *c, Loop *loop, Nodes indices, Bindings assigned) {
 typedef struct {
     Checker *c;
     const Loop *loop;
+    Op op;
+    Nodes indices;
+    Node *stop;
     Nodes carries, yields;
-    NodeMap own;    /* the loop's indices */
     Nodes from, to; /* to substitute in the body */
 } Carrier;
 
@@ -67,77 +69,105 @@ static void substitute(Carrier *k, Node *from, Node *to) {
     nodes_push(k->c->cx, &k->to, to);
 }
 
-/* Carries what the loop was not known to assign: a flag, an accumulator, or the function's result,
- * which has no value before. Gives its value after the loop. */
-static Value carry_unforeseen(Carrier *k, const char *name, Value before, Value next) {
+static Node *assemble(const Carrier *k) {
+    Context *cx = k->c->cx;
+    Nodes body = {0};
+    nodes_append(cx, &body, k->loop->body.items, k->loop->body.count);
+    if (k->stop && !is_integer_constant(k->stop, 0))
+        nodes_push(cx, &body, IR(cx, OP_STOP, k->stop));
+    if (k->yields.count) nodes_push(cx, &body, ir_list(cx, OP_YIELD, k->yields));
+    Nodes operands = {0};
+    nodes_append(cx, &operands, k->carries.items, k->carries.count);
+    for (size_t i = 0; i < k->indices.count; i++)
+        nodes_push(cx, &operands, IR(cx, OP_OVER, k->indices.items[i]));
+    nodes_push(cx, &operands,
+               ir_substitute(cx, ir_block(cx, body), k->from.items, k->to.items, k->from.count));
+    return ir_list(cx, k->op, operands);
+}
+
+/* What a size of the body is in the last iteration. */
+static Node *last_size(Carrier *k, Node *size) {
     Checker *c = k->c;
-    if (next.kind == VALUE_TUPLE || next.kind == VALUE_STRUCT) {
+    if (is_older(c, size, k->loop->outside) && !ir_mentions_any(c->cx, size, k->indices))
+        return size;
+    carry(k, ir_data_variable(c->cx, "length", size->type), ir_index(c->cx, 0), size);
+    Node *statement = assemble(k);
+    k->carries.count--;
+    k->yields.count--;
+    return measure_ahead(c, statement, k->loop->outer_statements);
+}
+
+/* The variable `carried`, but `value` in the iteration that stops the loop. */
+static Node *value_on_stop(const Carrier *k, Node *carried, Node *value) {
+    Checker *c = k->c;
+    Context *cx = c->cx;
+    Node *variable = ir_data_variable(cx, carried->text, carried->type);
+    Node *taken = IR(cx, OP_BLOCK, IR(cx, OP_YIELD, with_sizes(c, value, shape_of(carried))));
+    Node *otherwise = IR(cx, OP_BLOCK, IR(cx, OP_YIELD, variable));
+    nodes_push(cx, c->statements,
+               IR(cx, OP_IF, IR(cx, OP_CARRY, variable, carried), k->stop, taken, otherwise));
+    return variable;
+}
+
+/* The function's result has no value before the loop. Gives the one that it has after. */
+static Value carry_result(Carrier *k, Value result) {
+    Checker *c = k->c;
+    if (result.kind == VALUE_TUPLE || result.kind == VALUE_STRUCT) {
         Values items = {0};
-        for (size_t i = 0; i < next.items.count; i++)
-            LIST_PUSH(&c->cx->arena, &items,
-                      carry_unforeseen(k, name, before, next.items.items[i]));
-        next.items = items;
-        return next;
+        for (size_t i = 0; i < result.items.count; i++)
+            LIST_PUSH(&c->cx->arena, &items, carry_result(k, result.items.items[i]));
+        result.items = items;
+        return result;
     }
-    if (next.kind == VALUE_NOTHING || next.kind == VALUE_LITERAL) return next;
-    if (next.kind == VALUE_DATA && next.node == before.node) return next;
-    Node *last = to_data(c, next);
-    Nodes sizes = ir_free_variables(c->cx, last->type);
-    for (size_t i = 0; i < sizes.count; i++) {
-        if (sizes.items[i]->id < k->loop->outside.node && !map_count(&k->own, sizes.items[i]))
-            continue;
-        reject(c, "the result has a size that is worked out inside this loop; find the size here, "
-                  "and return after the loop");
-    }
-    Node *variable = ir_data_variable(c->cx, name, last->type);
-    Node *initial = before.kind == VALUE_DATA ? before.node : blank_of(c, last->type);
-    carry(k, variable, initial, last);
-    if (initial->op != OP_CONSTANT) substitute(k, initial, variable);
+    if (result.kind == VALUE_NOTHING || result.kind == VALUE_LITERAL) return result;
+    Node *next = to_data(c, result);
+    Shape shape = shape_of(next);
+    for (size_t axis = 0; axis < shape.rank; axis++)
+        shape.sizes[axis] = last_size(k, shape.sizes[axis]);
+    Node *variable = ir_data_variable(c->cx, "result", shape_type(c, element_of(next), shape));
+    Node *blank = blank_of(c, variable->type);
+    carry(k, variable, blank,
+          next->type == variable->type ? next : value_on_stop(k, variable, next));
+    /* A branch that sets the result then does so in place. */
+    if (shape.rank && next->type == variable->type) substitute(k, blank, variable);
     return data_value(variable);
 }
 
-static Change *find_carried(const Loop *loop, const Binding *binding) {
-    for (size_t i = 0; i < loop->carried.count; i++)
-        if (loop->carried.items[i].binding == binding) return &loop->carried.items[i];
-    return NULL;
+/* Gives the variable's value after the loop. `stand_in` is null for a flag or an accumulator, which
+ * the loop was not known to assign. */
+static Value carry_variable(Carrier *k, const Binding *binding, Node *stand_in, Node *next) {
+    Node *before = binding->value.node;
+    if (next == (stand_in ? stand_in : before)) return binding->value;
+    if (!stand_in) {
+        stand_in = ir_data_variable(k->c->cx, binding->name, next->type);
+        if (before->op == OP_VAR) substitute(k, before, stand_in);
+    }
+    carry(k, stand_in, before, next);
+    return data_value(stand_in);
 }
 
 Node *end_loop(Checker *c, Loop *loop, Op op, Nodes indices, Node *stop) {
-    Context *cx = c->cx;
-    Carrier k = {.c = c, .loop = loop};
-    for (size_t i = 0; i < indices.count; i++) map_add(cx, &k.own, indices.items[i], 1);
+    Carrier k = {c, loop, op, indices, .stop = stop};
+    Binding *result = c->frame->result;
     Changes changes = take_changes(c, loop->inside);
     take_changes(c, loop->outside);
-    NodeMap changed = {0};
-    for (size_t i = 0; i < changes.count; i++) {
-        Binding *binding = changes.items[i].binding;
-        Value next = changes.items[i].value;
-        const Change *foreseen = find_carried(loop, binding);
-        if (!foreseen) {
-            changes.items[i].value = carry_unforeseen(&k, binding->name, binding->value, next);
-        } else if (next.node == foreseen->value.node) {
-            changes.items[i].value = binding->value;
-        } else {
-            carry(&k, foreseen->value.node, binding->value.node, next.node);
-            map_add(cx, &changed, foreseen->value.node, 1);
-            changes.items[i].value = foreseen->value;
-        }
-    }
     for (size_t i = 0; i < loop->carried.count; i++) {
-        const Change *carried = &loop->carried.items[i];
-        if (!map_count(&changed, carried->value.node))
-            substitute(&k, carried->value.node, carried->binding->value.node);
+        Change carried = loop->carried.items[i];
+        const Change *change = find_change(changes, carried.binding);
+        if (!change || change->value.node == carried.value.node)
+            substitute(&k, carried.value.node, carried.binding->value.node);
     }
-    for (size_t i = 0; i < changes.count; i++)
-        set_binding(c, changes.items[i].binding, changes.items[i].value);
-    if (stop && !is_integer_constant(stop, 0)) nodes_push(cx, &loop->body, IR(cx, OP_STOP, stop));
-    if (k.yields.count) nodes_push(cx, &loop->body, ir_list(cx, OP_YIELD, k.yields));
-    Nodes operands = k.carries;
-    for (size_t i = 0; i < indices.count; i++)
-        nodes_push(cx, &operands, IR(cx, OP_OVER, indices.items[i]));
-    nodes_push(cx, &operands,
-               ir_substitute(cx, ir_block(cx, loop->body), k.from.items, k.to.items, k.from.count));
+    for (size_t i = 0; i < changes.count; i++) {
+        Change change = changes.items[i];
+        const Change *carried = find_change(loop->carried, change.binding);
+        if (change.binding == result) continue;
+        Node *stand_in = carried ? carried->value.node : NULL;
+        set_binding(c, change.binding,
+                    carry_variable(&k, change.binding, stand_in, change.value.node));
+    }
+    const Change *returned = find_change(changes, result);
+    if (returned) set_binding(c, result, carry_result(&k, returned->value));
     c->statements = loop->outer_statements;
     c->may_be_skipped = loop->was_skippable;
-    return ir_list(cx, op, operands);
+    return assemble(&k);
 }

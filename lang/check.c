@@ -1,5 +1,5 @@
 /* check.c: the checker's two ways in: a user's file, and one function of the library. */
-#include "lang/report.h"
+#include "lang/flow.h"
 
 #include <string.h>
 
@@ -20,13 +20,15 @@ static void check_definition(Checker *c, void *subject) {
     c->steps = 0;
     locate(c, declaration->syntax->loc);
     if (declaration->syntax->op == OP_DECLARE_CONST) evaluate_constant(c, declaration);
+    if (declaration->syntax->op == OP_STRUCT) check_struct(c, declaration);
     if (declaration->syntax->op == OP_ALIAS) {
         Frame frame;
         enter_frame(c, &frame, declaration);
         const Define *define = take_define(c, declaration->name);
         if (define) define_as_type(c, define);
         Node *type = expand_type(c, declaration->syntax->args[0]);
-        evaluate_element(c, type->op == OP_TENSOR_TYPE ? type->args[0] : type);
+        if (!named_struct(c, type))
+            evaluate_element(c, type->op == OP_TENSOR_TYPE ? type->args[0] : type);
         leave_frame(c);
     }
     c->statements = NULL;

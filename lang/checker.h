@@ -99,14 +99,22 @@ struct Frame {
     bool is_in_expression; /* which no exit may leave */
 };
 
+/* A use of an index that tells how far it runs. */
+typedef struct {
+    Node *size;
+    const char *name; /* "axis 1 of 'x'" */
+    Loc loc;
+} Extent;
+typedef LIST(Extent) Extents;
+
 /* An index of a reduction or an index statement. Its uses decide its range, so until they have all
  * been seen a placeholder stands for it. */
 typedef struct OpenIndex OpenIndex;
 struct OpenIndex {
     Node *placeholder;
     Node *first, *end; /* null until known */
-    Nodes axes;        /* the size of each axis where it stands alone */
-    Nodes strides;     /* each n of e * n + i */
+    Extents axes;      /* each axis where it stands alone */
+    Extents strides;   /* each n of e * n + i */
     Loc loc;
     bool is_closed;
     struct Loop *loop; /* if it runs as an explicit loop */
@@ -226,6 +234,8 @@ Shape common_shape(Checker *c, Shape a, Shape b);
 /* `what` begins the complaint about a mismatch. */
 Node *fit_shape(Checker *c, Node *value, Shape shape, const char *what);
 Node *broadcast_shape(Checker *c, Node *value, Shape shape, const char *what);
+/* A tensor under other expressions for its sizes, which the caller knows to be equal. */
+Node *with_sizes(Checker *c, Node *tensor, Shape shape);
 Nodes fresh_indices(Checker *c, Shape shape);
 Node *element_at(Checker *c, Node *tensor, Node *const *indices, const char *name);
 

@@ -1,5 +1,5 @@
 /* convert.c: between element types: promotion, storing, `as`, and giving literals a type. */
-#include "lang/checker.h"
+#include "lang/flow.h"
 #include "lang/host.h"
 
 static bool is_float_value(Value value) {
@@ -10,6 +10,7 @@ static bool is_float_value(Value value) {
 /* Data or a literal that promotes as `value` does. */
 static Value to_operand(Checker *c, Value value) {
     reject_string(c, value);
+    if (value.choice) return is_float_value(value) ? float_literal(0) : integer_literal(0);
     if (value.kind == VALUE_LIST) return list_sample(c, value);
     return value.kind == VALUE_LITERAL ? value : data_value(to_data(c, value));
 }
@@ -73,6 +74,11 @@ Node *to_element(Checker *c, Value value, Element element) {
     if (element == TYPE_STRING || is_string(value)) return to_string(c, value, element);
     if (value.kind == VALUE_LITERAL) return literal_as(c, value.literal, element);
     if (value.kind == VALUE_LIST) return list_as(c, value, element);
+    if (value.choice) {
+        Node *taken = to_element(c, value.choice->sides[1], element);
+        Node *otherwise = to_element(c, value.choice->sides[0], element);
+        return choose(c, value.choice->condition, taken, otherwise, value.choice->is_lazy);
+    }
     return ir_cast(c->cx, element, to_data(c, value));
 }
 

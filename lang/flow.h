@@ -27,12 +27,16 @@ typedef struct {
     uint32_t node;
 } Mark;
 
+/* Forgets the notes for an error that did not happen. */
+static inline void drop_notes(Checker *c) { c->recovery->notes.count = 0; }
+
 /* variable.c */
 Binding *new_binding(Checker *c, const char *name, Role role, Value value);
 Binding *new_flag(Checker *c, const char *name); /* false */
 Node *truth(Checker *c, bool value);
 bool has_items(Value value);
 void set_binding(Checker *c, Binding *binding, Value value);
+const Change *find_change(Changes changes, const Binding *binding);
 Mark mark_journal(const Checker *c);
 /* Undoes the assignments since `mark`, and gives the last value of each older binding among them.
  */
@@ -59,6 +63,8 @@ Value named_value(Checker *c, Value value, const char *name);
 
 /* struct.c */
 Declaration *named_struct(Checker *c, Node *type); /* null for any other type */
+/* What can be checked of a declaration without an instance. */
+void check_struct(Checker *c, Declaration *structure);
 size_t field_position(Checker *c, const Node *structure, const char *name);
 Value build_struct(Checker *c, Declaration *structure, Node *call);
 Value zero_of_type(Checker *c, Node *type);
@@ -104,6 +110,14 @@ void end_side(Checker *c, Value value);
 Value join_sides(Checker *c, Fork *fork);
 /* What a carried variable starts as when nothing will read that. */
 Node *blank_of(Checker *c, Node *type);
+
+/* escape.c */
+/* Whether every variable that `node` uses existed at `mark`. */
+bool is_older(Checker *c, Node *node, Mark mark);
+/* Appends a copy of a statement whose last carried variable is a size, and gives that size. */
+Node *measure_ahead(Checker *c, Node *statement, Nodes *statements);
+/* A size of one side, in variables that exist before the fork. */
+Node *size_ahead_of_fork(Checker *c, const Fork *fork, bool taken, Node *size);
 
 /* statement.c and exit.c */
 /* With `wants_value`, gives that of the last statement. */

@@ -48,16 +48,24 @@ void infer_range(Checker *c, OpenIndex *index) {
     Loc place = c->place;
     locate(c, index->loc);
     const char *name = index->placeholder->text;
-    Nodes sizes = index->axes.count ? index->axes : index->strides;
-    bool is_known = sizes.count;
-    for (size_t i = 0; i < sizes.count; i++) is_known &= is_outside(c, sizes.items[i], index);
+    Extents uses = index->axes.count ? index->axes : index->strides;
+    bool is_known = uses.count;
+    for (size_t i = 0; i < uses.count; i++) is_known &= is_outside(c, uses.items[i].size, index);
     if (!is_known)
         reject(c, "cannot tell the range of the index '%s'; write it as '%s in 0..N'", name, name);
-    const char *what = FORMAT(c, "the index '%s' has two ranges", name);
-    for (size_t i = 1; i < sizes.count; i++)
-        require_same_size(c, sizes.items[0], sizes.items[i], what);
+    Extent first = uses.items[0];
+    for (size_t i = 1; i < uses.count; i++) {
+        Extent other = uses.items[i];
+        if (other.size == first.size) continue;
+        locate(c, other.loc);
+        note(c, first.loc, "'%s' runs to %s here", name, ir_describe(c->cx, first.size));
+        require_same_size(c, first.size, other.size,
+                          FORMAT(c, "the index '%s' has two ranges, from %s and from %s", name,
+                                 first.name, other.name));
+        drop_notes(c);
+    }
     index->first = ir_index(c->cx, 0);
-    index->end = sizes.items[0];
+    index->end = first.size;
     locate(c, place);
 }
 

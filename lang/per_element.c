@@ -22,6 +22,7 @@ static void undo(Checker *c, const Attempt *attempt) {
     c->steps = steps;
     c->statements->count = attempt->statement_count;
     locate(c, c->place);
+    drop_notes(c);
 }
 
 /* The frames between here and the attempt are gone after the jump, so it is undone before. */

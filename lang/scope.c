@@ -129,7 +129,7 @@ Value evaluate_name(Checker *c, const char *name) {
     if (declaration) reject(c, "'%s' is a function; call it with (...)", name);
     for (size_t i = 0; i < COUNT_OF(tensix_types); i++)
         if (!strcmp(tensix_types[i], name))
-            reject(c, "not supported yet on tensix, which alone has it: the type %s", name);
+            reject(c, "only tensix has the type %s, and it is not supported yet there", name);
     reject_unknown(c, name, false);
 }
 

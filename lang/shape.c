@@ -79,6 +79,12 @@ Node *element_at(Checker *c, Node *tensor, Node *const *indices, const char *nam
     return read_element(&(Reader){.c = c, .indices = indices, .name = name}, tensor);
 }
 
+Node *with_sizes(Checker *c, Node *tensor, Shape shape) {
+    if (shape_type(c, element_of(tensor), shape) == tensor->type) return tensor;
+    Nodes indices = fresh_indices(c, shape);
+    return ir_map(c->cx, indices.items, shape.rank, element_at(c, tensor, indices.items, "same"));
+}
+
 Node *fit_shape(Checker *c, Node *value, Shape shape, const char *what) {
     Shape own = shape_of(value);
     if (own.rank != shape.rank)
@@ -86,8 +92,7 @@ Node *fit_shape(Checker *c, Node *value, Shape shape, const char *what) {
     if (value->type == shape_type(c, element_of(value), shape)) return value;
     for (size_t axis = 0; axis < shape.rank; axis++)
         require_same_size(c, shape.sizes[axis], own.sizes[axis], what);
-    Nodes indices = fresh_indices(c, shape);
-    return ir_map(c->cx, indices.items, indices.count, element_at(c, value, indices.items, "same"));
+    return with_sizes(c, value, shape);
 }
 
 Node *broadcast_shape(Checker *c, Node *value, Shape shape, const char *what) {

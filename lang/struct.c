@@ -10,6 +10,26 @@ Declaration *named_struct(Checker *c, Node *type) {
     return declaration && declaration->syntax->op == OP_STRUCT ? declaration : NULL;
 }
 
+void check_struct(Checker *c, Declaration *structure) {
+    const Node *syntax = structure->syntax;
+    Frame frame;
+    enter_frame(c, &frame, structure);
+    for (size_t i = 0; i < syntax->count; i++) {
+        const Node *field = syntax->args[i];
+        const Node *first = syntax->args[field_position(c, syntax, field->text)];
+        locate(c, field->loc);
+        if (first != field) {
+            note(c, first->loc, "the first one is here");
+            reject(c, "the struct %s has two fields '%s'", syntax->text, field->text);
+        }
+        Declaration *inner = named_struct(c, field->args[0]);
+        Node *type = expand_type(c, field->args[0]);
+        if (inner) check_struct(c, inner);
+        if (!inner) evaluate_element(c, type->op == OP_TENSOR_TYPE ? type->args[0] : type);
+    }
+    leave_frame(c);
+}
+
 size_t field_position(Checker *c, const Node *structure, const char *name) {
     Suggestion suggestion = {.word = name};
     for (size_t i = 0; i < structure->count; i++) {

@@ -58,7 +58,7 @@ static void note_stride(Checker *c, Node *syntax) {
         Node *right = index_value_of(c, product->args[1], "a subscript");
         if (mentions_index(c, right) || (is_loop_variable(right) && !is_size_variable(right)))
             right = index_value_of(c, product->args[0], "a subscript");
-        nodes_push(c->cx, &index->strides, right);
+        LIST_PUSH(&c->cx->arena, &index->strides, (Extent){right, "a stride", c->place});
     }
 }
 
@@ -109,7 +109,7 @@ static Pick pick_from(Checker *c, Node *syntax, Axis axis) {
     if (syntax->op == OP_SLICE) return pick_slice(c, syntax, axis);
     OpenIndex *alone = index_without_range(c, syntax);
     if (alone) {
-        nodes_push(c->cx, &alone->axes, axis.size);
+        LIST_PUSH(&c->cx->arena, &alone->axes, (Extent){axis.size, axis.name, c->place});
         return (Pick){.kind = PICK_ONE, .start = alone->placeholder};
     }
     Value value;
@@ -187,6 +187,7 @@ View apply_subscripts(Checker *c, View view, Node *syntax) {
             Node *one = ir_index(c->cx, 1);
             LIST_PUSH(&c->cx->arena, &narrowed, (Pick){PICK_NEW, ir_index(c->cx, 0), one, one});
         } else if (next == view.count) {
+            if (!rank) reject(c, "too many subscripts: those before this one leave a scalar");
             reject(c, "too many subscripts: %s has %zu ax%s", name, rank, rank == 1 ? "is" : "es");
         } else {
             Axis from = {view.items[next].length,
@@ -218,17 +219,23 @@ Node *read_view(Checker *c, Node *tensor, View view, const char *name) {
     return shape.rank ? ir_map(cx, indices.items, indices.count, element) : element;
 }
 
+static _Noreturn void reject_subscripts(Checker *c, Value value, const Node *syntax) {
+    Op key = syntax->args[1]->op;
+    if (value.kind == VALUE_DATA && is_index(value.node) && (key == OP_STRING || key == OP_CALL))
+        reject(c, "a tensor is loaded by name only where its type is declared, as in "
+                  "const w: Tensor<f16, [O, I]> = file[\"w\"]");
+    reject(c, "only a tensor has subscripts, and this is %s%s", describe_value(c, value),
+           value.kind == VALUE_TUPLE ? "; unpack them with const (a, b) = ..." : "");
+}
+
 Value evaluate_subscript(Checker *c, Node *syntax) {
     Node *base = subscripted(syntax);
     Binding *variable = find_variable(c, base);
     if (variable && variable->alias.binding && is_tensor(variable->value.node))
         return data_value(read_place(c, place_within(c, variable, syntax)));
     Value value = value_of(c, base);
-    if (value.kind == VALUE_TUPLE || value.kind == VALUE_TYPE || !is_tensor(to_data(c, value))) {
-        if (syntax->args[1]->op == OP_STRING || syntax->args[1]->op == OP_CALL)
-            unsupported(c, "loading a tensor by name");
-        reject(c, "only a tensor has subscripts, and this is %s", describe_value(c, value));
-    }
+    bool is_data = value.kind == VALUE_DATA || value.kind == VALUE_LIST;
+    if (!is_data || !is_tensor(to_data(c, value))) reject_subscripts(c, value, syntax);
     Node *tensor = to_data(c, value);
     View view = apply_subscripts(c, whole_view(c, tensor), syntax);
     return data_value(read_view(c, tensor, view, base->text ? base->text : "whole"));

@@ -1,6 +1,8 @@
 /* types.c: written types, and fitting a value to one. */
 #include "lang/flow.h"
 
+#include <string.h>
+
 Node *expand_type(Checker *c, Node *syntax) {
     Module *module = c->frame->declaration->module;
     if (syntax->op == OP_NAME && find_binding(c, syntax->text)) return syntax;
@@ -80,18 +82,33 @@ void bind_sizes(Checker *c, Node *type, Value value) {
     }
 }
 
+/* Where each named size that differs from the given one got its value. */
+static void note_bound_sizes(Checker *c, const Node *type, Shape given) {
+    if (type->op != OP_TENSOR_TYPE || type->args[1]->count != given.rank) return;
+    for (size_t axis = 0; axis < given.rank; axis++) {
+        const Binding *size = find_variable(c, type->args[1]->args[axis]);
+        if (!size || size->role != ROLE_SIZE || size->value.node == given.sizes[axis]) continue;
+        const char *value = ir_describe(c->cx, size->value.node);
+        if (strcmp(value, size->name) != 0)
+            note(c, size->loc, "'%s' is %s, from here", size->name, value);
+    }
+}
+
 Node *conform(Checker *c, Value value, Node *type, Fit fit, const char *what) {
     bool is_struct = value.kind == VALUE_STRUCT;
     Node *wanted = written_type(c, type, is_struct ? (Shape){0} : value_shape(c, value));
     const char *mismatch = FORMAT(c, "%s should be %s, but this is %s", what,
                                   ir_describe(c->cx, wanted), describe_value(c, value));
-    if (is_struct) reject_with_note(c, type->loc, "the type is written here", "%s", mismatch);
+    note(c, type->loc, "the type is written here");
+    if (is_struct) reject(c, "%s", mismatch);
     if (fit == FIT_EXACTLY && element_of(to_data(c, value)) != element_of(wanted))
-        reject_with_note(c, type->loc, "the parameter's type is written here",
-                         "%s; ref needs the exact type", mismatch);
+        reject(c, "%s; ref needs the exact type", mismatch);
     Node *stored = to_stored(c, value, element_of(wanted), what);
-    if (fit == FIT_INITIALISE) return broadcast_shape(c, stored, shape_of(wanted), mismatch);
-    return fit_shape(c, stored, shape_of(wanted), mismatch);
+    note_bound_sizes(c, expand_type(c, type), shape_of(stored));
+    stored = (fit == FIT_INITIALISE ? broadcast_shape : fit_shape)(c, stored, shape_of(wanted),
+                                                                   mismatch);
+    drop_notes(c);
+    return stored;
 }
 
 Value conform_value(Checker *c, Value value, Node *type, Fit fit, const char *what) {

@@ -38,7 +38,15 @@ struct Value {
         Literal literal;
         Values items;
     };
+    const struct Choice *choice; /* if the data is that, in its type without context */
 };
+
+/* An if-expression of literals, which like them takes the type that its context asks for. */
+typedef struct Choice {
+    Node *condition;
+    Value sides[2]; /* by the condition's value */
+    bool is_lazy;
+} Choice;
 
 static inline Value data_value(Node *node) { return (Value){.kind = VALUE_DATA, .node = node}; }
 

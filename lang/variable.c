@@ -26,7 +26,10 @@ bool has_items(Value value) {
 }
 
 void set_binding(Checker *c, Binding *binding, Value value) {
-    if (binding->region != c->region) need_statements(c);
+    if (binding->region != c->region) {
+        need_statements(c);
+        reject(c, "'%s' cannot be changed from inside a message", binding->name);
+    }
     LIST_PUSH(&c->cx->arena, &c->ledger->journal, (Change){binding, binding->value});
     binding->value = value;
 }
@@ -35,14 +38,19 @@ Mark mark_journal(const Checker *c) {
     return (Mark){c->ledger->journal.count, c->ledger->binding_count, c->cx->node_count};
 }
 
+const Change *find_change(Changes changes, const Binding *binding) {
+    for (size_t i = 0; i < changes.count; i++)
+        if (changes.items[i].binding == binding) return &changes.items[i];
+    return NULL;
+}
+
 Changes take_changes(Checker *c, Mark mark) {
     Changes *journal = &c->ledger->journal;
     Changes changes = {0};
     for (size_t i = mark.change; i < journal->count; i++) {
         Binding *binding = journal->items[i].binding;
-        bool is_new = binding->serial < mark.serial;
-        for (size_t k = changes.count; is_new && k--;) is_new = changes.items[k].binding != binding;
-        if (is_new) LIST_PUSH(&c->cx->arena, &changes, (Change){binding, binding->value});
+        if (binding->serial < mark.serial && !find_change(changes, binding))
+            LIST_PUSH(&c->cx->arena, &changes, (Change){binding, binding->value});
     }
     for (; journal->count > mark.change; journal->count--) {
         const Change *undone = &journal->items[journal->count - 1];

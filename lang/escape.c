@@ -1,0 +1,66 @@
+/* escape.c: a tensor that leaves a branch or a loop with a size that is worked out inside.
+ *
+ * Its storage must exist before the statement starts. So a copy of the statement runs first, for
+ * the size alone; later passes drop whatever the size does not need. */
+#include "lang/flow.h"
+
+bool is_older(Checker *c, Node *node, Mark mark) {
+    Nodes variables = ir_free_variables(c->cx, node);
+    for (size_t i = 0; i < variables.count; i++)
+        if (variables.items[i]->id >= mark.node) return false;
+    return true;
+}
+
+static Node *renew_variable(Rewriter *r, Node *node) {
+    Node *old = ir_defined(node);
+    if (!old) return NULL;
+    Node *fresh = NULL;
+    if (node->op == OP_OVER) {
+        Node *range[3];
+        for (size_t i = 0; i < 3; i++) range[i] = rewrite(r, old->args[i]);
+        fresh = ir_variable_like(r->cx, old, old->type, range);
+    } else {
+        Node *value = rewrite(r, node->args[1]);
+        fresh = node->op == OP_LET ? ir_let_variable(r->cx, old->text, value)
+                                   : ir_data_variable(r->cx, old->text, value->type);
+    }
+    map_put(r->cx, &r->done, old, fresh);
+    return NULL;
+}
+
+Node *measure_ahead(Checker *c, Node *statement, Nodes *statements) {
+    Context *cx = c->cx;
+    if (ir_contains(cx, statement, OP_CALL_HOST))
+        reject(c, "a tensor that leaves this statement has a size that is worked out inside it, "
+                  "after a call of C; work out the size before the statement");
+    Node *copy = rewrite(&(Rewriter){.cx = cx, .before = renew_variable}, statement);
+    nodes_push(cx, statements, copy);
+    EXPLAIN(cx, c->place, "measure",
+            "runs part of this twice, first to find the size of its tensor");
+    Node *size = copy->args[ir_run_length(copy, 0, OP_CARRY) - 1]->args[0];
+    return index_max(cx, size, ir_index(cx, 0));
+}
+
+static bool defines_part_of(Context *cx, const Node *statement, Node *size) {
+    if (statement->op == OP_LET) return ir_mentions(cx, size, statement->args[0]);
+    for (size_t i = 0; i < ir_run_length(statement, 0, OP_CARRY); i++)
+        if (ir_mentions(cx, size, statement->args[i]->args[0])) return true;
+    return false;
+}
+
+Node *size_ahead_of_fork(Checker *c, const Fork *fork, bool taken, Node *size) {
+    Context *cx = c->cx;
+    if (c->open || is_older(c, size, fork->start)) return size;
+    Nodes all = fork->sides[taken].statements;
+    while (all.count && !defines_part_of(cx, all.items[all.count - 1], size)) all.count--;
+    Nodes needed = {0};
+    nodes_append(cx, &needed, all.items, all.count);
+    nodes_push(cx, &needed, IR(cx, OP_YIELD, size));
+    Node *length = ir_data_variable(cx, "length", size->type);
+    Node *carry = IR(cx, OP_CARRY, length, ir_index(cx, 0));
+    Node *blocks[2];
+    blocks[taken] = ir_block(cx, needed);
+    blocks[!taken] = IR(cx, OP_BLOCK, IR(cx, OP_YIELD, length));
+    return measure_ahead(c, IR(cx, OP_IF, carry, fork->condition, blocks[1], blocks[0]),
+                         c->statements);
+}
