@@ -140,6 +140,7 @@ static void check_fidelity(Checker *c, Hint hint) {
         suggestion_consider(&suggestion, levels[i]);
         if (!syntax_is_name(hint.value, levels[i])) continue;
         emit_hint(c, hint, IR_ARGS(ir_index(c->cx, (int64_t)i + 1)));
+        explain_once(c, "kept the hint 'fidelity' for Tensix; the other targets ignore it");
         return;
     }
     reject(c, "'fidelity' is lofi, hifi2, hifi3 or hifi4%s", suggestion_advice(c, &suggestion));

@@ -53,7 +53,7 @@ class Diagnostics(TlcTest):
             "fn twice(x) with tile=[4], memory={x: shared_mem} { return x + x }\n"
             "fn f(x: Tensor<f32, [N]>) with parallel=[h], stages=2, cores=[2, 2] {\n"
             "  var y = twice(twice(x))\n"
-            "  for n in 0..N by _ with tile=[24] { y[n] += 1 }\n"
+            "  for n in 0..N by _ with tile=[24], fidelity=lofi { y[n] += 1 }\n"
             "  return y\n}\n",
         )
         outcome = self.command(TLC, "hinted.tl", "--explain")
@@ -61,3 +61,4 @@ class Diagnostics(TlcTest):
         for name in ("tile", "memory", "parallel", "stages", "cores"):
             self.assertEqual(said.count(f"ignored the hint '{name}'"), 1, said)
         self.assertIn("used the hint 'tile': 'n' by 24", said)
+        self.assertIn("kept the hint 'fidelity' for Tensix", said)
