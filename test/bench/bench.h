@@ -30,6 +30,8 @@ void race_print_heading(const char *title, const char *baseline);
 
 tl_tensor random_tensor(int32_t ndim, const int64_t *shape, unsigned short seed);
 double seconds_now(void);
+/* The seconds of the fastest call in one turn. */
+double fastest_call(Kernel *kernel, const tl_tensor *inputs, tl_tensor *result);
 /* Sorts the values. */
 double median(double *values, int count);
 /* Exits with libtl's message unless the status is TL_OK. */
@@ -37,6 +39,7 @@ void require(int status);
 
 void race_linear_layers(int rounds);
 void race_chain(int rounds);
+void race_fusion(int rounds);
 void triad(float *result, const float *a, const float *b, const float *c, int64_t count,
            int threads);
 

@@ -34,5 +34,6 @@ int main(int argc, char **argv) {
         rounds);
     race_linear_layers((int)rounds);
     race_chain((int)rounds);
+    race_fusion((int)rounds);
     return 0;
 }

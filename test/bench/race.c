@@ -43,20 +43,29 @@ tl_tensor random_tensor(int32_t ndim, const int64_t *shape, unsigned short seed)
     return tensor;
 }
 
-/* The seconds of the fastest call in one turn. */
-static double take_turn(const Race *race, Contestant contestant, int threads, tl_tensor *result) {
-    Kernel *kernel = contestant == THROUGH_LLVM ? race->through_llvm : race->through_c;
-    if (threads > 1) nanosleep(&pause_between_turns, NULL);
+/* One turn of a kernel or, if that is null, of the race's baseline. */
+static double fastest(Kernel *kernel, const tl_tensor *inputs, const Race *race, int threads,
+                      tl_tensor *result) {
     double best = INFINITY, deadline = seconds_now() + TURN_SECONDS;
     for (int calls = 0; calls < 3 || seconds_now() < deadline; calls++) {
         double start = seconds_now();
-        if (contestant == BASELINE)
+        if (kernel)
+            require(kernel(&inputs[0], &inputs[1], &inputs[2], result));
+        else if (race)
             race->baseline(race, threads, result->data);
-        else
-            require(kernel(&race->inputs[0], &race->inputs[1], &race->inputs[2], result));
         best = fmin(best, seconds_now() - start);
     }
     return best;
+}
+
+double fastest_call(Kernel *kernel, const tl_tensor *inputs, tl_tensor *result) {
+    return fastest(kernel, inputs, NULL, 0, result);
+}
+
+static double take_turn(const Race *race, Contestant contestant, int threads, tl_tensor *result) {
+    Kernel *kernels[] = {NULL, race->through_llvm, race->through_c};
+    if (threads > 1) nanosleep(&pause_between_turns, NULL);
+    return fastest(kernels[contestant], race->inputs, race, threads, result);
 }
 
 static void check_result(const Race *race, const tl_tensor *results, Contestant contestant) {
