@@ -69,22 +69,7 @@ Node *type_with_element(Context *cx, Node *type, Element element) {
     return type_scalar(cx, element);
 }
 
-static const Node *type_of(const Node *node) { return node->type ? node->type : node; }
-
-Element element_of(const Node *node) {
-    const Node *type = type_of(node);
-    return (Element)(type->op == OP_SCALAR ? type : type->args[0])->value.i;
-}
-
-size_t rank_of(const Node *node) { return is_tensor(node) ? type_of(node)->count - 1 : 0; }
-
-int64_t lanes_of(const Node *node) {
-    return type_of(node)->op == OP_VECTOR ? type_of(node)->value.i : 0;
-}
-
-Node *size_of(const Node *tensor, size_t axis) { return type_of(tensor)->args[axis + 1]; }
-
-bool is_tensor(const Node *value) { return type_of(value)->op == OP_TENSOR; }
+Node *size_of(const Node *tensor, size_t axis) { return ir_type_of(tensor)->args[axis + 1]; }
 
 bool is_index(const Node *value) {
     return value->type && value->type->op == OP_SCALAR && element_of(value) == TYPE_I64;

@@ -2,6 +2,7 @@
 
 #include "compiler/ir/races.h"
 #include "compiler/ir/rewrite.h"
+#include "runtime/tensor.h"
 
 #include <inttypes.h>
 
@@ -18,8 +19,6 @@ Array *machine_allocated(Machine *m, Array *array) {
     if (!array) machine_fail(m, "there is not enough memory for this tensor");
     return array;
 }
-
-int64_t evaluate_index(Machine *m, const Node *node) { return evaluate(m, node, 0).i; }
 
 Shape evaluate_shape(Machine *m, const Node *tensor) {
     Shape shape = {.rank = rank_of(tensor)};
@@ -132,7 +131,11 @@ static void multiply_into(Machine *m, Array *a, Array *b, Array *product) {
 
 static Array *new_array_for(Machine *m, const Node *node) {
     Shape shape = evaluate_shape(m, node);
-    return m->failed ? NULL : machine_allocated(m, array_new(&m->heap, element_of(node), &shape));
+    Array *array = m->failed ? NULL : array_new(&m->heap, element_of(node), &shape);
+    if (!array)
+        machine_fail(m, "there is not enough memory for a tensor of shape %s",
+                     tl_shape_format((int32_t)shape.rank, shape.sizes).text);
+    return array;
 }
 
 static Array *evaluate_matmul(Machine *m, const Node *node) {
@@ -203,12 +206,11 @@ static Scalar compute(Machine *m, const Node *node, int64_t lane) {
     }
 }
 
-Scalar evaluate(Machine *m, const Node *node, int64_t lane) {
-    if (node->op == OP_CONSTANT) return node->value;
+Scalar evaluate_compound(Machine *m, const Node *node, int64_t lane) {
     Slot *slot = &m->slots[node->id];
-    if (node->type->op == OP_TENSOR && op_info(node->op)->kind != KIND_ELEMENTWISE)
+    if (is_tensor(node) && op_info(node->op)->kind != KIND_ELEMENTWISE)
         return load(m, slot->array, lane);
-    if (node->op == OP_VAR) return slot->lanes ? slot->lanes[lane] : slot->scalar;
+    if (node->op == OP_VAR) return slot->lanes[lane];
     if (slot->epoch != m->epoch || slot->lane != lane) {
         slot->scalar = compute(m, node, lane);
         slot->epoch = m->epoch;

@@ -35,9 +35,20 @@ void machine_fail(Machine *m, const char *format, ...) __attribute__((format(pri
 /* Passes an array on, failing if it is null for want of memory. */
 Array *machine_allocated(Machine *m, Array *array);
 
-/* One lane of a vector, one element of a tensor by position, or a scalar. */
-Scalar evaluate(Machine *m, const Node *node, int64_t lane);
-int64_t evaluate_index(Machine *m, const Node *node);
+Scalar evaluate_compound(Machine *m, const Node *node, int64_t lane);
+
+/* One lane of a vector, one element of a tensor by position, or a scalar. Most operands are leaves,
+ * which are not worth a call. */
+static inline Scalar evaluate(Machine *m, const Node *node, int64_t lane) {
+    if (node->op == OP_CONSTANT) return node->value;
+    if (node->op == OP_VAR && node->type->op == OP_SCALAR) return m->slots[node->id].scalar;
+    return evaluate_compound(m, node, lane);
+}
+
+static inline int64_t evaluate_index(Machine *m, const Node *node) {
+    return evaluate(m, node, 0).i;
+}
+
 Shape evaluate_shape(Machine *m, const Node *tensor);
 /* A reference for the caller to release. */
 Array *evaluate_array(Machine *m, Node *node);

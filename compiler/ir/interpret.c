@@ -59,7 +59,8 @@ static void assign(Interpreter *in, Node *const *definitions, Node *const *value
     if (count == 0) return;
     Node *value = values[0];
     size_t lanes = (size_t)lanes_of(value);
-    Scalar scalars[MAX_LANES] = {{0}};
+    Scalar scalars[MAX_LANES];
+    scalars[0] = (Scalar){0};
     Array *array = is_tensor(value) ? evaluate_storage(in, value) : NULL;
     for (size_t lane = 0; !is_tensor(value) && (lane == 0 || lane < lanes); lane++)
         scalars[lane] = evaluate(m, value, (int64_t)lane);
@@ -120,8 +121,8 @@ static void run_check(Machine *m, const Node *check) {
 static void run_store(Machine *m, const Node *store) {
     Array *array = m->slots[store->args[0]->id].array;
     int64_t lanes = lanes_of(store->args[2]) ? lanes_of(store->args[2]) : 1;
-    Scalar values[MAX_LANES] = {{0}};
-    int64_t positions[MAX_LANES] = {0};
+    Scalar values[MAX_LANES];
+    int64_t positions[MAX_LANES];
     for (int64_t lane = 0; lane < lanes; lane++) {
         values[lane] = evaluate(m, store->args[2], lane);
         positions[lane] = evaluate_access(m, store, lane);

@@ -104,12 +104,22 @@ Node *type_tensor(Context *cx, Element element, Node *const *sizes, size_t rank)
 Node *type_vector(Context *cx, Element element, int64_t lanes);
 /* The same shape, or number of lanes, of another element. */
 Node *type_with_element(Context *cx, Node *type, Element element);
-/* These three take a type or a value. */
-Element element_of(const Node *node);
-size_t rank_of(const Node *node);   /* 0 unless a tensor */
-int64_t lanes_of(const Node *node); /* 0 unless a vector */
+/* These take a type or a value. */
+static inline const Node *ir_type_of(const Node *node) { return node->type ? node->type : node; }
+static inline bool is_tensor(const Node *node) { return ir_type_of(node)->op == OP_TENSOR; }
+static inline Element element_of(const Node *node) {
+    const Node *type = ir_type_of(node);
+    return (Element)(type->op == OP_SCALAR ? type : type->args[0])->value.i;
+}
+/* 0 unless a tensor. */
+static inline size_t rank_of(const Node *node) {
+    return is_tensor(node) ? ir_type_of(node)->count - 1 : 0;
+}
+/* 0 unless a vector. */
+static inline int64_t lanes_of(const Node *node) {
+    return ir_type_of(node)->op == OP_VECTOR ? ir_type_of(node)->value.i : 0;
+}
 Node *size_of(const Node *tensor, size_t axis);
-bool is_tensor(const Node *value);
 bool is_index(const Node *value); /* an i64 scalar */
 
 /* Constants. */

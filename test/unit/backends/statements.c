@@ -35,6 +35,22 @@ TEST(branches_carry_values_and_loops_stop) {
     EXPECT_VALUES(&after[2], 0, 12, 1, 1, 1, 1, 9, -1);
 }
 
+TEST(temporaries_take_their_size_from_data) {
+    build(read_program("temporaries"));
+    tl_tensor sizes = counting(TYPE_I64, 4);
+    int64_t *size = sizes.data;
+    size[1] = 0;
+    size[2] = 100;
+    EXPECT_VALUES(&COMPARE(sizes, tensor_of(TYPE_I64, 4))[1], 210, 211, 212, 213);
+    assert_in_range(tl_last_scratch_bytes(), 1608, 1700);
+    size[2] = 1000;
+    expect_failure("sizes.tl:7:1: error: too large", (tl_tensor[]){sizes, tensor_of(TYPE_I64, 4)});
+    size[2] = INT64_MAX / 4;
+    expect_failure("sizes.tl:3:5: error: there is not enough memory for a tensor of shape "
+                   "[2305843009213693951, 2]",
+                   (tl_tensor[]){sizes, tensor_of(TYPE_I64, 4)});
+}
+
 #define PATH "a \"b\"\\ */ /* ?\?/ é.tl"
 
 TEST(checks_name_their_place) {
@@ -130,6 +146,9 @@ TEST(what_no_emitter_spells_is_refused) {
         {"(reserve 4 0) (let %s (scratch (tensor f32 1) 0)) (let %n (extent 0 %s))",
          "only a parameter"},
         {"(tasks 1 (over %i 0 2) (block (tasks 1 (over %j 0 2) (block))))", "hold no tasks"},
+        {"(if true (block (stop true)) (block))", "directly in the block of a for"},
+        {"(call \"f\" (carry %p 0) (carry %q 0))", "one scalar at most"},
+        {"(let %b (add \"a\" \"b\"))", "arithmetic needs"},
     };
     for (size_t i = 0; i < COUNT_OF(bodies); i++) {
         assert_null(
@@ -144,6 +163,7 @@ int main(void) {
         RIG_TEST(tasks_capture_values_and_use_scratch),
         RIG_TEST(loops_carry_values),
         RIG_TEST(branches_carry_values_and_loops_stop),
+        RIG_TEST(temporaries_take_their_size_from_data),
         RIG_TEST(checks_name_their_place),
         RIG_TEST(any_name_will_do),
         RIG_TEST(constants_keep_their_bits),

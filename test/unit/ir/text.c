@@ -80,7 +80,7 @@ static void faults_are_reported_at_their_line(void **state) {
     assert_gives(WITH_BODY("(let %a (reduce add (over %i 0 %N) #1=(at %x %i))) (return #1)"),
                  "a variable is used outside its scope");
     assert_gives(WITH_BODY("(for (carry %a 0.0) (over %i 0 %N) (block)) (return %a)"),
-                 "a loop yields one value for each");
+                 "a block yields one value for each");
 }
 
 static void every_truncation_is_an_error(void **state) {
