@@ -1,5 +1,6 @@
 /* scope.c: what a name means. Locals come first, then the file, then what is built in. */
 #include "lang/flow.h"
+#include "lang/host.h"
 
 #include <math.h>
 #include <string.h>
@@ -67,6 +68,10 @@ Value evaluate_constant(Checker *c, Declaration *constant) {
     locate(c, constant->syntax->loc);
     Value value = initial_value(c, constant->syntax, value_of(c, constant->syntax->args[1]));
     const Define *define = take_define(c, constant->name);
+    if (define && is_string(value)) {
+        value = data_value(ir_text(c->cx, define->value));
+        define = NULL;
+    }
     if (define && (value.kind != VALUE_DATA || is_tensor(value.node)))
         reject(c, "-D cannot set '%s', which is %s", constant->name, describe_value(c, value));
     if (define)

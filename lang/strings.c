@@ -1,5 +1,6 @@
 /* strings.c: operators on strings, and the functions that turn values into text. What is known at
  * compile time is worked out here, and the rest by libtl. */
+#include "lang/flow.h"
 #include "lang/host.h"
 
 #include <string.h>
@@ -85,10 +86,13 @@ static Node *text_of(Checker *c, Value value) {
         Node *end = index_add(cx, value.node, to_size(c, value));
         return join_value(c, data_text(c, value.node), "..", data_value(end));
     }
-    if (value.kind != VALUE_TUPLE) return data_text(c, to_data(c, value));
-    Node *text = ir_text(cx, "(");
-    for (size_t i = 0; i < value.items.count; i++)
-        text = join_value(c, text, i ? ", " : "", value.items.items[i]);
+    bool is_struct = value.kind == VALUE_STRUCT;
+    if (value.kind != VALUE_TUPLE && !is_struct) return data_text(c, to_data(c, value));
+    Node *text = ir_text(cx, FORMAT(c, "%s(", is_struct ? value.node->text : ""));
+    for (size_t i = 0; i < value.items.count; i++) {
+        const char *label = is_struct ? FORMAT(c, "%s=", value.node->args[i]->text) : "";
+        text = join_value(c, text, FORMAT(c, "%s%s", i ? ", " : "", label), value.items.items[i]);
+    }
     return join(c, text, ir_text(cx, ")"));
 }
 
@@ -139,9 +143,16 @@ static Node *assertion_message(Checker *c, const Node *call, Node *syntax) {
     return join(c, ir_text(c->cx, "assertion failed: "), filled);
 }
 
-/* The message is made only if the condition fails. */
+/* A message that is left out, a literal, or the name of a constant string. */
+static bool is_fixed_text(Checker *c, Node *syntax) {
+    if (!syntax || syntax->op == OP_STRING) return true;
+    if (syntax->op != OP_NAME) return false;
+    Value value = value_of(c, syntax);
+    return is_string(value) && known_text(to_data(c, value));
+}
+
+/* Any other message is made only if the condition fails. */
 static Value call_assert(Checker *c, Node *call) {
-    Context *cx = c->cx;
     Node *const *given =
         call->count > 2 ? call->args
                         : match_arguments(c, call, (const char *[]){"condition", "message"}, 2);
@@ -150,22 +161,20 @@ static Value call_assert(Checker *c, Node *call) {
         reject(c, "arguments by position come before those by name");
     Node *condition = to_bool(c, value_of(c, given[0]), "the condition of 'assert'");
     if (is_tensor(condition)) reject(c, "'assert' needs one bool; use all(...) on a tensor");
-    Nodes *outer = c->statements;
-    Nodes failure = {0};
-    c->statements = &failure;
-    c->region++;
-    Node *message = assertion_message(c, call, given[1]);
-    bool is_plain = !failure.count && known_text(message);
-    if (!is_plain) host_do(c, "tl_raise", &message, 1);
-    c->region--;
-    c->statements = outer;
-    if (is_plain) {
-        require_true(c, condition, known_text(message));
-    } else {
-        Node *nothing = ir_block(cx, (Nodes){0});
-        nodes_push(cx, outer, IR(cx, OP_IF, condition, nothing, ir_block(cx, failure)));
+    if (call->count <= 2 && is_fixed_text(c, given[1])) {
+        require_true(c, condition, known_text(assertion_message(c, call, given[1])));
+        return (Value){0};
     }
-    return (Value){0};
+    begin_effect(c);
+    Fork fork;
+    begin_fork(c, &fork, condition);
+    begin_side(c, &fork, true);
+    end_side(c, (Value){0});
+    begin_side(c, &fork, false);
+    Node *message = assertion_message(c, call, given[1]);
+    host_do(c, "tl_raise", &message, 1);
+    end_side(c, (Value){0});
+    return join_sides(c, &fork);
 }
 
 bool evaluate_host_builtin(Checker *c, Node *call, Value *result) {

@@ -111,6 +111,54 @@ JOIN = """fn last_key(stem: string, n: i64) -> string {
 }
 """
 
+EFFECTS = """
+extern fn cbrt(x: f64) -> f64
+extern fn frexp(x: f64, exponent: ref i32) -> f64
+extern fn length(text: string) -> u64 = strlen
+extern fn getenv(name: string) -> string
+const WHO = "nobody"
+struct Point { x: i32, tag: string }
+fn loud(word: string, answer: bool) -> bool {
+  print(word)
+  return answer
+}
+fn main(n: i64) {
+  var roots: Tensor<f64, [n]>
+  roots[i] = round(cbrt(((i + 1) ** 3) as f64))
+  print(roots, sum(i in 0..n) length(str(i * 7)), getenv("NO SUCH NAME") == "")
+  if loud("a", n < 0) && loud("b", true) || loud("c", true) { print(WHO) }
+  var exponent: i32
+  var word = ""
+  while true {
+    word += if length(word) % 2 == 0 { "x" } else { str(frexp(8, exponent)) }
+    if length(word) > 4 { break }
+  }
+  var state: u64 = 5
+  const first = random(state)
+  print(Point(x=exponent, tag=word), first == random_uniform(5, 0),
+        random(state) == random_uniform(5, 1))
+}
+"""
+EFFECTS_PRINTED = "[1. 2. 3.] 4 true\na\nc\nme\nPoint(x=4, tag=x0.5x) true true\n"
+
+WALK = """struct Walk { value: i32, name: string }
+fn advance_walk(walk: ref Walk, walk_value: f8e4m3) {
+  walk.value += 1
+  walk.name += str(walk_value)
+}
+"""
+WALK_CALLER = """
+#include "walk.h"
+#include <stdio.h>
+int main(void) {
+    int32_t value = 7;
+    tl_string name = "b";
+    if (advance_walk(&value, &name, 1.49f)) return 1;
+    printf("%d %s\\n", value, name);
+    tl_string_free(name);
+}
+"""
+
 
 class HostTest(TlcTest):
     def fails(self, message: str, *command: str, status: int = 1) -> None:
@@ -182,6 +230,26 @@ class HostTest(TlcTest):
         self.tlc("check", "model.tl")
         message = "model.tl:4:14: error: loading weights and tokenizing are not supported yet"
         self.refuses(1, message, "run", "model.tl", "path=a.safetensors")
+
+    def test_effects_keep_their_order(self) -> None:
+        self.write("effects.tl", EFFECTS)
+        for target in TARGETS:
+            with self.subTest(target):
+                run = ("run", "-t", target, "effects.tl", "-D", "WHO=me", "n=3")
+                self.assertEqual(self.tlc(*run), EFFECTS_PRINTED)
+
+    def test_structs_and_scalar_refs_from_outside(self) -> None:
+        self.write("walk.tl", WALK)
+        self.write("caller.c", WALK_CALLER)
+        words = ("walk.value=3", "--walk.name", "a", "walk_value=0.5")
+        for target in TARGETS:
+            printed = self.tlc("run", "-t", target, "walk.tl", *words)
+            self.assertEqual(printed, "walk.value: i32 = 4\nwalk.name: string = a0.5\n")
+        library = ("-I", BUILD / "include", BUILD / "lib/libtl.a", "-lm", "-lpthread")
+        for target, output in ("cpu", "walk.o"), ("c", "walk.c"):
+            self.tlc("walk.tl", "-t", target, "-o", output)
+            self.command("cc", "-Wall", "-Wextra", "-Werror", "caller.c", output, *library)
+            self.assertEqual(self.command("./a.out").stdout, "8 b1.5\n")
 
     def test_every_scalar_type_is_an_argument(self) -> None:
         self.write(

@@ -294,14 +294,17 @@ static inline const tl_tensor *compare_builds(const tl_tensor *given) {
 
 #define COMPARE(...) compare_builds((tl_tensor[]){__VA_ARGS__})
 
-static inline void expect_failure(const char *message, const tl_tensor *given) {
+static inline void expect_error(int status, const char *message, const tl_tensor *given) {
     tl_signature signature = function_signature(rig.cx, rig.function);
     for (const Build *build = rig.builds.items; build < rig.builds.items + rig.builds.count;
          build++) {
-        assert_int_equal(call_build(build, &signature, fresh_arguments(&signature, given)),
-                         TL_ERROR_CHECK);
+        assert_int_equal(call_build(build, &signature, fresh_arguments(&signature, given)), status);
         assert_string_equal(build->last_error(), message);
     }
+}
+
+static inline void expect_failure(const char *message, const tl_tensor *given) {
+    expect_error(TL_ERROR_CHECK, message, given);
 }
 
 static inline void expect_values(const tl_tensor *tensor, const double *values, size_t count) {

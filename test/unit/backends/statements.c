@@ -46,9 +46,10 @@ TEST(temporaries_take_their_size_from_data) {
     size[2] = 1000;
     expect_failure("sizes.tl:7:1: error: too large", (tl_tensor[]){sizes, tensor_of(TYPE_I64, 4)});
     size[2] = INT64_MAX / 4;
-    expect_failure("sizes.tl:3:5: error: there is not enough memory for a tensor of shape "
-                   "[2305843009213693951, 2]",
-                   (tl_tensor[]){sizes, tensor_of(TYPE_I64, 4)});
+    expect_error(TL_ERROR_MEMORY,
+                 "sizes.tl:3:5: error: there is not enough memory for a tensor of shape "
+                 "[2305843009213693951, 2]",
+                 (tl_tensor[]){sizes, tensor_of(TYPE_I64, 4)});
 }
 
 #define PATH "a \"b\"\\ */ /* ?\?/ é.tl"
