@@ -146,8 +146,6 @@ static Value define_parameter(Checker *c, Signature *s, size_t position, bool is
     Node *type = parameter_type(c, s, position);
     /* A scalar is passed by reference as a tensor with no axes. */
     bool is_boxed = is_ref && !is_tensor(type);
-    if (is_boxed && element_of(type) == TYPE_STRING)
-        reject(c, "an entry point cannot take a string by ref; return the new one");
     Node *variable =
         ir_variable(cx, name, is_boxed ? type_tensor(cx, element_of(type), NULL, 0) : type);
     nodes_push(cx, &s->interface->parameters,
