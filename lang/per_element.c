@@ -156,4 +156,7 @@ void close_loops(Checker *c, size_t count, const Accumulator *accumulators,
             loop = parallel_if_apart(c, ir_substitute(cx, loop, from.items, to.items, from.count));
         nodes_push(cx, c->statements, loop);
     }
+    /* To whatever is around these loops, the accumulators are local. */
+    for (size_t i = 0; i < accumulator_count; i++)
+        accumulators[i].binding->serial = c->ledger->binding_count++;
 }

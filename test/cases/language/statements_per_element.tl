@@ -46,7 +46,9 @@ fn per_element(n: Tensor<i64, [N]>, m: Tensor<f32, [N, D]>) {
   const few = [2, 1, 3, 3]
   const places = [argmax(i) factorial(few[i]), argmin(i in 1..4) factorial(few[i])]
   var nested: Tensor<i64, [N]>
-  nested[i] = sum(k in 0..n[i]) factorial(k)
+  for turn in 0..2 {
+    if turn < len(n) { nested[i] = sum(k in 0..n[i]) factorial(k) }
+  }
   return (each, sum(i) factorial(n[i]), sums, stamped, counter, turned, places,
           sum(i) m[i] * factorial(n[i]), nested)
 }
