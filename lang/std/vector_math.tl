@@ -155,35 +155,39 @@ fn pow_f32(x: f32, y: f32) -> f32 {
 # Up to here n times the first part of pi / 2 is exact.
 const LARGEST_ANGLE = 67108864.0
 
-# Gives sin(r), cos(r) and the low bits of n, which sin, cos and tan of one angle share.
-fn quadrant(x: f32) -> (f32, f32, u32) {
+# Gives r and the low bits of n.
+fn quadrant(x: f32) -> (f32, u32) {
   const shifted = x as f64 * 0.6366197723675814 + WIDE_ROUNDER
   const n = shifted - WIDE_ROUNDER
-  const r = (n * -9.920935796805404e-10 + (n * -1.570796325802803 + x as f64)) as f32
+  const r = n * -9.920935796805404e-10 + (n * -1.570796325802803 + x as f64)
+  return (r as f32, bitcast(shifted, u64) as u32)
+}
+
+# sin(r + n pi / 2). The sine and the cosine of one angle share both polynomials.
+fn turned_sin(r: f32, n: u32) -> f32 {
   const s = r * r
   const cube = s * r + 0  # not -0, or sin(-0) would lose its sign
   const sine = ((-0.00019518292 * s + 0.008332189) * s + -0.16666655) * cube + r
   const cosine = (((2.4432327e-5 * s + -0.001388731) * s + 0.041666646) * s + -0.5) * s + 1
-  return (sine, cosine, bitcast(shifted, u64) as u32)
+  return xor_bits(where((n & 1) == 0, sine, cosine), (n << 30) & SIGN)
 }
 
 fn sin_f32(x: f32) -> f32 {
-  const (sine, cosine, n) = quadrant(x)
-  const usual = xor_bits(where((n & 1) == 0, sine, cosine), (n << 30) & SIGN)
-  return where(abs(x) > LARGEST_ANGLE, sin(x), usual)
+  const (r, n) = quadrant(x)
+  return where(abs(x) > LARGEST_ANGLE, sin(x), turned_sin(r, n))
 }
 
 fn cos_f32(x: f32) -> f32 {
-  const (sine, cosine, n) = quadrant(x)
-  const usual = xor_bits(where((n & 1) == 0, cosine, sine), ((n + 1) << 30) & SIGN)
-  return where(abs(x) > LARGEST_ANGLE, cos(x), usual)
+  const (r, n) = quadrant(x)
+  return where(abs(x) > LARGEST_ANGLE, cos(x), turned_sin(r, n + 1))
 }
 
 fn tan_f32(x: f32) -> f32 {
-  const (sine, cosine, n) = quadrant(x)
-  const is_even = (n & 1) == 0
-  const usual = xor_bits(where(is_even, sine, cosine) / where(is_even, cosine, sine), n << 31)
-  return where(abs(x) > LARGEST_ANGLE, tan(x), usual)
+  const (r, n) = quadrant(x)
+  const s = r * r
+  const high = ((0.0043723118 * s + 9.886736e-05) * s + 0.010827084) * s + 0.021286296
+  const t = (((high * s + 0.054058906) * s + 0.13332675) * s + 0.3333335) * s * r + r
+  return where(abs(x) > LARGEST_ANGLE, tan(x), where((n & 1) == 0, t, -1 / t))
 }
 
 # asin(a) up to 0.5, and from there acos(a) / 2, which is asin(sqrt((1 - a) / 2)).
@@ -232,7 +236,8 @@ fn atan2_f32(y: f32, x: f32) -> f32 {
 fn tanh_f32(x: f32) -> f32 {
   const a = min(abs(x), 10)
   const s = a * a
-  const p = (((-0.005692296 * s + 0.020628167) * s + -0.053736515) * s + 0.13331406) * s + -0.3333328
+  const high = (-0.005692296 * s + 0.020628167) * s + -0.053736515
+  const p = (high * s + 0.13331406) * s + -0.3333328
   return times_sign_of(where(a < 0.625, p * s * a + a, 1 - 2 / (moderate_exp(a + a) + 1)), x)
 }
 
@@ -275,7 +280,7 @@ fn erf_f32(x: f32) -> f32 {
 # e^(-a^2) (1 + p) / (1 + 2 a), with a^2 in two parts, of which the first is exact.
 fn erfc_f32(x: f32) -> f32 {
   const a = min(abs(x), 10.1)
-  const q = (a - 2) / (a + 2)
+  const q = a / (a + 2) * 2 + -1
   const high = (((-0.0004022928 * q + -0.0012365604) * q + 0.001308935) * q + 0.008636909) * q
   const middle = (((high + -0.00805456) * q + -0.054205384) * q + 0.16405372) * q + -0.16603142
   const p = (middle * q + -0.09276384) * q + 0.2769784
@@ -283,7 +288,9 @@ fn erfc_f32(x: f32) -> f32 {
   const shifted = a * a * -LOG2_E + BIASING_ROUNDER
   const r = (head - a) * (head + a) + exp_remainder(head * -head, shifted - BIASING_ROUNDER)
   const grown = exp_polynomial(r) * (r * r) + r
-  const ratio = ((grown * p + p) + grown + 1) / (a * 2 + 1)
+  const apart = where(a < 0.25, 1.0, 0.0)  # a ratio near 1 is found as its distance from 1
+  const divisor = a * 2 + 1
+  const ratio = (grown * p + grown + p + where(a < 0.25, a * -2, 1)) / divisor + apart
   const (scale, rest) = halves_of_power(where(a > 10.06, ROUNDER, shifted))
   const tail = ratio * scale * rest
   return where(x < 0, 2 - tail, tail)

@@ -26,6 +26,7 @@ class Fit:
     first: Function
     factor: Function
     variable: Function = np.positive
+    scale: Function | None = None  # what the error is relative to, if not the exact value
     dtype: str = "f4"
 
 
@@ -40,15 +41,31 @@ FITS = {
     "expm1": Fit(-HALF_LN2, HALF_LN2, 5, np.expm1, np.positive, np.square),
     "log": Fit(math.sqrt(0.5) - 1, math.sqrt(2) - 1, 9, np.log1p, np.positive, np.square),
     "pow": Fit(
-        0, 0.1716, 5, lambda s: np.arctanh(s) / np.log(2) * 2, np.zeros_like, np.abs, np.square, "f8"
+        0,
+        0.1716,
+        5,
+        lambda s: np.arctanh(s) / np.log(2) * 2,
+        np.zeros_like,
+        np.abs,
+        np.square,
+        dtype="f8",
     ),
     "sin": odd(QUARTER_PI, 3, np.sin),
     "cos": Fit(0, QUARTER_PI, 4, np.cos, np.ones_like, np.square, np.square),
+    "tan": odd(QUARTER_PI, 7, np.tan),
     "asin": odd(0.5, 5, np.arcsin),
     "atan": odd(1, 8, np.arctan),
     "tanh": odd(0.625, 5, np.tanh),
     "erf": Fit(0, 0.93, 6, erf, np.positive, np.positive, np.square),
-    "erf's tail": Fit(0.93, 4, 7, lambda a: np.log(erfc(a)), np.zeros_like, np.positive),
+    "erf's tail": Fit(
+        0.93,
+        4,
+        7,
+        lambda a: np.log(erfc(a)),
+        np.zeros_like,
+        np.positive,
+        scale=lambda a: erf(a) / erfc(a),
+    ),
     "erfc": Fit(
         0,
         10.1,
@@ -72,11 +89,11 @@ def minimax(basis: Array, goal: Array) -> Array:
     return np.asarray(solution)
 
 
-def solve(name: str, fit: Fit) -> tuple[list[Any], float]:
+def solve(fit: Fit) -> tuple[list[Any], float]:
     """Rounds one coefficient at a time, and lets the higher ones make up for it."""
     angles = (np.arange(600) + 0.5) * np.pi / 600
     x = fit.low + (fit.high - fit.low) * (1 + np.cos(angles)) / 2
-    scale = erf(x) / erfc(x) if name == "erf's tail" else fit.exact(x)
+    scale = (fit.scale or fit.exact)(x)
     basis = (fit.factor(x) / scale)[:, None] * fit.variable(x)[:, None] ** np.arange(fit.terms)
     rest = (fit.exact(x) - fit.first(x)) / scale
     coefficients = []
@@ -88,5 +105,5 @@ def solve(name: str, fit: Fit) -> tuple[list[Any], float]:
 
 if __name__ == "__main__":
     for name, fit in FITS.items():
-        coefficients, error = solve(name, fit)
+        coefficients, error = solve(fit)
         print(f"{name}, relative error {error:.1e}:", ", ".join(map(str, coefficients)))
