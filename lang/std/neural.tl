@@ -3,15 +3,25 @@
 fn relu(x) { return max(x, 0) }
 fn leaky_relu(x, negative_slope = 0.01) { return where(x > 0, x, _float(x) * negative_slope) }
 fn elu(x, alpha = 1.0) { return where(x > 0, x, alpha * expm1(x)) }
-fn sigmoid(x) { return 1 / (1 + exp(-_float(x))) }
-fn silu(x) { return x / (1 + exp(-_float(x))) }
-fn gelu(x) { return 0.5 * x * (1 + erf(x * 0.7071067811865476)) }
+
+# In this form exp cannot overflow, so the negative tail keeps its digits.
+fn sigmoid(x) {
+  const small = exp(-abs(_float(x)))
+  return where(_float(x) < 0, small, 1) / (1 + small)
+}
+
+# The weight is 0 long before -1000, and the bound keeps -inf * 0 from giving NaN.
+fn _gated(x, weight) { return max(_float(x), -1000) * weight }
+
+fn silu(x) { return _gated(x, sigmoid(x)) }
+fn gelu(x) { return _gated(x, 0.5 * erfc(x * -0.7071067811865476)) }
 
 # In this form exp cannot overflow.
 fn softplus(x) { return max(x, 0) + log1p(exp(-abs(_float(x)))) }
 
 fn gelu_tanh(x) {
-  return 0.5 * x * (1 + tanh(0.7978845608028654 * (x + 0.044715 * x * x * x)))
+  # (1 + tanh(u)) / 2 is sigmoid(2 u), which does not cancel.
+  return _gated(x, sigmoid(x * (0.07135481627260025 * x * x + 1.5957691216057308)))
 }
 
 fn softmax(x) {
