@@ -22,7 +22,7 @@ static const char *any_size_type(Printer *p, const Node *value) {
 /* Whether a function of this name would hide one that the printed source may call. */
 static bool is_needed_name(Printer *p, const char *name) {
     static const char *const names[] = {"sum",       "prod",   "where", "iota",
-                                        "transpose", "assert", "dim"};
+                                        "transpose", "assert", "dim", "print", "str"};
     Op op;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!strcmp(names[i], name)) return true;
@@ -43,9 +43,73 @@ static Phrase *signature_of(Printer *p, Nodes arguments, Nodes changed, const No
     return result ? FORM(p, "$\n-> $", signature, WORD(p, any_size_type(p, result))) : signature;
 }
 
+/* Takes back the last line, if that only works out a string for the statement in hand. */
+static Phrase *argument_phrase(Printer *p, Node *argument) {
+    Scope *scope = p->scope;
+    const Line *last = scope->lines.count ? scope->lines.items[scope->lines.count - 1] : NULL;
+    if (!last || last->variable != argument || !last->string || !is_spent(p, argument))
+        return scalar_phrase(p, argument, false);
+    size_t mentions = 0;
+    for (size_t i = scope->position + 1; i-- > 0;) {
+        Node *statement = scope->block->args[i];
+        for (size_t j = 0; j < statement->count; j++)
+            mentions += ir_mentions(p->cx, statement->args[j], argument);
+        if (statement->count && ir_defined(statement->args[0]) == argument) break;
+    }
+    if (mentions > 2) return scalar_phrase(p, argument, false);
+    scope->lines.count--;
+    release_name(p, last->declared->name);
+    return last->string;
+}
+
+static Phrase *string_operator(Printer *p, const char *form, Precedence precedence, Nodes operands) {
+    Phrase *right = argument_phrase(p, operands.items[1]);
+    Phrase *left = argument_phrase(p, operands.items[0]);
+    return phrase_make(p->book, (Phrase){form, PARTS(left, right), precedence, BINDS_SUM, .rest_need = BINDS_SUM});
+}
+
+/* What str(x) was given, or null. */
+static Node *shown_value(const char *symbol, Nodes arguments) {
+    if (strncmp(symbol, "tl_string_of_", strlen("tl_string_of_")) != 0 || !arguments.count) return NULL;
+    Node *value = arguments.items[0];
+    if (arguments.count == 1) return value;
+    if (value->op == OP_CAST && element_is_float(element_of(value->args[1])) &&
+        element_of(value) == TYPE_F64)
+        value = value->args[1];
+    const Node *type = arguments.items[1];
+    bool is_exact = type->op == OP_CONSTANT && element_of(type) == TYPE_STRING &&
+                    !strcmp(scalar_text(type->value), element_name(element_of(value)));
+    return is_exact ? value : NULL;
+}
+
+/* The language's own spelling of a call of libtl, or null. */
+static Phrase *built_in_call(Printer *p, const char *symbol, Nodes arguments) {
+    if (!strcmp(symbol, "tl_string_join") && arguments.count == 2)
+        return string_operator(p, "$ +\n$", BINDS_SUM, arguments);
+    if (!strcmp(symbol, "tl_string_equals") && arguments.count == 2)
+        return string_operator(p, "$ ==\n$", BINDS_COMPARISON, arguments);
+    if (!strcmp(symbol, "tl_string_copy") && arguments.count == 1)
+        return argument_phrase(p, arguments.items[0]);
+    if (!strcmp(symbol, "tl_print") && arguments.count == 1 && !is_hidden(p, "print"))
+        return FORM(p, "print($)", argument_phrase(p, arguments.items[0]));
+    Node *shown = is_hidden(p, "str") ? NULL : shown_value(symbol, arguments);
+    return shown ? FORM(p, "str($)", scalar_phrase(p, shown, false)) : NULL;
+}
+
+static Phrase *extern_call(Printer *p, const char *symbol, Nodes arguments, Phrase *signature) {
+    Phrases values = {0};
+    for (size_t i = 0; i < arguments.count; i++)
+        LIST_PUSH(p->arena, &values, scalar_phrase(p, arguments.items[i], true));
+    const char *stem = is_needed_name(p, symbol) ? arena_format(p->arena, "c_%s", symbol) : symbol;
+    const char *name = declare_once(p, "extern fn $$", stem, signature, symbol);
+    return FORM(p, "$($)", WORD(p, name), phrase_join(p->book, ",\n", values));
+}
+
 void print_call(Printer *p, Node *call) {
     /* The checker adds these itself. */
-    if (!strcmp(call->text, "tl_host_mark") || !strcmp(call->text, "tl_host_sweep")) return;
+    static const char *const implied[] = {"tl_host_mark", "tl_host_keep", "tl_host_sweep"};
+    for (size_t i = 0; i < COUNT_OF(implied); i++)
+        if (!strcmp(call->text, implied[i])) return;
     size_t carries = ir_run_length(call, 0, OP_CARRY);
     Nodes arguments = {call->args + carries, call->count - carries, 0};
     Nodes changed = {0};
@@ -59,19 +123,14 @@ void print_call(Printer *p, Node *call) {
         start_carrying(p, call, i)->is_assigned = true;
         nodes_push(p->cx, &changed, variable);
     }
-    Phrases values = {0};
-    for (size_t i = 0; i < arguments.count; i++)
-        LIST_PUSH(p->arena, &values, scalar_phrase(p, arguments.items[i], true));
-    const char *symbol = call->text;
-    const char *stem = is_needed_name(p, symbol) ? arena_format(p->arena, "c_%s", symbol) : symbol;
-    const char *name =
-        declare_once(p, "extern fn $$", stem, signature_of(p, arguments, changed, result), symbol);
-    Phrase *text = FORM(p, "$($)", WORD(p, name), phrase_join(p->book, ",\n", values));
+    Phrase *own = changed.count ? NULL : built_in_call(p, call->text, arguments);
+    Phrase *text = own ? own : extern_call(p, call->text, arguments, signature_of(p, arguments, changed, result));
     if (!result) {
         add_line(p, text);
         return;
     }
     Slot *slot = new_slot(p, result->text);
-    add_line(p, FORM(p, "$ =\n$", WORD(p, slot->name), text))->declared = slot;
+    Line *line = add_line(p, FORM(p, "$ =\n$", WORD(p, slot->name), text));
+    *line = (Line){line->text, slot, result, .string = element_of(result) == TYPE_STRING ? own : NULL};
     occupy(p, slot, result);
 }

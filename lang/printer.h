@@ -23,6 +23,7 @@ struct Line {
     Phrase *text;
     const Slot *declared; /* `var` or `const` goes before the text */
     const Node *variable; /* that it declares, if that is given its value whole */
+    Phrase *string; /* that value, if it is a string that may move into the next line */
     bool has_body;
     Lines body, otherwise;
     Loc cited; /* in a comment above it */
