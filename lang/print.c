@@ -37,8 +37,18 @@ static void write_lines(Printer *p, Lines lines, size_t indent, Text *out);
 
 static bool is_if(const Line *line) { return line->has_body && !strcmp(line->text->form, "if $"); }
 
+static bool is_short_exit(const Line *line) {
+    if (!is_if(line) || line->otherwise.count || line->body.count != 1) return false;
+    const char *word = line->body.items[0]->text->form;
+    return !strcmp(word, "break") || !strcmp(word, "continue");
+}
+
 static void write_line(Printer *p, const Line *line, size_t indent, Text *out) {
     if (line->declared) text_add(out, line->declared->is_assigned ? "var " : "const ");
+    if (is_short_exit(line)) {
+        phrase_write(FORM(p, "$ { $ }", line->text, line->body.items[0]->text), indent, out);
+        return;
+    }
     phrase_write(line->has_body ? FORM(p, "$ {", line->text) : line->text, indent, out);
     if (!line->has_body) return;
     write_lines(p, line->body, indent + INDENT, out);

@@ -84,6 +84,19 @@ static bool is_endless(Printer *p, const Node *loop, const Node *index) {
            is_integer_constant(range_first(index), 0) && !ir_mentions(p->cx, ir_last(loop), index);
 }
 
+/* A loop that starts with `if c { break }` goes on while c is false. */
+static Phrase *take_entry_test(Printer *p) {
+    Lines *lines = &p->scope->lines;
+    const Line *first = lines->count ? lines->items[0] : NULL;
+    if (!first || !first->condition || first->otherwise.count || first->body.count != 1 ||
+        first->body.items[0]->text != WORD(p, "break"))
+        return WORD(p, "true");
+    *lines = (Lines){lines->items + 1, lines->count - 1, 0};
+    Phrase *test = scalar_phrase(p, negated(p->cx, first->condition), false);
+    forget_indices(p);
+    return guarded_phrase(p, PHRASE_GUARDED, test);
+}
+
 static void print_loop(Printer *p, Node *loop) {
     Nodes carried = carry_all(p, loop);
     Nodes indices = ir_indices(p->cx, loop);
@@ -97,14 +110,16 @@ static void print_loop(Printer *p, Node *loop) {
         LIST_PUSH(p->arena, &ranges, loop_range(p, indices.items[i]));
     forget_indices(p);
     hold(p, carried);
+    scope.carried = carried;
     print_statements(p, carried);
+    Phrase *test = is_while ? take_entry_test(p) : NULL;
     line->has_body = true;
     line->body = end_lines(p);
     hold(p, carried);
     if (!line->body.count && !is_while) p->scope->lines.count--;
     /* The checker would take a tensor that is assigned whole for a race. */
     bool is_parallel = loop->op == OP_PARALLEL && !scope.replaces_carried;
-    line->text = is_while ? WORD(p, "while true")
+    line->text = is_while ? FORM(p, "while $", test)
                           : FORM(p, is_parallel ? "parallel for $" : "for $",
                                  phrase_join(p->book, ",\n", ranges));
 }
@@ -117,12 +132,9 @@ static Lines print_side(Printer *p, const Node *block, Nodes carried) {
     return end_lines(p);
 }
 
-static Node *negated(Context *cx, Node *condition) {
-    return condition->op == OP_NOT ? condition->args[0] : IR(cx, OP_NOT, condition);
-}
-
 static Line *add_if(Printer *p, Node *condition) {
     Line *line = add_line(p, FORM(p, "if $", scalar_phrase(p, condition, false)));
+    line->condition = condition;
     line->has_body = true;
     return line;
 }
@@ -198,9 +210,12 @@ static void print_return(Printer *p, Nodes results) {
                      phrase_join(p->book, ",\n", phrases)));
 }
 
-static void print_break(Printer *p, Node *condition) {
-    bool is_certain = is_integer_constant(condition, 1);
-    Line *line = is_certain ? NULL : add_if(p, condition);
+static void print_break(Printer *p, Node *condition, bool is_early) {
+    if (is_integer_constant(condition, 0)) {
+        if (is_early) add_line(p, WORD(p, "continue"));
+        return;
+    }
+    Line *line = condition->op == OP_CONSTANT ? NULL : add_if(p, condition);
     add_line(p, WORD(p, "break"));
     if (line) LIST_PUSH(p->arena, &line->body, p->scope->lines.items[--p->scope->lines.count]);
 }
@@ -209,6 +224,8 @@ static void print_end(Printer *p, Nodes carried, Node *stops) {
     const Node *block = p->scope->block;
     const Node *last = block->count ? ir_last(block) : block;
     size_t count = last->op == OP_YIELD || last->op == OP_RETURN ? last->count : 0;
+    bool is_early = stops && last->op == OP_RETURN;
+    if (is_early) carried = p->scope->outer->carried;
     Nodes values = {0};
     Nodes later = {0};
     nodes_append(p->cx, &later, last->args, count - carried.count);
@@ -218,7 +235,7 @@ static void print_end(Printer *p, Nodes carried, Node *stops) {
     for (size_t i = 0; i < carried.count; i++) slots[i] = slot_of(p, carried.items[i]);
     move_all(p, slots, values, later, stops ? "done" : "result");
     if (stops)
-        print_break(p, later.items[0]);
+        print_break(p, later.items[0], is_early);
     else
         print_return(p, later);
 }

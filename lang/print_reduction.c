@@ -23,6 +23,7 @@ static Phrase *in_index_notation(Printer *p, Node *reduction) {
     Phrases ranges = {0};
     for (size_t i = 0; i < indices.count; i++)
         LIST_PUSH(p->arena, &ranges, range_phrase(p, indices.items[i], reduction, NULL));
+    bool has_range = ranges.items[0]->parts.count; /* else the term must start on the same line */
     Phrase *term = term_phrase(p, NULL, ir_last(reduction));
     /* After a head, a minus sign would read as a subtraction. */
     const Phrase *first = term;
@@ -32,7 +33,7 @@ static Phrase *in_index_notation(Printer *p, Node *reduction) {
         FORM(p, "$($)", WORD(p, function_of(reduction)), phrase_join(p->book, ", ", ranges));
     Phrases parts = PARTS(head, guarded_phrase(p, PHRASE_GUARDED, term));
     return computed_phrase(p,
-                           (Phrase){"$ $", parts, BINDS_REDUCTION, BINDS_ANY, needed,
+                           (Phrase){has_range ? "$\n$" : "$ $", parts, BINDS_REDUCTION, BINDS_ANY, needed,
                                     .hint = hint_of(reduction), .element = element_of(reduction)});
 }
 

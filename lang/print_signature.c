@@ -110,7 +110,7 @@ static Phrase *with_hints(Printer *p, Phrase *head, const Node *body) {
     return hints.count ? FORM(p, "$\nwith $", head, phrase_join(p->book, ",\n", hints)) : head;
 }
 
-/* A struct's size has no name outside it. Those that are needed get one in the body. */
+/* A struct's size has no name outside it. It is read off its field. */
 static void declare_sizes(Printer *p, const Node *function, FunctionParts parts) {
     for (size_t i = 0; i < parts.sizes.count; i++) {
         Node *size = parts.sizes.items[i];
@@ -125,13 +125,7 @@ static void declare_sizes(Printer *p, const Node *function, FunctionParts parts)
         function_size_source(function, size, &parameter, &axis);
         Node *extent = ir_make(p->cx, (Head){.op = OP_EXTENT, .integer = (int64_t)axis},
                                IR_ARGS(parts.parameters.items[parameter]->args[0]));
-        if (!ir_mentions(p->cx, parts.body, size)) {
-            map_put(p->cx, &p->spelled, size, value_phrase(p, NULL, extent));
-            continue;
-        }
-        Slot *slot = new_slot(p, size->text);
-        assign_slot(p, slot, extent);
-        map_put(p->cx, &p->slots, size, slot);
+        map_put(p->cx, &p->spelled, size, value_phrase(p, NULL, extent));
     }
 }
 

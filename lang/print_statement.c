@@ -112,6 +112,43 @@ static Node *simplify_sums(Rewriter *r, Node *node) {
     return is_sum ? index_simplify(r->cx, node) : node;
 }
 
+typedef struct {
+    Context *cx;
+    NodeMap parents;
+    Nodes repeated;
+} Repeats;
+
+/* Stays out of the sides of a branch, and of a reduction: they are not always evaluated. */
+static bool find_repeats(void *state, Node *node) {
+    Repeats *repeats = state;
+    if (op_info(node->op)->kind != KIND_ELEMENTWISE || node->op == OP_BRANCH) return false;
+    for (size_t i = 0; i < node->count; i++)
+        if (node->args[i]->op == OP_REDUCE && map_add(repeats->cx, &repeats->parents, node->args[i], 1) == 2)
+            nodes_push(repeats->cx, &repeats->repeated, node->args[i]);
+    return true;
+}
+
+/* Index notation has no good way to name a part, so a reduction that is used twice gets a tensor. */
+static bool name_reductions(Printer *p, Region *region) {
+    Context *cx = p->cx;
+    Repeats repeats = {.cx = cx};
+    ir_walk(cx, region->element, find_repeats, &repeats);
+    Nodes indices = {0};
+    for (size_t axis = 0; axis < rank_of(region->tensor); axis++)
+        if (region->indices[axis]) nodes_push(cx, &indices, region->indices[axis]);
+    for (size_t i = 0; i < repeats.repeated.count; i++) {
+        Node *reduction = repeats.repeated.items[i];
+        Node *value = indices.count ? ir_map(cx, indices.items, indices.count, reduction) : reduction;
+        Node *variable = ir_data_variable(cx, "total", value->type);
+        Slot *slot = new_slot(p, variable->text);
+        assign_slot(p, slot, value);
+        occupy(p, slot, variable);
+        Node *read = indices.count ? ir_at(cx, variable, indices.items) : variable;
+        region->element = ir_replace(cx, region->element, reduction, read);
+    }
+    return repeats.repeated.count;
+}
+
 /* Each index runs over the tensor's own positions, not the box's. */
 static void store_elements(Printer *p, Slot *slot, const Region *region) {
     Context *cx = p->cx;
@@ -151,6 +188,7 @@ static void declare_tensor(Printer *p, Slot *slot, Node *value) {
     Region region = region_of(p, ir_variable(p->cx, slot->name, value->type), NULL, value);
     Axes axes = region_axes(p, &region);
     Phrase *whole = value_phrase(p, &axes, region.element);
+    if (!whole && name_reductions(p, &region)) whole = value_phrase(p, &axes, region.element);
     if (!whole) {
         declare_zeros(p, slot, value->type);
         store_elements(p, slot, &region);
@@ -167,7 +205,8 @@ static void declare_tensor(Printer *p, Slot *slot, Node *value) {
 
 static void store_region(Printer *p, Slot *slot, const Node *origin, Node *value) {
     Region region = region_of(p, slot->holder, origin, value);
-    if (!store_slices(p, slot, &region)) store_elements(p, slot, &region);
+    if (store_slices(p, slot, &region)) return;
+    if (!name_reductions(p, &region) || !store_slices(p, slot, &region)) store_elements(p, slot, &region);
 }
 
 void assign_slot(Printer *p, Slot *slot, Node *value) {

@@ -198,6 +198,18 @@ static Phrase *unary_operand(Printer *p, Axes *axes, Node *node) {
     return element == element_of(operand) ? bare : value_phrase(p, axes, operand);
 }
 
+Node *negated(Context *cx, Node *condition) {
+    static const Op opposites[OP_COUNT] = {[OP_EQ] = OP_NE, [OP_NE] = OP_EQ, [OP_LT] = OP_GE,
+                                           [OP_LE] = OP_GT, [OP_GT] = OP_LE, [OP_GE] = OP_LT};
+    Op op = condition->op;
+    if (op == OP_NOT) return condition->args[0];
+    /* NaN is neither below a number nor at or above it. */
+    bool has_opposite = op == OP_EQ || op == OP_NE ||
+                        (op >= OP_LT && op <= OP_GE && !element_is_float(element_of(condition->args[0])));
+    return has_opposite ? IR(cx, opposites[op], condition->args[0], condition->args[1])
+                        : IR(cx, OP_NOT, condition);
+}
+
 /* Widening changes nothing about how an i32 compares with a small number. */
 static Node *narrowed_comparison(Printer *p, Node *node) {
     if (node->op < OP_EQ || node->op > OP_GE || !is_index(node->args[0])) return node;
@@ -230,6 +242,9 @@ static Phrase *operator_phrase(Printer *p, Axes *axes, Node *node) {
                                        .element = element_of(node)});
 }
 
+/* What is repeated in the side of an `if` cannot be named before it, so long ones use `where`. */
+enum { WIDEST_SIDE = 40 };
+
 static Phrase *choice_phrase(Printer *p, Axes *axes, Node *node) {
     bool is_lazy =
         node->op == OP_BRANCH || is_hidden(p, "where") || element_of(node) == TYPE_STRING;
@@ -241,7 +256,10 @@ static Phrase *choice_phrase(Printer *p, Axes *axes, Node *node) {
     Element element = element_of(node);
     if (element_is_narrow(element) && element != TYPE_BOOL)
         element = promoted_element(p->cx, sides[0], sides[1]);
-    if (!is_lazy) return call_phrase(p, "where", element, PARTS(condition, sides[0], sides[1]));
+    if (!condition) return NULL;
+    bool is_scalar = !condition->rank && !sides[0]->rank && !sides[1]->rank;
+    bool is_short = sides[0]->width <= WIDEST_SIDE && sides[1]->width <= WIDEST_SIDE;
+    if (!is_lazy && !(is_scalar && is_short)) return call_phrase(p, "where", element, PARTS(condition, sides[0], sides[1]));
     bool is_chain = !strncmp(sides[1]->form, "if $", 4) && sides[1]->parts.count;
     Phrases parts = PARTS(condition, guarded_phrase(p, PHRASE_SIDE, sides[0]),
                           guarded_phrase(p, is_chain ? PHRASE_GUARDED : PHRASE_SIDE, sides[1]));
@@ -285,7 +303,8 @@ static Phrase *dispatch(Printer *p, Axes *axes, Node *node) {
     }
     if (op_info(node->op)->kind != KIND_ELEMENTWISE)
         internal_error("the source printer met '%s'", op_info(node->op)->spelling);
-    Node *shorter = narrowed_comparison(p, with_span_ends(p, node));
+    bool denies = node->op == OP_NOT && element_of(node) == TYPE_BOOL;
+    Node *shorter = denies ? negated(p->cx, node->args[0]) : narrowed_comparison(p, with_span_ends(p, node));
     return shorter == node ? operator_phrase(p, axes, node) : value_phrase(p, axes, shorter);
 }
 

@@ -24,6 +24,7 @@ struct Line {
     const Slot *declared; /* `var` or `const` goes before the text */
     const Node *variable; /* that it declares, if that is given its value whole */
     Phrase *string; /* that value, if it is a string that may move into the next line */
+    Node *condition; /* of an `if` */
     bool has_body;
     Lines body, otherwise;
     Loc cited; /* in a comment above it */
@@ -42,6 +43,7 @@ struct Scope {
     Nodes facts;      /* conditions that a check has established */
     LIST(const char *) names;
     Lines lines;
+    Nodes carried; /* by the loop whose body it is */
     bool replaces_carried; /* a carried variable was assigned as a whole */
 };
 
@@ -121,6 +123,7 @@ Phrase *value_phrase(Printer *p, Axes *axes, Node *value);
 Phrase *stored_phrase(Printer *p, Axes *axes, Node *value);
 /* An i64 where any integer will do. */
 Phrase *index_phrase(Printer *p, Node *index);
+Node *negated(Context *cx, Node *condition);
 Phrase *cast_phrase(Printer *p, Phrase *value, Element element);
 Phrase *size_phrase(Printer *p, Node *size);
 Phrase *type_phrase(Printer *p, const Node *type);

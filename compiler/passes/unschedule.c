@@ -10,6 +10,7 @@
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
+#include "compiler/passes/exits.h"
 #include "compiler/passes/loops.h"
 #include "compiler/passes/passes.h"
 
@@ -183,5 +184,5 @@ Node *unschedule(Context *cx, Node *function, Level level) {
     if (level == LEVEL_CHECKED) function = normalize_in_line(cx, function);
     function = rewrite(&(Rewriter){.cx = cx, .before = unbox}, function);
     function = map_blocks(cx, function, unschedule_block, &(Unscheduler){.cx = cx});
-    return simplify(cx, function, NULL);
+    return with_early_exits(cx, simplify(cx, function, NULL));
 }
