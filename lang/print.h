@@ -5,8 +5,8 @@
 #include "compiler/ir/ir.h"
 
 /* Appends a module of the normal level as a program that computes the same. A loop whose step is a
- * (choice) is printed `by _`, and an `if` whose side holds a `stop` as `break` or `continue`.
- * False after reporting an error. */
+ * (choice) is printed `by _`. In a loop, (hint "break" CONDITION VALUE...) or "continue" ends the
+ * iteration with those carried values. False after reporting an error. */
 bool lang_print(Context *cx, Node *module, Text *out);
 
 #endif

@@ -2,6 +2,8 @@
 #include "compiler/ir/algebra.h"
 #include "lang/printer.h"
 
+#include <string.h>
+
 typedef struct {
     Context *cx;
     Scope *scope;
@@ -110,7 +112,6 @@ static void print_loop(Printer *p, Node *loop) {
         LIST_PUSH(p->arena, &ranges, loop_range(p, indices.items[i]));
     forget_indices(p);
     hold(p, carried);
-    scope.carried = carried;
     print_statements(p, carried);
     Phrase *test = is_while ? take_entry_test(p) : NULL;
     line->has_body = true;
@@ -184,7 +185,9 @@ static Node *saved_from(Printer *p, Node *value, Nodes replaced, const char *nam
 }
 
 /* All of the values are read, and `later` too, before any of the variables is assigned. */
-static void move_all(Printer *p, Slot *const *slots, Nodes values, Nodes later, const char *name) {
+static void move_all(Printer *p, Nodes carried, Nodes values, Nodes later, const char *name) {
+    Slot **slots = (Slot **)arena_array(p->arena, carried.count, sizeof(Slot *));
+    for (size_t i = 0; i < carried.count; i++) slots[i] = slot_of(p, carried.items[i]);
     Nodes replaced = {0};
     for (size_t i = 0; i < values.count; i++) {
         if (values.items[i] == slots[i]->holder) continue;
@@ -210,32 +213,37 @@ static void print_return(Printer *p, Nodes results) {
                      phrase_join(p->book, ",\n", phrases)));
 }
 
-static void print_break(Printer *p, Node *condition, bool is_early) {
-    if (is_integer_constant(condition, 0)) {
-        if (is_early) add_line(p, WORD(p, "continue"));
-        return;
-    }
+static void print_break(Printer *p, Node *condition) {
+    if (is_integer_constant(condition, 0)) return;
     Line *line = condition->op == OP_CONSTANT ? NULL : add_if(p, condition);
     add_line(p, WORD(p, "break"));
     if (line) LIST_PUSH(p->arena, &line->body, p->scope->lines.items[--p->scope->lines.count]);
+}
+
+static void print_exit(Printer *p, const Node *hint, Nodes carried) {
+    if (strcmp(hint->text, "break") != 0 && strcmp(hint->text, "continue") != 0) return;
+    Line *line = add_if(p, hint->args[0]);
+    Nodes values = {0};
+    nodes_append(p->cx, &values, hint->args + 1, carried.count);
+    Scope scope;
+    begin_lines(p, &scope, NULL);
+    move_all(p, carried, values, (Nodes){0}, NULL);
+    add_line(p, WORD(p, hint->text));
+    line->body = end_lines(p);
 }
 
 static void print_end(Printer *p, Nodes carried, Node *stops) {
     const Node *block = p->scope->block;
     const Node *last = block->count ? ir_last(block) : block;
     size_t count = last->op == OP_YIELD || last->op == OP_RETURN ? last->count : 0;
-    bool is_early = stops && last->op == OP_RETURN;
-    if (is_early) carried = p->scope->outer->carried;
     Nodes values = {0};
     Nodes later = {0};
     nodes_append(p->cx, &later, last->args, count - carried.count);
     nodes_append(p->cx, &values, last->args + later.count, carried.count);
     if (stops) nodes_push(p->cx, &later, stops);
-    Slot **slots = (Slot **)arena_array(p->arena, carried.count, sizeof(Slot *));
-    for (size_t i = 0; i < carried.count; i++) slots[i] = slot_of(p, carried.items[i]);
-    move_all(p, slots, values, later, stops ? "done" : "result");
+    move_all(p, carried, values, later, stops ? "done" : "result");
     if (stops)
-        print_break(p, later.items[0], is_early);
+        print_break(p, later.items[0]);
     else
         print_return(p, later);
 }
@@ -267,7 +275,7 @@ void print_statements(Printer *p, Nodes carried) {
         case OP_PARALLEL: print_loop(p, statement); break;
         case OP_IF: print_if(p, statement); break;
         case OP_CALL_HOST: print_call(p, statement); break;
-        case OP_HINT:
+        case OP_HINT: print_exit(p, statement, carried); break;
         case OP_STOP:
         case OP_YIELD:
         case OP_RETURN: break;

@@ -21,8 +21,8 @@ static const char *any_size_type(Printer *p, const Node *value) {
 
 /* Whether a function of this name would hide one that the printed source may call. */
 static bool is_needed_name(Printer *p, const char *name) {
-    static const char *const names[] = {"sum",       "prod",   "where", "iota",
-                                        "transpose", "assert", "dim", "print", "str"};
+    static const char *const names[] = {"sum",    "prod", "where", "iota", "transpose",
+                                        "assert", "dim",  "print", "str"};
     Op op;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!strcmp(names[i], name)) return true;
@@ -62,15 +62,18 @@ static Phrase *argument_phrase(Printer *p, Node *argument) {
     return last->string;
 }
 
-static Phrase *string_operator(Printer *p, const char *form, Precedence precedence, Nodes operands) {
+static Phrase *string_operator(Printer *p, const char *form, Precedence precedence,
+                               Nodes operands) {
     Phrase *right = argument_phrase(p, operands.items[1]);
     Phrase *left = argument_phrase(p, operands.items[0]);
-    return phrase_make(p->book, (Phrase){form, PARTS(left, right), precedence, BINDS_SUM, .rest_need = BINDS_SUM});
+    return phrase_make(
+        p->book, (Phrase){form, PARTS(left, right), precedence, BINDS_SUM, .rest_need = BINDS_SUM});
 }
 
 /* What str(x) was given, or null. */
 static Node *shown_value(const char *symbol, Nodes arguments) {
-    if (strncmp(symbol, "tl_string_of_", strlen("tl_string_of_")) != 0 || !arguments.count) return NULL;
+    if (strncmp(symbol, "tl_string_of_", strlen("tl_string_of_")) != 0 || !arguments.count)
+        return NULL;
     Node *value = arguments.items[0];
     if (arguments.count == 1) return value;
     if (value->op == OP_CAST && element_is_float(element_of(value->args[1])) &&
@@ -124,13 +127,16 @@ void print_call(Printer *p, Node *call) {
         nodes_push(p->cx, &changed, variable);
     }
     Phrase *own = changed.count ? NULL : built_in_call(p, call->text, arguments);
-    Phrase *text = own ? own : extern_call(p, call->text, arguments, signature_of(p, arguments, changed, result));
+    Phrase *text =
+        own ? own
+            : extern_call(p, call->text, arguments, signature_of(p, arguments, changed, result));
     if (!result) {
         add_line(p, text);
         return;
     }
     Slot *slot = new_slot(p, result->text);
     Line *line = add_line(p, FORM(p, "$ =\n$", WORD(p, slot->name), text));
-    *line = (Line){line->text, slot, result, .string = element_of(result) == TYPE_STRING ? own : NULL};
+    *line =
+        (Line){line->text, slot, result, .string = element_of(result) == TYPE_STRING ? own : NULL};
     occupy(p, slot, result);
 }

@@ -32,9 +32,9 @@ static Phrase *in_index_notation(Printer *p, Node *reduction) {
     Phrase *head =
         FORM(p, "$($)", WORD(p, function_of(reduction)), phrase_join(p->book, ", ", ranges));
     Phrases parts = PARTS(head, guarded_phrase(p, PHRASE_GUARDED, term));
-    return computed_phrase(p,
-                           (Phrase){has_range ? "$\n$" : "$ $", parts, BINDS_REDUCTION, BINDS_ANY, needed,
-                                    .hint = hint_of(reduction), .element = element_of(reduction)});
+    return computed_phrase(p, (Phrase){has_range ? "$\n$" : "$ $", parts, BINDS_REDUCTION,
+                                       BINDS_ANY, needed, .hint = hint_of(reduction),
+                                       .element = element_of(reduction)});
 }
 
 /* The first `count` of the axes, then these two unless they are null. */

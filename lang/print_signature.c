@@ -123,9 +123,10 @@ static void declare_sizes(Printer *p, const Node *function, FunctionParts parts)
         if (slot_of(p, size)) continue;
         size_t parameter, axis;
         function_size_source(function, size, &parameter, &axis);
-        Node *extent = ir_make(p->cx, (Head){.op = OP_EXTENT, .integer = (int64_t)axis},
-                               IR_ARGS(parts.parameters.items[parameter]->args[0]));
-        map_put(p->cx, &p->spelled, size, value_phrase(p, NULL, extent));
+        if (is_hidden(p, "dim")) report_hidden(p, "dim");
+        const char *field = name_of(parts.parameters.items[parameter]);
+        const char *text = arena_format(p->arena, "dim(%s, %zu)", field, axis);
+        map_put(p->cx, &p->spelled, size, name_phrase(p, text, size));
     }
 }
 

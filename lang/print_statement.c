@@ -123,12 +123,14 @@ static bool find_repeats(void *state, Node *node) {
     Repeats *repeats = state;
     if (op_info(node->op)->kind != KIND_ELEMENTWISE || node->op == OP_BRANCH) return false;
     for (size_t i = 0; i < node->count; i++)
-        if (node->args[i]->op == OP_REDUCE && map_add(repeats->cx, &repeats->parents, node->args[i], 1) == 2)
+        if (node->args[i]->op == OP_REDUCE &&
+            map_add(repeats->cx, &repeats->parents, node->args[i], 1) == 2)
             nodes_push(repeats->cx, &repeats->repeated, node->args[i]);
     return true;
 }
 
-/* Index notation has no good way to name a part, so a reduction that is used twice gets a tensor. */
+/* Index notation has no good way to name a part, so a reduction that is used twice gets a tensor.
+ */
 static bool name_reductions(Printer *p, Region *region) {
     Context *cx = p->cx;
     Repeats repeats = {.cx = cx};
@@ -138,7 +140,8 @@ static bool name_reductions(Printer *p, Region *region) {
         if (region->indices[axis]) nodes_push(cx, &indices, region->indices[axis]);
     for (size_t i = 0; i < repeats.repeated.count; i++) {
         Node *reduction = repeats.repeated.items[i];
-        Node *value = indices.count ? ir_map(cx, indices.items, indices.count, reduction) : reduction;
+        Node *value =
+            indices.count ? ir_map(cx, indices.items, indices.count, reduction) : reduction;
         Node *variable = ir_data_variable(cx, "total", value->type);
         Slot *slot = new_slot(p, variable->text);
         assign_slot(p, slot, value);
@@ -194,7 +197,8 @@ static void declare_tensor(Printer *p, Slot *slot, Node *value) {
         store_elements(p, slot, &region);
         return;
     }
-    bool has_shape = whole->rank == axes.rank && whole->kind != PHRASE_LITERAL;
+    /* Without a type, a constant would stay a list. */
+    bool has_shape = whole->rank == axes.rank && *whole->form != '[';
     for (size_t axis = 0; axis < axes.rank; axis++)
         has_shape &= !axes.indices[axis] || whole->axes >> (axes.rank - 1 - axis) & 1;
     if (has_shape)
@@ -206,7 +210,8 @@ static void declare_tensor(Printer *p, Slot *slot, Node *value) {
 static void store_region(Printer *p, Slot *slot, const Node *origin, Node *value) {
     Region region = region_of(p, slot->holder, origin, value);
     if (store_slices(p, slot, &region)) return;
-    if (!name_reductions(p, &region) || !store_slices(p, slot, &region)) store_elements(p, slot, &region);
+    if (!name_reductions(p, &region) || !store_slices(p, slot, &region))
+        store_elements(p, slot, &region);
 }
 
 void assign_slot(Printer *p, Slot *slot, Node *value) {

@@ -204,8 +204,9 @@ Node *negated(Context *cx, Node *condition) {
     Op op = condition->op;
     if (op == OP_NOT) return condition->args[0];
     /* NaN is neither below a number nor at or above it. */
-    bool has_opposite = op == OP_EQ || op == OP_NE ||
-                        (op >= OP_LT && op <= OP_GE && !element_is_float(element_of(condition->args[0])));
+    bool has_opposite =
+        op == OP_EQ || op == OP_NE ||
+        (op >= OP_LT && op <= OP_GE && !element_is_float(element_of(condition->args[0])));
     return has_opposite ? IR(cx, opposites[op], condition->args[0], condition->args[1])
                         : IR(cx, OP_NOT, condition);
 }
@@ -259,7 +260,8 @@ static Phrase *choice_phrase(Printer *p, Axes *axes, Node *node) {
     if (!condition) return NULL;
     bool is_scalar = !condition->rank && !sides[0]->rank && !sides[1]->rank;
     bool is_short = sides[0]->width <= WIDEST_SIDE && sides[1]->width <= WIDEST_SIDE;
-    if (!is_lazy && !(is_scalar && is_short)) return call_phrase(p, "where", element, PARTS(condition, sides[0], sides[1]));
+    if (!is_lazy && !(is_scalar && is_short))
+        return call_phrase(p, "where", element, PARTS(condition, sides[0], sides[1]));
     bool is_chain = !strncmp(sides[1]->form, "if $", 4) && sides[1]->parts.count;
     Phrases parts = PARTS(condition, guarded_phrase(p, PHRASE_SIDE, sides[0]),
                           guarded_phrase(p, is_chain ? PHRASE_GUARDED : PHRASE_SIDE, sides[1]));
@@ -286,10 +288,6 @@ static Phrase *dispatch(Printer *p, Axes *axes, Node *node) {
     case OP_VAR: return variable_phrase(p, node);
     case OP_WORKERS: return constant_phrase(p, ir_index(p->cx, ASSUMED_WORKERS));
     case OP_CHOICE: return constant_phrase(p, ir_index(p->cx, ASSUMED_STEP));
-    case OP_EXTENT:
-        return call_phrase(p, "dim", TYPE_I64,
-                           PARTS(variable_phrase(p, node->args[0]),
-                                 constant_phrase(p, ir_index(p->cx, node->value.i))));
     case OP_AT: return read_phrase(p, axes, node);
     case OP_REDUCE: return reduction_phrase(p, axes, node);
     case OP_SELECT:
@@ -304,7 +302,8 @@ static Phrase *dispatch(Printer *p, Axes *axes, Node *node) {
     if (op_info(node->op)->kind != KIND_ELEMENTWISE)
         internal_error("the source printer met '%s'", op_info(node->op)->spelling);
     bool denies = node->op == OP_NOT && element_of(node) == TYPE_BOOL;
-    Node *shorter = denies ? negated(p->cx, node->args[0]) : narrowed_comparison(p, with_span_ends(p, node));
+    Node *shorter =
+        denies ? negated(p->cx, node->args[0]) : narrowed_comparison(p, with_span_ends(p, node));
     return shorter == node ? operator_phrase(p, axes, node) : value_phrase(p, axes, shorter);
 }
 

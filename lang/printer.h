@@ -23,8 +23,8 @@ struct Line {
     Phrase *text;
     const Slot *declared; /* `var` or `const` goes before the text */
     const Node *variable; /* that it declares, if that is given its value whole */
-    Phrase *string; /* that value, if it is a string that may move into the next line */
-    Node *condition; /* of an `if` */
+    Phrase *string;       /* that value, if it is a string that may move into the next line */
+    Node *condition;      /* of an `if` */
     bool has_body;
     Lines body, otherwise;
     Loc cited; /* in a comment above it */
@@ -43,7 +43,6 @@ struct Scope {
     Nodes facts;      /* conditions that a check has established */
     LIST(const char *) names;
     Lines lines;
-    Nodes carried; /* by the loop whose body it is */
     bool replaces_carried; /* a carried variable was assigned as a whole */
 };
 
@@ -158,7 +157,7 @@ Phrase *range_phrase(Printer *p, Node *index, Node *users, Node *own_size);
 
 /* print_list.c */
 
-/* Null unless the choice is among constants, by position alone. */
+/* Null unless the choice is among scalars, by position alone. */
 Phrase *list_phrase(Printer *p, Axes *axes, Node *choice);
 
 /* print_reduction.c */

@@ -1,9 +1,12 @@
 /* exits.c: splits a loop's body on each condition under which the rest of it does next to nothing.
  *   before: (block (stop (not c)) (yield (select c (add x 1) x)))
- *   after:  (block (if (not c) (block (stop true) (return x)) (block)) (yield (add x 1))) */
+ *   after:  (block (hint "break" (not c) x) (yield (add x 1))) */
 #include "compiler/passes/exits.h"
 
 #include "compiler/ir/rewrite.h"
+#include "compiler/passes/analysis.h"
+
+#include <string.h>
 
 enum { LONGEST_BODY = 200, HEAVIEST_EXIT = 40 };
 
@@ -36,7 +39,8 @@ static Node *take_side(Context *cx, const Node *choice, Node *rest) {
         values.items[i] =
             can_move(cx, value) ? value : ir_name(cx, &statements, variables.items[i]->text, value);
     }
-    nodes_push(cx, &statements, ir_substitute(cx, rest, variables.items, values.items, values.count));
+    nodes_push(cx, &statements,
+               ir_substitute(cx, rest, variables.items, values.items, values.count));
     return ir_block(cx, statements);
 }
 
@@ -61,8 +65,8 @@ static Node *assuming(Context *cx, Node *block, Node *condition, bool holds) {
     return flattened(cx, ir_replace(cx, block, condition, ir_number(cx, TYPE_BOOL, holds)));
 }
 
-/* The side of an exit that does what the block does, or null if that is too much. */
-static Node *as_exit(Context *cx, Node *block) {
+/* An exit that does what the block does, or null if that is too much. */
+static Node *as_exit(Context *cx, Node *condition, Node *block) {
     Node *stop = NULL;
     while (block->count && block->args[0]->op != OP_YIELD) {
         Node *first = block->args[0];
@@ -74,11 +78,14 @@ static Node *as_exit(Context *cx, Node *block) {
         else
             return NULL;
     }
+    if (!stop) return NULL;
     Nodes values = {0};
+    nodes_push(cx, &values, condition);
     if (block->count) nodes_append(cx, &values, block->args[0]->args, block->args[0]->count);
-    for (size_t i = 0; i < values.count; i++)
+    for (size_t i = 1; i < values.count; i++)
         if (values.items[i]->op != OP_VAR && !can_move(cx, values.items[i])) return NULL;
-    return stop ? IR(cx, OP_BLOCK, stop, ir_list(cx, OP_RETURN, values)) : NULL;
+    Head head = {.op = OP_HINT, .text = stop->args[0]->value.i ? "break" : "continue"};
+    return ir_make(cx, head, values.items, values.count);
 }
 
 /* The first test that the statement's condition makes, or null. */
@@ -103,12 +110,11 @@ static Node *split_on(Context *cx, const Node *block, size_t position, Nodes *do
             position = i;
     Node *rest = rest_of(cx, block, position);
     Node *sides[] = {assuming(cx, rest, test, false), assuming(cx, rest, test, true)};
-    Node *exits[] = {as_exit(cx, sides[0]), as_exit(cx, sides[1])};
+    Node *exits[] = {as_exit(cx, IR(cx, OP_NOT, test), sides[0]), as_exit(cx, test, sides[1])};
     if (!exits[0] && !exits[1]) return NULL;
-    bool holds = !exits[0] || (exits[1] && exits[1]->args[0]->args[0]->value.i);
+    bool holds = !exits[0] || (exits[1] && !strcmp(exits[1]->text, "break"));
     nodes_append(cx, done, block->args, position);
-    Node *condition = holds ? test : IR(cx, OP_NOT, test);
-    nodes_push(cx, done, IR(cx, OP_IF, condition, exits[holds], ir_block(cx, (Nodes){0})));
+    nodes_push(cx, done, exits[holds]);
     return sides[!holds];
 }
 
@@ -132,6 +138,31 @@ static Node *split_loop(Rewriter *r, Node *loop) {
     return ir_with_body(cx, loop, ir_block(cx, done));
 }
 
+/* A condition needs no name if only the test that follows it reads it. */
+static Node *inline_conditions(Rewriter *r, Node *block) {
+    Context *cx = r->cx;
+    if (block->op != OP_BLOCK) return block;
+    Nodes kept = {0};
+    for (size_t i = 0; i < block->count; i++) {
+        Node *statement = block->args[i];
+        const Node *let = kept.count ? kept.items[kept.count - 1] : block;
+        bool tests = statement->op == OP_IF || (statement->op == OP_HINT && statement->count);
+        if (tests && let->op == OP_LET && element_of(let->args[0]) == TYPE_BOOL) {
+            size_t own = statement->op == OP_IF ? statement->count - 3 : 0;
+            bool is_shared = mentioned_from(cx, block, i + 1, let->args[0]);
+            for (size_t j = 0; j < statement->count; j++)
+                is_shared |= j != own && ir_mentions(cx, statement->args[j], let->args[0]);
+            if (!is_shared && !is_tensor(let->args[0])) {
+                statement = ir_replace(cx, statement, let->args[0], let->args[1]);
+                kept.count--;
+            }
+        }
+        nodes_push(cx, &kept, statement);
+    }
+    return ir_remake(cx, block, kept.items, kept.count);
+}
+
 Node *with_early_exits(Context *cx, Node *function) {
-    return rewrite(&(Rewriter){.cx = cx, .after = split_loop}, function);
+    function = rewrite(&(Rewriter){.cx = cx, .after = split_loop}, function);
+    return rewrite(&(Rewriter){.cx = cx, .after = inline_conditions}, function);
 }

@@ -4,9 +4,8 @@
 
 #include "compiler/ir/ir.h"
 
-/* An exit is (if CONDITION (block (stop LAST) (return VALUE...)) (block)): the iteration ends at
- * once with these carried values, and so does the loop if LAST is true. Only the source printer
- * reads this form. */
+/* An exit is (hint "break" CONDITION VALUE...), or "continue": if the condition holds, the
+ * iteration ends at once with these carried values. Only the source printer reads this form. */
 Node *with_early_exits(Context *cx, Node *function);
 
 #endif
