@@ -2,8 +2,6 @@
  *   over i in 0..2:   (select (lt i 1) 7 8)   is   [7, 8] */
 #include "lang/printer.h"
 
-enum { LONGEST_LIST = 1 << 16 };
-
 typedef struct {
     Node *choice;
     Axes used;
@@ -28,7 +26,8 @@ static Node *entry_of(Printer *p, const Table *table) {
 }
 
 static Phrase *entry_phrase(Printer *p, Table *table) {
-    Node *entry = ++table->count <= LONGEST_LIST ? entry_of(p, table) : NULL;
+    /* A mask over a long axis is no table. */
+    Node *entry = ++table->count <= table->choice->weight ? entry_of(p, table) : NULL;
     if (!entry) return NULL;
     if (entry->op == OP_CONSTANT) return stored_phrase(p, NULL, entry);
     table->has_data = true;
@@ -54,9 +53,7 @@ Phrase *list_phrase(Printer *p, Axes *axes, Node *choice) {
     Table table = {.choice = choice, .used = used_axes(p, axes, choice)};
     if (!table.used.rank || element == TYPE_U64 || element == TYPE_STRING) return NULL;
     Phrase *items = items_from(p, &table, 0);
-    /* A mask over a long axis is no table. */
-    if (!items || table.count > choice->weight || (table.has_data && element_is_narrow(element)))
-        return NULL;
+    if (!items || (table.has_data && element_is_narrow(element))) return NULL;
     Phrase typed = *items;
     typed.rank = (unsigned)table.used.rank;
     typed.axes = (1U << typed.rank) - 1;
