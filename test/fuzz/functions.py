@@ -69,7 +69,7 @@ def fold(operator: str, x: Value) -> Value:
     if operator.startswith("arg"):
         return position(operator, x)
     if operator in ("max", "min"):
-        x = typed(x)
+        x = bounds.as_float(x) if is_float(x.kind) else typed(x)
         start = identity(operator, x.kind).low
         low, high = (getattr(end, operator)(0, initial=start) for end in (x.low, x.high))
         return (

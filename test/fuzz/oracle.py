@@ -173,9 +173,10 @@ class Oracle(Expressions):
                 indices.setdefault(part.text, part)
         if indices:
             self.store(place.parts[0], self.scatter(tree, list(indices.values())))
+        elif tree.text:
+            self.store(place, updated(tree.text, self.value(place), self.value(right)))
         else:
-            combined = Tree("binary", tree.text, tree.parts) if tree.text else right
-            self.store(place, self.evaluate(combined))
+            self.store(place, self.evaluate(right))
 
     def scatter(self, tree: Tree, indices: list[Tree]) -> Value:
         """The tensor after an index statement."""
@@ -197,8 +198,15 @@ class Oracle(Expressions):
             targets = np.ravel_multi_index(key, base.shape)
             if len(np.unique(targets)) < len(targets):
                 values = gathered_sums(targets, values, tree.text)
-            values = bounds.binary(tree.text, base.moved(lambda part: part[key]), values)
+            values = updated(tree.text, base.moved(lambda part: part[key]), values)
         return replaced(base, key, values)
+
+
+def updated(operator: str, old: Value, change: Value) -> Value:
+    """A sum into f32 may be reordered in f32, though its terms are wider."""
+    if operator in ("+", "-") and (old.kind, change.kind) == ("f32", "f64"):
+        change = cast(change, "f32")
+    return bounds.binary(operator, old, change)
 
 
 def gathered_sums(targets: Any, values: Value, operator: str) -> Value:
