@@ -49,7 +49,8 @@ class Job:
 
     def write(self, source: str) -> None:
         s = self.case.settings
-        parts = [f"{len(self.case.sizes)} {s.cpu} {s.c} ,{s.skip},\n".encode()]
+        head = f"{len(self.case.sizes)} {int(not s.interpret_only)} {s.cpu} {s.c} ,{s.skip},\n"
+        parts = [head.encode()]
         for arguments in self.case.arguments:
             for value in arguments.values():
                 parts.append(f"{' '.join(map(str, (len(value.shape), *value.shape)))}\n".encode())
@@ -120,9 +121,10 @@ def run_batch(
         for cc in {job.case.settings.cc for job in lowered}:
             run_c(tools, [job for job in lowered if job.case.settings.cc == cc])
 
-        verdicts, targets = [], tools.listed("target")
+        verdicts = []
         for job in jobs:
             record = job.record()
+            targets = [] if job.case.settings.interpret_only else tools.listed("target")
             fault = judge(job.case, record, targets)
             if job in reprinted and not fault:
                 fault = judge(job.case, reprinted[job].record(), targets)

@@ -193,12 +193,16 @@ class Builder:
             raise RejectedError
         is_ref = bool(shape) and sample == "normal" and self.chance(0.15)
         variable = Variable(self.name("x"), kind or self.float_kind(), shape, is_ref, sample)
-        declared = Parser(variable.declaration).declaration()
-        for call, (sizes, scope) in enumerate(zip(self.draft.sizes, self.scopes, strict=True)):
-            scope[variable.name] = argument((self.draft.seed, call), sizes, declared, sample)
+        self.reset_parameters([variable])
         self.draft.parameters.append(variable)
         self.draft.variables.append(variable)
         return variable
+
+    def reset_parameters(self, parameters: list[Variable]) -> None:
+        for p in parameters:
+            declared = Parser(p.declaration).declaration()
+            for call, (sizes, scope) in enumerate(zip(self.draft.sizes, self.scopes, strict=True)):
+                scope[p.name] = argument((self.draft.seed, call), sizes, declared, p.sample)
 
     def known(self, kinds: Sequence[str]) -> list[Variable]:
         return [v for v in self.draft.variables if v.kind in kinds and v.sample == "normal"]

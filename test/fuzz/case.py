@@ -34,6 +34,7 @@ class Settings:
     skip: str = ""  # passes, with commas between
     cc: str = "cc,-O0"  # the C compiler and its options, likewise
     reprint: str = ""  # if not empty, what --emit tl prints is tried too
+    interpret_only: str = ""  # if not empty, no native code is made
     tensix: str = ""  # if not empty, the program runs there alone
 
 

@@ -18,7 +18,7 @@ import reach
 from batch import Tools, run_batch
 from builder import Draft, tight_elements
 from case import Case
-from generate import BATCH, generate
+from generate import BATCH, Recipe, generate
 from judge import Fault
 from seeded import catches_seeded_faults
 from shrink import shrink
@@ -53,9 +53,9 @@ def run_case(tools: Tools, case: Case) -> Fault | None:
     return run_cases(tools, [case])[0][0]
 
 
-def run_seeds(tools: Tools, tensix: bool, seeds: range) -> Tally:
+def run_seeds(tools: Tools, recipe: Recipe, seeds: range) -> Tally:
     np.seterr(all="ignore")
-    drafts = [generate(seed, tools.listed("optional"), tensix) for seed in seeds]
+    drafts = [generate(seed, recipe) for seed in seeds]
     cases = [Case(draft.text()) for draft in drafts]
     tally = Tally(len(cases))
     for draft, case, (fault, reached) in zip(drafts, cases, run_cases(tools, cases), strict=True):
@@ -79,14 +79,14 @@ def save(tools: Tools, draft: Draft, fault: Fault, is_shrunk: bool) -> None:
     print(f"FAIL {path} at {fault.stage}: {fault.detail}", flush=True)
 
 
-def explore(tools: Tools, options: argparse.Namespace) -> bool:
+def explore(tools: Tools, recipe: Recipe, options: argparse.Namespace) -> bool:
     size, end = 1 if options.tensix else BATCH, options.first + options.count
     starts = range(options.first // size * size, end, size)
     batches = [range(max(start, options.first), min(start + size, end)) for start in starts]
     total, started = Tally(), time.monotonic()
     reported = started
     with multiprocessing.Pool(options.jobs) as pool:
-        for tally in pool.imap(partial(run_seeds, tools, options.tensix), batches):
+        for tally in pool.imap(partial(run_seeds, tools, recipe), batches):
             for count, failure in enumerate(tally.failures, len(total.failures)):
                 save(tools, *failure, is_shrunk=count < options.shrink)
             total.add(tally)
@@ -94,7 +94,8 @@ def explore(tools: Tools, options: argparse.Namespace) -> bool:
                 reported = time.monotonic()
                 progress = f"{total.programs} of {options.count} in {reported - started:.0f} s"
                 print(f"{progress}, {len(total.failures)} failed", flush=True)
-    targets = "tensix" if options.tensix else ", ".join(["ref", *tools.listed("target")])
+    native = [] if options.interpret_only else tools.listed("target")
+    targets = "tensix" if options.tensix else ", ".join(["ref", *native])
     passed = total.programs - len(total.failures)
     print(f"{passed} of {total.programs} random programs agree on {targets}")
     if options.tensix:
@@ -118,6 +119,8 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--shrink", type=int, default=5, metavar="N", help="the first N failures")
+    parser.add_argument("--steps", type=int, default=0, help="in each program; by default 1 to 3")
+    parser.add_argument("--interpret-only", action="store_true", help="the passes alone: quicker")
     parser.add_argument("--reach-all", action="store_true", help="fail if anything is not reached")
     parser.add_argument("--tensix", action="store_true", help="what Tensix supports, run there")
     parser.add_argument("--show", action="store_true", help="print the programs, and run none")
@@ -125,15 +128,16 @@ def main() -> None:
     options = parser.parse_args()
     np.seterr(all="ignore")
     tools = Tools(options.build)
+    recipe = Recipe(tools.listed("optional"), options.steps, options.tensix, options.interpret_only)
     if options.show:
         for seed in range(options.first, options.first + options.count):
-            print(generate(seed, tools.listed("optional"), options.tensix).text())
+            print(generate(seed, recipe).text())
     elif options.self_test:
         sys.exit(not catches_seeded_faults(tools))
     elif options.files:
         sys.exit(sum(not replay(tools, path) for path in options.files) > 0)
     else:
-        sys.exit(not explore(tools, options))
+        sys.exit(not explore(tools, recipe, options))
 
 
 if __name__ == "__main__":

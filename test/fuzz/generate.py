@@ -4,10 +4,13 @@ import platform
 import random
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 import fusion_steps as fusion
+import index_steps as indices
 import loop_steps as loops
+import nesting
 import tensor_steps as tensors
 from builder import Builder, Draft, RejectedError, Variable, grouped, mentions
 from case import Case, Settings
@@ -44,6 +47,7 @@ STEPS: dict[Step, float] = {
     **dict.fromkeys((tensors.split_axis, fusion.integer_matmul, fusion.dequantise), 0.7),
     **dict.fromkeys((fusion.large_matmul, fusion.siblings, fusion.two_layers), 1.5),
     **dict.fromkeys((fusion.normalise, fusion.statistics), 2.5),
+    **dict.fromkeys((indices.remap, indices.masked, indices.element_loop), 3),
     fusion.attention: 7,
     fusion.many_rows: 1.5,
     fusion.long_reduction: 1,
@@ -55,21 +59,38 @@ STEPS: dict[Step, float] = {
 }
 
 
+@dataclass(frozen=True)
+class Recipe:
+    optional: Sequence[str]  # the passes that may be skipped
+    steps: int
+    tensix: bool
+    interpret_only: bool
+
+
 def c_compiler(batch: int) -> str:
     turn, place = divmod(batch, OTHER_C_PERIOD)
     return OTHER_C[turn % len(OTHER_C)] if place == 1 else QUICK_C
 
 
-def choose_settings(seed: int, chance: random.Random, optional: Sequence[str]) -> Settings:
+def choose_settings(seed: int, chance: random.Random, recipe: Recipe) -> Settings:
     older = ("x86-64", "x86-64-v2") if platform.machine() == "x86_64" else ()
-    skipped = [name for name in optional if chance.random() < 0.3]
+    skipped = [name for name in recipe.optional if chance.random() < 0.3]
     return Settings(
         cpu=chance.choice(("host", "host", "cramped") * 4 + older),
         c=chance.choice(("host", "baseline", "cramped")),
         skip=",".join(skipped) * (chance.random() < 0.2),
         cc=c_compiler(seed // BATCH),
+        interpret_only="yes" * recipe.interpret_only,
         reprint="yes" * (chance.random() < 0.06),
     )
+
+
+def choose_step(b: Builder) -> Step:
+    if not b.is_portable and b.chance(0.15):
+        nest = b.pick((nesting.in_control_flow, nesting.over_batch))
+        return partial(nest, step=choose_step(b))
+    steps = PORTABLE_STEPS if b.is_portable else STEPS
+    return b.random.choices(list(steps), list(steps.values()))[0]
 
 
 def choose_results(b: Builder) -> list[Variable]:
@@ -112,16 +133,16 @@ def risk_failure(b: Builder) -> None:
         raise RejectedError
 
 
-def generate(seed: int, optional: Sequence[str], tensix: bool = False) -> Draft:
+def generate(seed: int, recipe: Recipe) -> Draft:
+    tensix = recipe.tensix
     chance = random.Random(seed)
     b = Builder(
-        seed, chance, Settings(tensix="yes") if tensix else choose_settings(seed, chance, optional)
+        seed, chance, Settings(tensix="yes") if tensix else choose_settings(seed, chance, recipe)
     )
     b.work_left = LARGE_WORK if tensix or b.chance(0.25) else USUAL_WORK
-    steps = PORTABLE_STEPS if tensix else STEPS
-    wanted: float = b.pick((2, 3, 4, 6) if tensix else (1, 1, 1, 2, 2, 3))
+    wanted: float = recipe.steps or b.pick((2, 3, 4, 6) if tensix else (1, 1, 1, 2, 2, 3))
     while not b.draft.statements or (wanted > 0 and b.work_left > USUAL_WORK // 10):
-        (step,) = chance.choices(list(steps), list(steps.values()))
+        step = choose_step(b)
         # A step that is tried again is not crowded out by those that seldom fail.
         wanted -= 1 if any(b.attempt(step) for _ in range(3)) else 0.5
     b.draft.results = choose_results(b)

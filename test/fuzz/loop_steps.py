@@ -6,6 +6,8 @@ from builder import Builder, Variable
 from elements import INTEGERS
 from formulas import ACTIVATIONS, broadcasting, condition, formula
 
+# With wider terms, what an f32 accumulator loses would depend on the span that tlc chooses.
+SINGLES = ("f32", "f32", "bf16", "f16")
 HINTS = ("with stages=2 ", "with tile=[8, 16] ")
 
 
@@ -164,7 +166,8 @@ def structure(b: Builder) -> None:
 
 def tiled_matmul(b: Builder) -> None:
     rows, depth, columns = b.axis(), b.axis(), b.axis()
-    left, right, bias = b.operand((rows, depth)), b.operand((depth, columns)), b.operand((columns,))
+    left, right = b.operand((rows, depth), SINGLES), b.operand((depth, columns), SINGLES)
+    bias = b.operand((columns,))
     y = b.variable((rows, columns), "1")
     step = f"acc += {left}[m, k] @ {right}[k, n]"
     if not b.is_portable:
@@ -227,7 +230,7 @@ def parallel_rows(b: Builder) -> None:
 
 def tiled_attention(b: Builder) -> None:
     length, depth = b.axis(), b.axis("short")
-    q, k, v = (b.operand((length, depth)) for _ in range(3))
+    q, k, v = (b.operand((length, depth), SINGLES) for _ in range(3))
     y, is_causal = b.variable((length, depth)), b.chance(0.6)
     score = f"{q}[s] @ transpose({k}[t]) * 0.5"
     if is_causal:

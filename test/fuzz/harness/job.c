@@ -29,6 +29,7 @@ void job_open(Job *job, const char *stem) {
     char line[LINE_BYTES], *rest;
     read_line(job, line);
     job->calls = (int)strtol(line, &rest, 10);
+    job->is_native = strtol(rest, &rest, 10);
     if (sscanf(rest, "%255s %255s %255s", job->cpu, job->c_shape, job->skipped) != 3)
         internal_error("%s.in lacks a setting", stem);
     job->first_call = ftell(job->in);

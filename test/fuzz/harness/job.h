@@ -25,6 +25,7 @@ typedef struct {
     FILE *in, *out;
     long first_call; /* its offset in `in` */
     int calls;
+    bool is_native;              /* else the interpreter alone runs */
     char cpu[SETTING_BYTES];     /* host, cramped, or LLVM's name for one */
     char c_shape[SETTING_BYTES]; /* host, baseline, or cramped for caches that small sizes fill */
     char skipped[SETTING_BYTES]; /* passes, with a comma on each side */

@@ -81,7 +81,7 @@ static void prepare_c(Trace *t, Node *function) {
     machine.library_function = lang_library_function;
     cramp(&machine, job->c_shape);
     function = lower(t, function, cpu_passes, &machine, "c");
-    if (!function) return;
+    if (!function || !job->is_native) return;
     job_record(job, "stage", "printing IR");
     Program program = {.root = IR(cx, OP_MODULE, with_costly_tasks(cx, function)),
                        .level = LEVEL_MACHINE,
@@ -129,7 +129,7 @@ void job_trace(Job *job) {
     Node *shared = lower(&t, check(&t), shared_passes, &machine, NULL);
     prepare_c(&t, shared);
     Node *function = lower(&t, shared, cpu_passes, &machine, "cpu");
-    if (!function || !TLC_HAS_LLVM) return;
+    if (!function || !job->is_native || !TLC_HAS_LLVM) return;
     job_record(job, "stage", "LLVM");
     Node *module = IR(cx, OP_MODULE, with_costly_tasks(cx, function));
     LlvmJit *jit = llvm_jit_new(cx, module, &(Exports){.prefix = "", .packed = true}, &target);
