@@ -71,6 +71,13 @@ bool overwrites_input(Context *cx, const Node *statement, Node *reader) {
     return false;
 }
 
+bool has_spans(Context *cx, const Node *loop) {
+    Nodes indices = ir_indices(cx, loop);
+    for (size_t i = 0; i < indices.count; i++)
+        if (!is_integer_constant(range_step(indices.items[i]), 1)) return true;
+    return false;
+}
+
 bool is_single_trip(Context *cx, Node *index) {
     return index_proves_le(cx, index_sub(cx, range_end(index), range_first(index)),
                            range_step(index));

@@ -4,6 +4,13 @@
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 
+/* With nothing added to the index, a far end cannot wrap round and look near. */
+static bool rises_with(const Node *value, const Node *index) {
+    while (value->op == OP_DIV && value->args[1]->op == OP_CONSTANT && value->args[1]->value.i > 0)
+        value = value->args[0];
+    return value == index;
+}
+
 /* The end of the range at which `condition` is hardest to meet, or null. Its form is a <= b, after
  * any excuses that inner loops have added. */
 static Node *hardest_value(Context *cx, Node *condition, Node *index) {
@@ -11,17 +18,17 @@ static Node *hardest_value(Context *cx, Node *condition, Node *index) {
     if (condition->op == OP_OR && !ir_mentions(cx, condition->args[0], index))
         return hardest_value(cx, condition->args[1], index);
     if (condition->op != OP_LE || !is_index(condition->args[0])) return NULL;
-    /* With nothing added to the index, a far end cannot wrap round and look near. */
-    if (condition->args[0] == index && !ir_mentions(cx, condition->args[1], index))
+    if (!is_integer_constant(range_step(index), 1)) return NULL;
+    if (rises_with(condition->args[0], index) && !ir_mentions(cx, condition->args[1], index))
         return index_offset(cx, range_end(index), -1);
-    if (condition->args[1] == index && !ir_mentions(cx, condition->args[0], index))
+    if (rises_with(condition->args[1], index) && !ir_mentions(cx, condition->args[0], index))
         return range_first(index);
     return NULL;
 }
 
 static Node *at_hardest(Context *cx, Node *check, Node *index) {
     Node *value = hardest_value(cx, check->args[0], index);
-    if (!value || !is_integer_constant(range_step(index), 1)) return NULL;
+    if (!value) return NULL;
     check = ir_replace(cx, check, index, value);
     Nodes operands = {0};
     nodes_append(cx, &operands, check->args, check->count);

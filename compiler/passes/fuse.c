@@ -7,10 +7,9 @@
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
-#include "compiler/passes/checks.h"
 #include "compiler/passes/contraction.h"
 #include "compiler/passes/describe.h"
-#include "compiler/passes/loops.h"
+#include "compiler/passes/formulas.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/rules.h"
 #include "compiler/passes/updates.h"
@@ -65,13 +64,6 @@ static Nodes joined(Context *cx, Nodes a, Nodes b) {
     nodes_append(cx, &both, a.items, a.count);
     nodes_append(cx, &both, b.items, b.count);
     return both;
-}
-
-static bool has_spans(Context *cx, const Node *loop) {
-    Nodes indices = ir_indices(cx, loop);
-    for (size_t i = 0; i < indices.count; i++)
-        if (!is_integer_constant(range_step(indices.items[i]), 1)) return true;
-    return false;
 }
 
 static bool find_uses(void *state, Node *node);
@@ -214,73 +206,13 @@ static bool fuse_into(Context *cx, Node *let, bool is_epilogue, Node **later, si
     return uses.escapes;
 }
 
-/* The last value of one of a loop's carried variables as a formula, or null. A reduction rewrites
- * its box even when the range is empty, for which hoisted checks do not hold the box in range. */
-static Node *formula_for(Context *cx, Node *loop, size_t carry, bool was_checked) {
-    loop = loop_carrying_only(cx, loop, carry);
-    if (!loop) return NULL;
-    Node *reduced = loop_as_reduction(cx, loop);
-    Node *formula = reduced ? reduced : loop_as_update(cx, loop);
-    if (!formula || formula->op != OP_UPDATE) return formula;
-    bool is_whole = formula->args[2]->type == formula->type;
-    bool is_in_range = is_whole && formula->args[1] == ir_origin(cx, NULL, rank_of(formula));
-    if (reduced && was_checked && !is_in_range) return NULL;
-    return is_whole ? formula->args[2] : formula;
-}
-
-/* Appends a formula for each carried variable, if they all have one. */
-static bool add_formulas(Context *cx, Node *loop, Nodes *statements) {
-    size_t carries = ir_run_length(loop, 0, OP_CARRY);
-    Nodes added = {0};
-    loop = split_off_checks(cx, hoist_checks(cx, loop, &added), &added);
-    bool was_checked = added.count > 0;
-    for (size_t i = 0; i < carries; i++) {
-        Node *formula = formula_for(cx, loop, i, was_checked);
-        if (!formula) return false;
-        nodes_push(cx, &added, IR(cx, OP_LET, loop->args[i]->args[0], formula));
-    }
-    nodes_append(cx, statements, added.items, added.count);
-    EXPLAIN(cx, loop->loc, RULE_FUSE_LOOP,
-            "fused this loop into one formula, to be tiled as a whole");
-    return true;
-}
-
-/* A parallel loop stays as its author cut it, but if it writes everything it needs no start. */
-static void add_tiled_loop(Context *cx, Node *loop, Nodes *statements) {
-    Nodes checks = {0};
-    Node *unchecked = split_off_checks(cx, loop, &checks);
-    Node *formula =
-        ir_run_length(loop, 0, OP_CARRY) == 1 ? formula_for(cx, unchecked, 0, false) : NULL;
-    if (formula) {
-        nodes_append(cx, statements, checks.items, checks.count);
-        loop = unchecked;
-    }
-    Nodes operands = {0};
-    nodes_append(cx, &operands, loop->args, loop->count);
-    if (formula && formula->op == OP_MAP && !ir_mentions(cx, formula, loop->args[0]->args[1])) {
-        Node *carried = loop->args[0]->args[0];
-        Node *empty = ir_let(cx, statements, carried->text, IR(cx, OP_EMPTY, carried->type));
-        operands.items[0] = IR(cx, OP_CARRY, carried, empty);
-    }
-    nodes_push(cx, statements, ir_remake(cx, loop, operands.items, operands.count));
-}
-
-static void add_statement(Context *cx, Node *statement, Nodes *statements) {
-    bool is_loop = statement->op == OP_FOR || statement->op == OP_PARALLEL;
-    if (statement->op == OP_PARALLEL && has_spans(cx, statement))
-        add_tiled_loop(cx, statement, statements);
-    else if (!is_loop || statement->args[0]->op != OP_CARRY ||
-             !add_formulas(cx, statement, statements))
-        nodes_push(cx, statements, statement);
-}
-
 static Node *fuse_block(void *context, Node *block) {
     Context *cx = context;
     Nodes statements = {0};
     for (size_t i = 0; i < block->count; i++) {
         Node *statement = map_blocks(cx, block->args[i], fuse_block, cx);
         cx->here = statement->loc;
-        add_statement(cx, statement, &statements);
+        add_as_formulas(cx, statement, &statements);
     }
     NodeMap epilogues = find_epilogues(cx, statements);
     size_t first = statements.count;

@@ -1,0 +1,112 @@
+#include "compiler/passes/formulas.h"
+
+#include "compiler/ir/algebra.h"
+#include "compiler/ir/rewrite.h"
+#include "compiler/passes/analysis.h"
+#include "compiler/passes/checks.h"
+#include "compiler/passes/loops.h"
+#include "compiler/passes/rules.h"
+
+/* The last value of one of a loop's carried variables as a formula, or null. A reduction rewrites
+ * its box even when the range is empty, for which hoisted checks do not hold the box in range. */
+static Node *formula_for(Context *cx, Node *loop, size_t carry, bool was_checked) {
+    loop = loop_carrying_only(cx, loop, carry);
+    if (!loop) return NULL;
+    Node *reduced = loop_as_reduction(cx, loop);
+    Node *formula = reduced ? reduced : loop_as_update(cx, loop);
+    if (!formula || formula->op != OP_UPDATE) return formula;
+    bool is_whole = formula->args[2]->type == formula->type;
+    bool is_in_range = is_whole && formula->args[1] == ir_origin(cx, NULL, rank_of(formula));
+    if (reduced && was_checked && !is_in_range) return NULL;
+    return is_whole ? formula->args[2] : formula;
+}
+
+/* Appends a formula for each carried variable, if they all have one. */
+static bool add_formulas(Context *cx, Node *loop, Nodes *statements) {
+    size_t carries = ir_run_length(loop, 0, OP_CARRY);
+    Nodes added = {0};
+    loop = split_off_checks(cx, hoist_checks(cx, loop, &added), &added);
+    bool was_checked = added.count > 0;
+    for (size_t i = 0; i < carries; i++) {
+        Node *formula = formula_for(cx, loop, i, was_checked);
+        if (!formula) return false;
+        nodes_push(cx, &added, IR(cx, OP_LET, loop->args[i]->args[0], formula));
+    }
+    nodes_append(cx, statements, added.items, added.count);
+    EXPLAIN(cx, loop->loc, RULE_FUSE_LOOP,
+            "fused this loop into one formula, to be tiled as a whole");
+    return true;
+}
+
+/* Whether the iterations of the nest `starts` together write every element. */
+static bool covers_tensor(Context *cx, const Node *update, Nodes starts) {
+    NodeMap placed = {0};
+    for (size_t axis = 0; axis < rank_of(update); axis++) {
+        Node *origin = update->args[1]->args[axis];
+        const Node *length = size_of(update->args[2], axis);
+        const Node *size = size_of(update, axis);
+        if (length == size) continue;
+        if (!is_loop_variable(origin) || !ir_mentions_any(cx, origin, starts) ||
+            !is_integer_constant(range_first(origin), 0) || range_end(origin) != size ||
+            length != ir_span_length(cx, origin) || map_add(cx, &placed, origin, 1) > 1)
+            return false;
+    }
+    return placed.count == starts.count;
+}
+
+/* Whether a carried tensor is only updated, once in each iteration, and in the end everywhere. */
+static bool is_overwritten(Context *cx, const Node *loop, size_t carry) {
+    const Node *carried = loop->args[carry]->args[0];
+    const Node *body = ir_last(loop);
+    const Node *next = ir_last(body)->args[carry];
+    const Node *update = NULL;
+    for (size_t i = 0; i < body->count; i++) {
+        Node *statement = body->args[i];
+        bool is_next = statement->op == OP_LET && statement->args[0] == next;
+        if (is_next)
+            update = statement->args[1];
+        else if (statement->op == OP_STOP || ir_mentions(cx, statement, carried) ||
+                 (i + 1 < body->count && ir_mentions(cx, statement, next)))
+            return false;
+    }
+    for (size_t i = 0; i < ir_last(body)->count; i++)
+        if (i != carry && ir_mentions(cx, ir_last(body)->args[i], next)) return false;
+    return update && update->op == OP_UPDATE && update->args[0] == carried &&
+           !ir_mentions(cx, update->args[1], carried) &&
+           !ir_mentions(cx, update->args[2], carried) &&
+           covers_tensor(cx, update, ir_indices(cx, loop));
+}
+
+static void add_loop(Context *cx, Node *loop, Nodes *statements) {
+    size_t carries = ir_run_length(loop, 0, OP_CARRY);
+    bool has_order = ir_contains(cx, loop, OP_STOP) || ir_contains(cx, loop, OP_CALL_HOST);
+    if (!has_order && (!carries || loop->op == OP_PARALLEL))
+        loop = hoist_checks(cx, loop, statements);
+    /* `tile` may choose the steps of a loop that is one formula. */
+    Nodes checks = {0};
+    Node *unchecked = carries == 1 ? split_off_checks(cx, loop, &checks) : loop;
+    if (checks.count && formula_for(cx, unchecked, 0, false)) {
+        nodes_append(cx, statements, checks.items, checks.count);
+        loop = unchecked;
+    }
+    Nodes operands = {0};
+    nodes_append(cx, &operands, loop->args, loop->count);
+    for (size_t i = 0; i < carries; i++) {
+        Node *carried = loop->args[i]->args[0];
+        if (!is_tensor(carried) || !is_overwritten(cx, loop, i)) continue;
+        Node *empty = ir_let(cx, statements, carried->text, IR(cx, OP_EMPTY, carried->type));
+        operands.items[i] = IR(cx, OP_CARRY, carried, empty);
+    }
+    nodes_push(cx, statements, ir_remake(cx, loop, operands.items, operands.count));
+}
+
+void add_as_formulas(Context *cx, Node *statement, Nodes *statements) {
+    if (statement->op != OP_FOR && statement->op != OP_PARALLEL) {
+        nodes_push(cx, statements, statement);
+        return;
+    }
+    /* A parallel loop stays as its author cut it. */
+    bool is_cut = statement->op == OP_PARALLEL && has_spans(cx, statement);
+    if (is_cut || statement->args[0]->op != OP_CARRY || !add_formulas(cx, statement, statements))
+        add_loop(cx, statement, statements);
+}
