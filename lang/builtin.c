@@ -101,7 +101,8 @@ static Value call_bitcast(Checker *c, const Call *call) {
     }
     Node *value = to_data(c, x);
     Element from = element_of(value);
-    if (from == TYPE_BOOL || to == TYPE_BOOL || element_bytes(from) != element_bytes(to))
+    if (from == TYPE_BOOL || to == TYPE_BOOL || from == TYPE_STRING || to == TYPE_STRING ||
+        element_bytes(from) != element_bytes(to))
         reject(c, "cannot bitcast %s to %s; both must be numbers of one width", element_name(from),
                element_name(to));
     return data_value(from == to ? value : IR(c->cx, OP_BITCAST, type.node, value));

@@ -153,6 +153,11 @@ Value call_extern(Checker *c) {
     const Node *parameters = syntax->args[FUNCTION_PARAMETERS];
     const Node *types = syntax->args[FUNCTION_RESULTS];
     locate(c, c->frame->call);
+    /* A constant is evaluated where it is used, so each use would call again. */
+    for (const Frame *frame = c->frame; frame; frame = frame->caller)
+        if (frame->declaration->syntax->op == OP_DECLARE_CONST)
+            reject(c, "the top-level constant '%s' cannot call an extern; use a function",
+                   frame->declaration->name);
     HostCall call = begin_call(c, NULL, 0);
     LIST(Binding *) refs = {0};
     for (size_t i = 0; i < parameters->count; i++) {

@@ -1,5 +1,6 @@
 /* list.c: a list, such as [[1, 2], [3, 4]], as a tensor. Tensors in it are stacked. */
 #include "lang/checker.h"
+#include "lang/host.h"
 
 Shape list_shape(Checker *c, Value list) {
     Shape shape = {0};
@@ -29,6 +30,7 @@ static void flatten_list(Checker *c, Value value, Values *leaves) {
 Value list_sample(Checker *c, Value list) {
     Values leaves = {0};
     flatten_list(c, list, &leaves);
+    for (size_t i = 0; i < leaves.count; i++) reject_string(c, leaves.items[i]);
     Value widest = leaves.items[0];
     for (size_t i = 1; i < leaves.count; i++) {
         Value leaf = leaves.items[i];

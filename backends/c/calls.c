@@ -28,7 +28,10 @@ static const char *declare_function(Emitter *e, const Node *call) {
     const char *key = FORMAT(e, "%s %s(%s)", result, call->text, parameters);
     const char *name = names_get(&e->externs, key);
     if (name && need_helper(e, name)) return name;
-    name = FORMAT(e, "tl_extern%zu_%s", e->externs.count + 1, call->text);
+    bool has_another_type = names_get(&e->externs, call->text);
+    name = has_another_type ? FORMAT(e, "tl_extern%zu_%s", e->externs.count, call->text)
+                            : FORMAT(e, "tl_extern_%s", call->text);
+    names_put(&e->cx->arena, &e->externs, call->text, (void *)name);
     names_put(&e->cx->arena, &e->externs, key, (void *)name);
     const char *code =
         FORMAT(e, "%s %s(%s) __asm__(\"%s\");\n", result, name, parameters, call->text);

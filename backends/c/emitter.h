@@ -58,7 +58,7 @@ typedef struct {
     Symbols noted;
     LIST(Helper) helpers;
     NodeMap magnitudes;
-    NameMap externs; /* from a symbol with its C type, to the name that it has here */
+    NameMap externs; /* from a symbol, alone and with its C type, to its name here */
     Text code;       /* all that follows the helpers */
 
     const char *name;  /* of the IR function */

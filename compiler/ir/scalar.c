@@ -45,7 +45,6 @@ tl_dtype element_dtype(Element element) {
 
 int element_bytes(Element element) { return elements[element].bits / 8; }
 bool element_is_float(Element element) { return element >= TYPE_F8E4M3 && element <= TYPE_F64; }
-bool element_is_half(Element element) { return element == TYPE_F16 || element == TYPE_BF16; }
 bool element_is_signed(Element element) { return elements[element].code == TL_INT; }
 bool element_is_integer(Element element) { return element >= TYPE_I8 && element <= TYPE_U64; }
 bool element_is_narrow(Element element) { return elements[element].bits < 32; }

@@ -30,7 +30,6 @@ bool element_from_name(const char *name, Element *element);
 tl_dtype element_dtype(Element element);
 int element_bytes(Element element);
 bool element_is_float(Element element);
-bool element_is_half(Element element);         /* f16 or bf16 */
 bool element_is_narrow_float(Element element); /* a storage format, of 8 or 16 bits */
 bool element_is_signed(Element element);       /* i8 to i64 */
 bool element_is_integer(Element element);      /* not bool or string */

@@ -1,5 +1,7 @@
 """Externs, strings, printing and executables, on each target that runs on the host."""
 
+import re
+
 from support import BUILD, TLC, TlcTest
 
 TARGETS = ("ref", "cpu", "c")
@@ -159,6 +161,21 @@ int main(void) {
 }
 """
 
+MISUSES = """extern fn untyped(x) -> f32 = cbrtf
+const START = clock()  # cannot call an extern
+
+fn listed(s: string) { print([s, "b"]) }  # not a string
+fn as_bits(s: string) { print(bitcast(s, i64)) }  # cannot bitcast string
+fn converted(s: string) { print(s as i32) }  # cannot be converted to i32
+fn added(s: string) { print(s + 2) }  # convert it with str
+fn ordered(s: string) { print(s < "b") }  # only +, == and !=
+fn filled(s: string) { print(full([2], s)) }  # cannot hold strings
+fn holes(n: i64) { assert(n > 9, "{} {}", n) }  # one {} for each value
+fn unknown_type() { print(untyped(1)) }  # must be declared as a scalar
+fn loaded(st: i64) { const w = st["w"] }  # needs a declared type
+fn timed() { print(START) }
+"""
+
 
 class HostTest(TlcTest):
     def fails(self, message: str, *command: str, status: int = 1) -> None:
@@ -174,6 +191,14 @@ class HostTest(TlcTest):
                 self.assertEqual(self.command(*run).stdout, PRINTED)
                 message = "text.tl:10:3: error: assertion failed: n is 7, for a.json"
                 self.fails(message, *run, "n=7", "name=a.json")
+
+    def test_misuses_are_located(self) -> None:
+        self.write("bad.tl", MISUSES)
+        report = self.attempt(TLC, "check", "bad.tl").stderr
+        for number, line in enumerate(MISUSES.splitlines(), 1):
+            if "  # " in line:
+                cause = re.escape(line.partition("  # ")[2])
+                self.assertRegex(report, rf"bad.tl:{number}:\d+: error: .*{cause}")
 
     def test_executable(self) -> None:
         self.write("text.tl", TEXT)
