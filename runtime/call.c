@@ -34,6 +34,7 @@ int tl_call(const tl_signature *signature, int (*body)(tl_frame *), void *const 
     if (!frame.slots)
         return tl_fail(TL_ERROR_MEMORY, "%s: error: out of memory", signature->location);
 
+    (void)tl_host_take_failure(); /* one that was raised outside any kernel */
     int64_t mark = tl_host_mark();
     int status = tl_arguments_open(&frame, arguments);
     if (status == TL_OK) status = body(&frame);

@@ -186,7 +186,8 @@ static void print_tensor(Printer *p) {
 }
 
 static Printer new_printer(const tl_tensor *tensor) {
-    return (Printer){.text = malloc(sizeof(Digits)), .capacity = sizeof(Digits), .tensor = tensor};
+    enum { FIRST_CAPACITY = 64 };
+    return (Printer){.text = malloc(FIRST_CAPACITY), .capacity = FIRST_CAPACITY, .tensor = tensor};
 }
 
 char *tl_format(const tl_tensor *tensor) {

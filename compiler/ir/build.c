@@ -69,6 +69,12 @@ Node *type_with_element(Context *cx, Node *type, Element element) {
     return type_scalar(cx, element);
 }
 
+size_t rank_of(const Node *node) { return is_tensor(node) ? ir_type_of(node)->count - 1 : 0; }
+
+int64_t lanes_of(const Node *node) {
+    return ir_type_of(node)->op == OP_VECTOR ? ir_type_of(node)->value.i : 0;
+}
+
 Node *size_of(const Node *tensor, size_t axis) { return ir_type_of(tensor)->args[axis + 1]; }
 
 bool is_index(const Node *value) {

@@ -111,14 +111,8 @@ static inline Element element_of(const Node *node) {
     const Node *type = ir_type_of(node);
     return (Element)(type->op == OP_SCALAR ? type : type->args[0])->value.i;
 }
-/* 0 unless a tensor. */
-static inline size_t rank_of(const Node *node) {
-    return is_tensor(node) ? ir_type_of(node)->count - 1 : 0;
-}
-/* 0 unless a vector. */
-static inline int64_t lanes_of(const Node *node) {
-    return ir_type_of(node)->op == OP_VECTOR ? ir_type_of(node)->value.i : 0;
-}
+size_t rank_of(const Node *node);   /* 0 unless a tensor */
+int64_t lanes_of(const Node *node); /* 0 unless a vector */
 Node *size_of(const Node *tensor, size_t axis);
 bool is_index(const Node *value); /* an i64 scalar */
 

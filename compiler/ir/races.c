@@ -108,7 +108,8 @@ static void watch_variable(Machine *m, const Node *loop, const Node *variable) {
     }
     /* A version of its own, since the value from before the loop may be read freely. */
     Array *version = watch->capacity < slot->array->count ? NULL : array_successor(slot->array);
-    if (!machine_allocated(m, version)) return;
+    machine_allocated(m, version);
+    if (!version) return;
     watch->loop = loop;
     watch->outer = slot->array->watch;
     watch->first_iteration = watch->iteration + 1;
