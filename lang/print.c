@@ -81,7 +81,7 @@ bool lang_print(Context *cx, Node *module, Text *out) {
     for (size_t i = 0; i < module->count; i++) {
         Printer p = {cx, &cx->arena, module, &book, .declarations = &declarations};
         Line function = function_line(&p, module->args[i]);
-        if (i || declarations.texts.count) text_add(&functions, "\n");
+        if (i) text_add(&functions, "\n");
         write_line(&p, &function, 0, &functions);
         text_add(&functions, "\n");
     }
@@ -89,6 +89,7 @@ bool lang_print(Context *cx, Node *module, Text *out) {
         phrase_write(declarations.texts.items[i], 0, out);
         text_add(out, "\n");
     }
+    if (declarations.texts.count) text_add(out, "\n");
     text_add(out, text_string(&functions));
     return !cx->diagnostics.error_count;
 }

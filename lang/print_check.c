@@ -1,6 +1,5 @@
 /* print_check.c: checks as assertions, and what follows from them. */
 #include "compiler/ir/algebra.h"
-#include "compiler/ir/sx.h"
 #include "lang/printer.h"
 
 #include <string.h>
@@ -58,6 +57,15 @@ static bool is_left_to_subscripts(Printer *p, Node *check) {
     return false;
 }
 
+static const char *brief_text(Printer *p, Node *value) {
+    enum { LONGEST = 40 };
+    const Phrase *phrase = index_phrase(p, value);
+    Text text = {.arena = p->arena};
+    if (phrase->width > LONGEST) return "here";
+    phrase_write(phrase, 0, &text);
+    return text_string(&text);
+}
+
 /* A user's own words, or else the checker's conclusion with source text for each value. */
 static const char *check_message(Printer *p, const Node *check) {
     const char *rest = check->text;
@@ -69,7 +77,7 @@ static const char *check_message(Printer *p, const Node *check) {
         size_t length = (size_t)(strstr(rest, "{}") - rest);
         bool is_named = length >= 3 && starts_with(rest + length - 3, " = ");
         text_append(&message, rest, is_named ? length - 3 : length);
-        if (!is_named) text_add(&message, ir_describe(p->cx, check->args[i]));
+        if (!is_named) text_add(&message, brief_text(p, check->args[i]));
         rest += length + 2;
     }
     text_add(&message, rest);
