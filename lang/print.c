@@ -15,6 +15,7 @@ static Line function_line(Printer *p, const Node *function) {
     Nodes refs = {0};
     for (size_t i = 0; i < function->count; i++)
         if (function->args[i]->op == OP_REF) nodes_push(p->cx, &refs, function->args[i]->args[0]);
+    survey_subscripts(p, ir_last(function));
     print_statements(p, refs);
     line.body = end_lines(p);
     /* The names that are still to come must differ from those of every block. */

@@ -28,15 +28,18 @@ Phrase *phrase_make(Phrasebook *book, Phrase phrase) {
     made->id = ++book->count;
     made->name = NULL;
     made->depth = 0;
+    made->new_axes = !strcmp(phrase.form, "new");
     made->counted_in = 0;
     made->width = strlen(phrase.form) - phrase.parts.count;
     for (size_t i = 0; i < phrase.parts.count; i++) {
         LIST_PUSH(book->arena, &made->parts, phrase.parts.items[i]);
         made->width += part_width(made, i);
+        made->new_axes += phrase.parts.items[i]->new_axes;
         if (made->depth <= phrase.parts.items[i]->depth)
             made->depth = phrase.parts.items[i]->depth + 1;
     }
     if (made->width > WIDEST) made->width = WIDEST;
+    if (made->new_axes > WIDEST) made->new_axes = WIDEST;
     names_put(book->arena, &book->made, text_string(&key), made);
     return made;
 }

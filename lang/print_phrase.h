@@ -49,6 +49,7 @@ struct Phrase {
     unsigned axes; /* a bit for each axis that it is not broadcast along, from the last */
 
     size_t id, width, depth;
+    size_t new_axes;         /* how often it says `new` */
     size_t uses, counted_in; /* for print_share.c */
     Phrase *name;
 };

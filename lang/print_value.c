@@ -314,9 +314,9 @@ Phrase *value_phrase(Printer *p, Axes *axes, Node *value) {
     Phrase *phrase = dispatch(p, axes, unsealed(value));
     if (phrase && phrase->element != element_of(value))
         phrase = cast_phrase(p, phrase, element_of(value));
-    if (phrase && axes && op_info(value->op)->kind == KIND_ELEMENTWISE) {
+    if (phrase && phrase->new_axes > 1 && axes && op_info(value->op)->kind == KIND_ELEMENTWISE) {
         Phrase *other = spread_afterwards(p, axes, value);
-        if (other && other->width < phrase->width) phrase = other;
+        if (other && other->new_axes < phrase->new_axes) phrase = other;
     }
     map_put(p->cx, done, value, phrase ? (void *)phrase : done);
     return phrase;

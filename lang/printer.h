@@ -59,12 +59,13 @@ typedef struct {
     Phrasebook *book;
     Declarations *declarations;
     Scope *scope;
-    NameMap visible; /* names, to a pointer that is null once they are out of scope */
-    NameMap used;    /* every name that has been taken */
-    NodeMap slots;   /* of variables */
-    NodeMap spelled; /* indices with a phrase of their own, such as m.len */
-    NodeMap spans;   /* from the length of each, unless constant */
-    NodeMap ends;    /* from each span, a variable that stands for its end */
+    NameMap visible;           /* names, to a pointer that is null once they are out of scope */
+    NameMap used;              /* every name that has been taken */
+    NodeMap slots;             /* of variables */
+    NodeMap spelled;           /* indices with a phrase of their own, such as m.len */
+    NodeMap spans;             /* from the length of each, unless constant */
+    NodeMap ends;              /* from each span, a variable that stands for its end */
+    NodeMap subscripted_sizes; /* of each axis that the function reads or writes along */
     /* Of the statement in hand. */
     NodeMap scalars; /* phrases in index notation */
     Nodes indices;   /* those that have been named */
@@ -182,6 +183,7 @@ void print_let(Printer *p, Node *let);
 bool is_known_le(Printer *p, Node *a, Node *b);
 /* Whether a run of this length, or one element if it is null, is sure to lie within the size. */
 bool is_within(Printer *p, Node *start, Node *length, Node *size);
+void survey_subscripts(Printer *p, Node *body);
 void print_check(Printer *p, Node *check);
 
 /* print_control.c */

@@ -1,5 +1,5 @@
-extern fn cbrt(a0: f64) -> f64
 struct Stack { items: Tensor<f32, [L]>, count: i32 }
+extern fn cbrt(a0: f64) -> f64
 
 fn gcd(first: i64, second: i64) -> i64 {
   var a = first

@@ -1,0 +1,109 @@
+"""Seeing what the compiler did: --emit tl, --explain and --skip."""
+
+import re
+
+from support import ROOT, SIZES, TLC, TlcTest
+
+# Each of these prints as itself, after the pass that is given.
+PRINTOUTS = {"attention.tl": "tile", "control.tl": "check", "indices.tl": "check"}
+TWO_STAGES = """fn stages(x: Tensor<f32, [N]>) -> Tensor<f32, [N]> {
+  const doubled = x * 2
+  return doubled + 1
+}
+"""
+
+
+class Source(TlcTest):
+    def test_the_style(self):
+        for name, after in PRINTOUTS.items():
+            path = ROOT / "test/cli/printed" / name
+            with self.subTest(name):
+                self.assertEqual(self.tlc(path, "--emit", "tl", "--after", after), path.read_text())
+
+    def test_tiles_are_the_target_s(self):
+        for_cpu = self.tlc("linear.tl", "--emit", "tl")
+        self.assertIn("parallel for m in 0..M by _, n in 0..N by _ {", for_cpu)
+        self.assertIn("x[m] @ w[:, n] + b[n]", for_cpu)
+        sizes = ("-DM=64", "-DK=32", "-DN=96")
+        for_tensix = self.tlc("linear.tl", "--emit", "tl", "-t", "tensix", *sizes)
+        self.assertIn("parallel for m in 0..64 by 32, n in 0..96 by 32 {", for_tensix)
+        self.assertNotIn("for", self.tlc("linear.tl", "--emit", "tl", "--after", "fuse"))
+
+    def test_each_pass_prints_the_same_program(self):
+        wanted = self.tlc("run", "linear.tl", "-t", "ref", *SIZES)
+        passes = self.tlc("--list-passes").split()
+        for name in passes[passes.index("check") : passes.index("tile") + 1]:
+            self.tlc("linear.tl", "--emit", "tl", "--after", name, "-o", "again.tl")
+            self.assertEqual(self.tlc("run", "again.tl", "-t", "ref", *SIZES), wanted, name)
+
+    def test_from_ir(self):
+        self.tlc("linear.tl", "--emit", "sx", "--after", "fuse", "-o", "early.sx")
+        self.assertEqual(self.tlc("early.sx", "--emit=tl"), self.tlc("linear.tl", "--emit=tl"))
+        self.tlc("linear.tl", "--emit", "sx", "-o", "late.sx")
+        self.refuses(1, "already past the pass 'tile'", "late.sx", "--emit", "tl")
+        self.refuses(1, "cannot show IR at the machine level", "late.sx", "--emit=tl", "-tref")
+
+    def test_the_input_is_not_replaced(self):
+        self.refuses(2, "linear.tl", "linear.tl", "--emit", "tl", "-o", "linear.tl")
+
+    def test_a_file_s_name_stays_in_its_comment(self):
+        self.write("a\nfn b.tl", self.read("linear.tl"))
+        self.tlc("a\nfn b.tl", "--emit", "tl", "-o", "again.tl")
+        self.tlc("check", "again.tl")
+
+    def test_a_hidden_name(self):
+        self.write("hides.tl", "fn exp(x: f32) -> f32 { return sigmoid(x) }\n")
+        self.refuses(1, "the language's own 'exp'", "hides.tl", "--emit", "tl")
+
+    def test_long_and_deep_expressions(self):
+        steps = "y = sin(y) * 0.5 + x\n" * 300
+        self.write("deep.tl", f"fn deep(x: Tensor<f32, [N]>) {{\nvar y = x\n{steps}return y }}\n")
+        self.tlc("deep.tl", "--emit", "tl", "-o", "again.tl")
+        self.assertLessEqual(max(map(len, self.read("again.tl").splitlines())), 100)
+        results = {self.tlc("run", name, "-tref", "-DN=3") for name in ("deep.tl", "again.tl")}
+        self.assertEqual(len(results), 1)
+
+    def test_checks_still_fail(self):
+        self.write("part.tl", "fn part(x: Tensor<f32, [N]>, n: i32) { return x[:n][0] + x[n] }\n")
+        self.tlc("part.tl", "--emit", "tl", "-o", "again.tl")
+        for n in 4, 3, 0:
+            self.refuses(1, "out of range", "run", "again.tl", "-DN=3", f"n={n}")
+
+
+class Explain(TlcTest):
+    def test_remarks_follow_the_source(self):
+        self.write("stages.tl", TWO_STAGES)
+        before = self.snapshot()
+        remarks = self.tlc("stages.tl", "--explain").splitlines()
+        self.assertEqual(self.snapshot(), before)
+        self.assertRegex(remarks[0], r"^stages.tl:2:\d+: fused 'doubled' .* \[fuse-map\]$")
+        lines = [int(re.split(":", remark)[1]) for remark in remarks]
+        self.assertEqual(lines, sorted(lines))
+        self.assertEqual(len(remarks), len(set(remarks)))
+        self.assertEqual(self.tlc("check", "stages.tl", "--explain").splitlines(), remarks)
+
+    def test_remarks_stay_out_of_other_output(self):
+        for words in ["run", "linear.tl", *SIZES], ["linear.tl", "--emit", "tl"]:
+            outcome = self.command(TLC, *words, "--explain")
+            self.assertEqual(outcome.stdout, self.tlc(*words))
+            self.assertIn("[tile]\n", outcome.stderr)
+
+
+class Skip(TlcTest):
+    def optional_passes(self) -> list[str]:
+        message = self.attempt(TLC, "check", "linear.tl", "--skip", "parse").stderr
+        return message.partition("optional passes are ")[2].strip().split(", ")
+
+    def test_a_skipped_pass_does_nothing(self):
+        self.write("stages.tl", TWO_STAGES)
+        self.assertNotIn("doubled", self.tlc("stages.tl", "--emit", "tl"))
+        self.assertIn("doubled", self.tlc("stages.tl", "--emit", "tl", "--skip", "fuse"))
+
+    def test_results_stay_the_same(self):
+        self.write("stages.tl", TWO_STAGES)
+        wanted = self.tlc("run", "stages.tl", "-DN=19")
+        skips = [f"--skip={name}" for name in self.optional_passes()]
+        for words in [*([skip] for skip in skips), [*skips, "--dump-ir", "ir"]]:
+            self.assertEqual(self.tlc("run", "stages.tl", "-DN=19", *words), wanted, words)
+        for dump in (self.folder / "ir").iterdir():
+            self.assertEqual(self.tlc("run", dump), wanted, dump.name)
