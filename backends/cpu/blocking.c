@@ -65,16 +65,26 @@ static Node *over_same_indices(Context *cx, Node *reduction, const Node *model) 
                      ir_substitute(cx, ir_last(reduction), own.items, other.items, own.count));
 }
 
-Node *with_shared_loops(Context *cx, Node *expression) {
-    Nodes reductions = ir_collect(cx, expression, OP_REDUCE);
+void share_loops(Context *cx, Nodes expressions) {
     Nodes shared = {0};
-    for (size_t i = 0; i < reductions.count; i++) {
-        Node *same = NULL;
-        for (size_t j = 0; !same && j < i; j++)
-            same = over_same_indices(cx, reductions.items[i], shared.items[j]);
-        nodes_push(cx, &shared, same ? same : reductions.items[i]);
+    for (size_t next = 0; next < expressions.count; next++) {
+        Nodes own = ir_collect(cx, expressions.items[next], OP_REDUCE);
+        for (size_t i = 0; i < own.count; i++) {
+            Node *same = NULL;
+            for (size_t j = 0; !same && j < shared.count; j++)
+                same = over_same_indices(cx, own.items[i], shared.items[j]);
+            nodes_push(cx, &shared, same ? same : own.items[i]);
+        }
+        if (own.count)
+            expressions.items[next] =
+                ir_substitute(cx, expressions.items[next], own.items,
+                              shared.items + shared.count - own.count, own.count);
     }
-    return ir_substitute(cx, expression, reductions.items, shared.items, shared.count);
+}
+
+Node *with_shared_loops(Context *cx, Node *expression) {
+    share_loops(cx, (Nodes){.items = &expression, .count = 1});
+    return expression;
 }
 
 size_t strided_access_count(Context *cx, Node *expression, Node *index) {

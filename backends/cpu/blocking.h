@@ -26,9 +26,10 @@ bool match_matrix_product(Context *cx, Node *reduction, Nodes indices, Contracti
 
 /* Whether every subscript is in range by itself, without the checks and branches around it. */
 bool reads_in_range(Context *cx, Node *expression);
-/* Whether two reductions have the same indices and type; and the expression with those of equal
+/* Whether two reductions have the same indices and type; and expressions with those of equal
  * ranges made so. */
 bool share_a_loop(const Node *a, const Node *b);
+void share_loops(Context *cx, Nodes expressions);
 Node *with_shared_loops(Context *cx, Node *expression);
 
 /* How many of an expression's accesses do not move by 0 or 1 with this index. One that changes its

@@ -6,6 +6,7 @@
 #include "backends/cpu/operands.h"
 #include "backends/cpu/passes.h"
 #include "backends/cpu/product.h"
+#include "backends/cpu/together.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
@@ -236,6 +237,7 @@ static bool has_guarded_reduction(Context *cx, Node *write) {
 
 static Node *pack_block(void *packer, Node *block) {
     Packer *p = packer;
+    block = reduce_rows_together(p->cx, block);
     Nodes out = {0};
     for (size_t i = 0; i < block->count; i++) {
         Node *statement = block->args[i];
@@ -254,12 +256,12 @@ static Node *pack_block(void *packer, Node *block) {
     return ir_block(p->cx, out);
 }
 
-static Node *share_loops(Rewriter *r, Node *node) {
+static Node *share_in_map(Rewriter *r, Node *node) {
     if (node->op == OP_MAP) return with_shared_loops(r->cx, node);
     return node->type ? node : NULL;
 }
 
 Node *pack(Context *cx, Node *function, const void *machine) {
-    function = rewrite(&(Rewriter){.cx = cx, .before = share_loops}, function);
+    function = rewrite(&(Rewriter){.cx = cx, .before = share_in_map}, function);
     return map_blocks(cx, function, pack_block, &(Packer){cx, machine});
 }

@@ -12,7 +12,7 @@
 #include "compiler/passes/analysis.h"
 
 /* A long chain of arithmetic fills the processor's window, so that it stops loading far ahead. */
-enum { ELEMENTS_AHEAD = 256 };
+enum { ELEMENTS_AHEAD = 256, SHORT_ROW = 512 };
 
 typedef struct {
     Context *cx;
@@ -42,6 +42,29 @@ static Stores unroll(Context *cx, Stores stores, Node *index, Node *first, int64
     return unrolled;
 }
 
+static Node *store_statements(Context *cx, Stores lowered, Lanes lanes) {
+    Nodes out = {0};
+    for (size_t i = 0; i < lowered.values.count; i++) {
+        Node *value = lowered.values.items[i];
+        if (lanes.index) value = as_vector(cx, value, lanes.width);
+        Node *operands[] = {lowered.buffer, lowered.offsets.items[i], value, lanes.count};
+        nodes_push(cx, &out, ir_make(cx, (Head){.op = OP_STORE}, operands, lanes.count ? 4 : 3));
+    }
+    return ir_block(cx, out);
+}
+
+/* The scalar by which each of several vectors is either a finished total or something more, or
+ * null. One jump is then cheaper than the selects. */
+static Node *common_choice(Nodes values) {
+    for (size_t i = 0; i < values.count; i++) {
+        const Node *value = values.items[i];
+        if (value->op != OP_SELECT || value->args[0]->op != OP_SPLAT ||
+            value->args[0] != values.items[0]->args[0] || value->args[2]->op != OP_VAR)
+            return NULL;
+    }
+    return values.count > 1 ? values.items[0]->args[0]->args[0] : NULL;
+}
+
 /* `count` results, or vectors of them, from `first` on along the index. */
 static void store_block(const Writer *w, Stores stores, Node *index, Node *first, int64_t count,
                         Lanes lanes, Nodes *out) {
@@ -53,12 +76,19 @@ static void store_block(const Writer *w, Stores stores, Node *index, Node *first
         stores.offsets.items[i] = index_sub(cx, stores.offsets.items[i], lanes.index);
     widen(cx, w->machine, (Lanes){0}, stores.offsets, out);
     widen(cx, w->machine, lanes, stores.values, out);
-    for (size_t i = 0; i < stores.values.count; i++) {
-        Node *value = lanes.index ? as_vector(cx, stores.values.items[i], lanes.width)
-                                  : stores.values.items[i];
-        Node *operands[] = {stores.buffer, stores.offsets.items[i], value, lanes.count};
-        nodes_push(cx, out, ir_make(cx, (Head){.op = OP_STORE}, operands, lanes.count ? 4 : 3));
+    Node *choice = common_choice(stores.values);
+    if (!choice) {
+        nodes_push(cx, out, store_statements(cx, stores, lanes));
+        return;
     }
+    Node *sides[2];
+    for (size_t side = 0; side < 2; side++) {
+        Stores chosen = {.buffer = stores.buffer, .offsets = stores.offsets};
+        for (size_t i = 0; i < stores.values.count; i++)
+            nodes_push(cx, &chosen.values, stores.values.items[i]->args[side + 1]);
+        sides[side] = store_statements(cx, chosen, lanes);
+    }
+    nodes_push(cx, out, IR(cx, OP_IF, choice, sides[0], sides[1]));
 }
 
 static Lanes lanes_for(const Writer *w, int64_t width, Node *count) {
@@ -88,11 +118,9 @@ static void store_rest(const Writer *w, Stores stores, Node *index, int64_t widt
     nodes_push(cx, out, ir_if_less(cx, first, end, once));
 }
 
-/* Whether a row may be long, is read in order, and costs more than its loads. */
-static bool is_heavy_stream(Context *cx, Node *value, Node *index) {
-    enum { SHORT_ROW = 512 };
-    return !index_proves_le(cx, range_end(index), ir_index(cx, SHORT_ROW)) &&
-           arithmetic_cost(cx, value) > LIGHT_WORK && !ir_contains(cx, value, OP_REDUCE) &&
+/* Whether a row is read in order, and costs more than its loads. */
+static bool is_heavy(Context *cx, Node *value, Node *index) {
+    return arithmetic_cost(cx, value) > LIGHT_WORK && !ir_contains(cx, value, OP_REDUCE) &&
            strided_access_count(cx, value, index) == 0;
 }
 
@@ -124,9 +152,12 @@ static void store_along(const Writer *w, Stores stores, Node *index, Nodes *out)
         return;
     }
     stores = hoisted(w, stores, index, out);
-    bool streams = width > 1 && is_heavy_stream(cx, stores.values.items[0], index);
+    bool is_long_chain = width > 1 && is_heavy(cx, stores.values.items[0], index);
+    bool streams = is_long_chain && !index_proves_le(cx, end, ir_index(cx, SHORT_ROW));
     /* Two registers' worth in each operation interleaves two chains of dependent steps. */
-    if (streams && w->machine->splits_wide_vectors) width *= 2;
+    if (is_long_chain && w->machine->splits_wide_vectors &&
+        !index_proves_le(cx, end, ir_index(cx, width)))
+        width *= 2;
     Node *step = ir_index(cx, width * jammed);
     Node *whole = end;
     if (index_proves_lt(cx, end, ir_index(cx, JAMMED * width)))

@@ -3,8 +3,10 @@
  *   after:  (for (over i 0 whole 8) (block (store y i (neg (load (vector 8 f32) x i)))))
  *           (if (lt whole N) (block the same, with a count of lanes))
  * stores.c shapes the loops, and widen.c the values in them. */
+#include "backends/cpu/blocking.h"
 #include "backends/cpu/passes.h"
 #include "backends/cpu/stores.h"
+#include "backends/cpu/together.h"
 #include "backends/cpu/widen.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
@@ -39,6 +41,24 @@ static Node *lower_plain(Vectorizer *v, Node *node, Nodes *out) {
     if (ir_defined(node) && ir_defined(lowered) != ir_defined(node))
         map_put(v->cx, &v->scalars.done, ir_defined(node), ir_defined(lowered));
     return lowered;
+}
+
+/* Lowers the values of several `let`s at once, so that their reductions can share loops. */
+static void lower_totals(Vectorizer *v, Node *const *lets, size_t count, Nodes *out) {
+    Context *cx = v->cx;
+    Nodes variables = {0};
+    Nodes values = {0};
+    for (size_t i = 0; i < count; i++) {
+        const Node *let = rewrite(&v->scalars, lets[i]);
+        nodes_push(cx, &variables, let->args[0]);
+        nodes_push(cx, &values, let->args[1]);
+    }
+    share_loops(cx, values);
+    widen(cx, v->machine, (Lanes){0}, values, out);
+    for (size_t i = 0; i < count; i++) {
+        Node *variable = ir_let(cx, out, variables.items[i]->text, values.items[i]);
+        map_put(cx, &v->scalars.done, lets[i]->args[0], variable);
+    }
 }
 
 static bool is_rectangular(Context *cx, Nodes indices) {
@@ -92,7 +112,11 @@ static Node *lower_block(void *vectorizer, Node *block) {
     for (size_t i = 0; i < block->count; i++) {
         Node *statement = block->args[i];
         cx->here = statement->loc;
-        if (statement->op == OP_WRITE)
+        size_t totals = independent_totals(cx, block, i);
+        if (totals > 1) {
+            lower_totals(v, block->args + i, totals, &out);
+            i += totals - 1;
+        } else if (statement->op == OP_WRITE)
             lower_write(cx, v->machine, rewrite(&v->scalars, statement), &out);
         else if (statement->count && ir_last(statement)->op == OP_BLOCK)
             nodes_push(cx, &out, lower_compound(v, statement, &out));

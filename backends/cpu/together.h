@@ -1,0 +1,12 @@
+/* together.h: reductions of separate statements, in one pass over what they read. */
+#ifndef TLC_CPU_TOGETHER_H
+#define TLC_CPU_TOGETHER_H
+
+#include "compiler/ir/ir.h"
+
+/* The block with each run of writes that reduce the same rows as one loop over those rows. */
+Node *reduce_rows_together(Context *cx, Node *block);
+/* How many statements from `first` on are `let`s of scalars with reductions, none using another. */
+size_t independent_totals(Context *cx, const Node *block, size_t first);
+
+#endif
