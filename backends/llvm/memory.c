@@ -34,10 +34,13 @@ static Value aligned(Value access, Element element) {
     return access;
 }
 
+/* One step for each term, so that those which a loop does not change become a pointer before it. */
 static Value gen_address(Generator *g, Node *tensor, Node *offset) {
-    Value index = gen_value(g, offset);
+    bool is_sum = offset->op == OP_ADD;
+    Value base = is_sum ? gen_address(g, tensor, offset->args[0]) : gen_value(g, tensor);
+    Value index = gen_value(g, is_sum ? offset->args[1] : offset);
     Type type = gen_stored_type(g, element_of(tensor));
-    return LLVMBuildGEP2(g->builder, type, gen_value(g, tensor), &index, 1, "");
+    return LLVMBuildGEP2(g->builder, type, base, &index, 1, "");
 }
 
 /* How many lanes of a load or a store touch memory; null if all do. */
