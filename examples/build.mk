@@ -4,12 +4,16 @@ DEMO_PROGRAMS := $(DEMO)/native $(DEMO)/agree
 EXAMPLES := $(patsubst %/Makefile,%,$(wildcard examples/*/Makefile))
 TIDY_FLAGS += -I$(DEMO)
 
-.PHONY: demo test-demo test-examples $(EXAMPLES)
+.PHONY: demo test-demo test-examples test-example-results $(EXAMPLES)
 demo: $(BUILD)/tlc $(DEMO_PROGRAMS)
 	@examples/demo/demo.sh $(BUILD)
 
 test: $(if $(filter 0,$(LLVM)),,test-examples)
-test-examples: test-demo $(EXAMPLES)
+test-examples: test-demo test-example-results $(EXAMPLES)
+
+# The kernels that end with what NumPy computes, in the notation of test/cases.
+test-example-results: $(BUILD)/tlc
+	@OPENBLAS_NUM_THREADS=1 $(PYTHON) -B test/cases/run.py $$(grep -l '^# expect:' examples/*/*.tl)
 
 test-demo: $(BUILD)/tlc $(DEMO_PROGRAMS)
 	@examples/demo/demo.sh $(BUILD) >$(DEMO)/log 2>&1 || { cat $(DEMO)/log; exit 1; }
@@ -17,8 +21,10 @@ test-demo: $(BUILD)/tlc $(DEMO_PROGRAMS)
 
 # From scratch each time, because a user's makefile does not know that tlc has changed.
 $(EXAMPLES): $(BUILD)/tlc
+	@mkdir -p $(BUILD)/$(@D)
 	@PATH="$(abspath $(BUILD)/bin):$$PATH" PKG_CONFIG_PATH="$(abspath $(BUILD)/lib/pkgconfig)" \
-		$(MAKE) -s --always-make -C $@ run >/dev/null
+		$(MAKE) -s --always-make -C $@ run >/dev/null 2>$(BUILD)/$@.log \
+		|| { cat $(BUILD)/$@.log; exit 1; }
 	@$(MAKE) -s -C $@ clean
 	@echo "ok   $@"
 

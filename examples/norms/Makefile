@@ -1,0 +1,2 @@
+SIZES = M=4 D=896
+include ../example.mk

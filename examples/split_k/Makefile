@@ -1,0 +1,2 @@
+SIZES = M=8 K=8192 N=16
+include ../example.mk
