@@ -1,6 +1,7 @@
 /* assign.c: assignments and index statements.
  *   y[i + 1, 3, :] = e   gives y the value   (update y (origin 1 3 0) (map i _ j e)) */
 #include "lang/flow.h"
+#include "lang/kernel.h"
 
 #include <string.h>
 
@@ -19,6 +20,9 @@ static void require_mutable(Checker *c, const Binding *binding, const char *acti
         break;
     case ROLE_SIZE: message = FORMAT(c, "the size '%s'", name); break;
     case ROLE_INDEX: message = FORMAT(c, "the index '%s'", name); break;
+    case ROLE_AWAITED:
+        message = FORMAT(c, "'%s': an awaited block is read-only; reserve one to write to", name);
+        break;
     }
     reject_with_note(c, binding->loc, FORMAT(c, "'%s' is declared here", name), "cannot %s %s",
                      action, message);
@@ -60,10 +64,18 @@ Place evaluate_place(Checker *c, Node *syntax, const char *action) {
 
 static void set_value(Checker *c, Binding *binding, Node *value) {
     limit_depth(c, value);
-    set_binding(c, binding, data_value(to_named(c, value, binding->name)));
+    if (c->kernel) require_allowed_value(c, value);
+    if (is_memory(c, binding))
+        write_memory(c, binding, (Nodes){0}, value);
+    else
+        set_binding(c, binding, data_value(to_named(c, value, binding->name)));
 }
 
 void update_region(Checker *c, Binding *binding, Nodes origin, Node *region) {
+    if (is_memory(c, binding)) {
+        write_memory(c, binding, origin, region);
+        return;
+    }
     if (c->open && region->type == binding->value.node->type) {
         set_value(c, binding, region);
         return;
@@ -100,6 +112,11 @@ void assign_place(Checker *c, Place place, Op op, Value value, size_t count) {
     Binding *binding = place.binding;
     if (binding->value.kind == VALUE_STRUCT) {
         assign_struct(c, place, op, value);
+        return;
+    }
+    if (is_memory(c, binding) && op == OP_ASSIGN && !count &&
+        (value.kind == VALUE_LIST || (value.kind == VALUE_DATA && is_tensor(value.node)))) {
+        copy_to_place(c, place, value);
         return;
     }
     Node *whole = binding->value.node;

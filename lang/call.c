@@ -1,6 +1,7 @@
 /* call.c: a call is checked by inlining: the callee's body is evaluated on the arguments. */
 #include "lang/flow.h"
 #include "lang/host.h"
+#include "lang/kernel.h"
 
 #include <string.h>
 
@@ -144,6 +145,10 @@ Value check_function_body(Checker *c) {
     Frame *frame = c->frame;
     Node *function = frame->declaration->syntax;
     frame->signature = c->scope;
+    if (function->op == OP_KERNEL) {
+        check_kernel(c);
+        return (Value){0};
+    }
     check_hints(c, function->args[FUNCTION_HINTS]);
     check_body(c, function->args[FUNCTION_BODY], false);
     Value result = frame->result->value;
@@ -215,13 +220,13 @@ Value evaluate_call(Checker *c, Node *syntax) {
     const char *name = syntax->text;
     Declaration *declaration = find_declaration(c, name);
     Op declared = declaration ? declaration->syntax->op : OP_OMITTED;
-    if (declared == OP_FN || declared == OP_EXTERN) return inline_call(c, declaration, syntax);
-    if (declared == OP_KERNEL) unsupported(c, "kernels");
+    if (declaration && declares_function(declaration)) return inline_call(c, declaration, syntax);
     Declaration *structure =
         declared == OP_ALIAS ? named_struct(c, declaration->syntax->args[0]) : NULL;
     if (declared == OP_STRUCT || structure)
         return build_struct(c, structure ? structure : declaration, syntax);
     Value result;
+    if (evaluate_kernel_builtin(c, syntax)) return (Value){0};
     if (evaluate_builtin(c, syntax, &result)) return result;
     if (!names_value(c, name)) reject_unknown(c, name, true);
     if (evaluate_name(c, name).kind == VALUE_TYPE)

@@ -1,5 +1,6 @@
 /* carry.c: a loop as SSA: it carries the outer variables that its body assigns. */
 #include "lang/flow.h"
+#include "lang/kernel.h"
 
 #include <string.h>
 
@@ -40,6 +41,7 @@ void begin_loop(Checker *c, Loop *loop, Nodes indices, Bindings assigned) {
             !index_proves_lt(c->cx, range_first(indices.items[i]), range_end(indices.items[i]));
     for (size_t i = 0; i < assigned.count; i++) {
         Binding *binding = assigned.items[i];
+        if (is_memory(c, binding)) continue;
         Value variable =
             data_value(ir_data_variable(c->cx, binding->name, binding->value.node->type));
         LIST_PUSH(&c->cx->arena, &loop->carried, (Change){binding, variable});

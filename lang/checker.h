@@ -42,7 +42,15 @@ struct Module {
     bool *sees;    /* for each, whether this is it or imports it, directly or not */
 };
 
-typedef enum { ROLE_CONST, ROLE_VAR, ROLE_PARAMETER, ROLE_REF, ROLE_SIZE, ROLE_INDEX } Role;
+typedef enum {
+    ROLE_CONST,
+    ROLE_VAR,
+    ROLE_PARAMETER,
+    ROLE_REF,
+    ROLE_SIZE,
+    ROLE_INDEX,
+    ROLE_AWAITED
+} Role;
 
 typedef struct Binding Binding;
 typedef LIST(Binding *) Bindings;
@@ -148,13 +156,14 @@ typedef struct {
     Nodes fixed_at_one; /* the entry point's sizes that become 1 once it is checked */
     Nodes *statements;
     struct Ledger *ledger;
-    struct Side *side;       /* the innermost side of a run-time `if` */
-    struct Attempt *attempt; /* the innermost statement that is being tried as a formula */
-    OpenIndex *open;         /* the innermost index of a formula */
-    OpenIndex *looped;       /* the innermost that runs as a loop instead */
-    Requirements pending;    /* until the outermost open index has its range */
-    unsigned region;         /* grows under open indices, where outer names are read-only */
-    size_t shared_below;     /* bindings with a lower serial are outside a parallel loop */
+    struct KernelScope *kernel; /* null outside a kernel */
+    struct Side *side;          /* the innermost side of a run-time `if` */
+    struct Attempt *attempt;    /* the innermost statement that is being tried as a formula */
+    OpenIndex *open;            /* the innermost index of a formula */
+    OpenIndex *looped;          /* the innermost that runs as a loop instead */
+    Requirements pending;       /* until the outermost open index has its range */
+    unsigned region;            /* grows under open indices, where outer names are read-only */
+    size_t shared_below;        /* bindings with a lower serial are outside a parallel loop */
     unsigned loop_depth;
     bool may_be_skipped; /* in a loop or a branch that may not run */
 } Checker;

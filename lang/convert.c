@@ -63,6 +63,10 @@ Node *to_data(Checker *c, Value value) {
     case VALUE_STRUCT:
         reject(c, "expected a number or a tensor, not %s; use one of its fields",
                describe_value(c, value));
+    case VALUE_BUFFER:
+        reject(c, "'%s' is a buffer; take a block of it, as in with p = wait(%s) { ... }",
+               value.node->text, value.node->text);
+    case VALUE_SEMAPHORE:
     case VALUE_NOTHING:
     case VALUE_TYPE:
     case VALUE_ANY: break;

@@ -2,6 +2,7 @@
 #include "compiler/ir/function.h"
 #include "lang/flow.h"
 #include "lang/host.h"
+#include "lang/kernel.h"
 
 enum { MAX_ENTRY_PARAMETERS = 1000 };
 
@@ -212,7 +213,6 @@ Node *check_entry(Checker *c, Declaration *function) {
     c->fixed_at_one = (Nodes){0};
     enter_frame(c, &frame, function);
     locate(c, function->syntax->loc);
-    if (function->syntax->op == OP_KERNEL) unsupported(c, "kernels");
     Interface interface = {0};
     Signature signature = {function->syntax->args[FUNCTION_PARAMETERS], &interface, .prefix = ""};
     if (signature.syntax->count > MAX_ENTRY_PARAMETERS)

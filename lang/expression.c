@@ -1,5 +1,6 @@
 /* expression.c: from an expression's syntax to its value. */
 #include "lang/flow.h"
+#include "lang/kernel.h"
 
 #include <string.h>
 
@@ -113,7 +114,7 @@ static Value dispatch(Checker *c, Node *syntax) {
 
 Value value_of(Checker *c, Node *syntax) {
     Loc outer = enter_syntax(c, syntax);
-    Value value = dispatch(c, syntax);
+    Value value = pin_read(c, dispatch(c, syntax));
     if (value.kind == VALUE_DATA) limit_depth(c, value.node);
     leave_syntax(c, outer);
     return value;

@@ -120,6 +120,7 @@ Node *measure_ahead(Checker *c, Node *statement, Nodes *statements);
 Node *size_ahead_of_fork(Checker *c, const Fork *fork, bool taken, Node *size);
 
 /* statement.c and exit.c */
+void check_statement(Checker *c, Node *syntax);
 /* With `wants_value`, gives that of the last statement. */
 Value check_body(Checker *c, Node *body, bool wants_value);
 Node *evaluate_condition(Checker *c, Node *syntax, const char *keyword);

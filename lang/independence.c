@@ -3,6 +3,7 @@
  * Two iterations first differ in some index. For each index there must be an axis on which every
  * access stays inside a window that moves by at least its own width with each step. The window may
  * depend on earlier indices, since those are equal, but on nothing later. */
+#include "lang/kernel.h"
 #include "lang/survey.h"
 
 /* Comparing every pair of accesses would take too long in a generated program. */
@@ -196,6 +197,7 @@ Use judge_use(Checker *c, Node *loop, size_t carry, const Binding *binding) {
 }
 
 Node *parallel_if_apart(Checker *c, Node *loop) {
+    if (c->kernel) return loop; /* where it would mean a share */
     if (ir_run_length(loop, 0, OP_CARRY) != 1 || !is_tensor(loop->args[0]->args[0])) return loop;
     Survey s = survey_loop(c, loop, 0);
     if (s.has_effects || !are_apart(&s, s.accesses)) return loop;

@@ -19,6 +19,7 @@ typedef struct {
     Define *defines;
     size_t define_count;
     const char *entry; /* the one entry point to keep; null keeps all, in the file's order */
+    int64_t grid[2];   /* the width and the height of the cores that a kernel may use */
 } CheckOptions;
 
 /* A module at the checked level, with a function for each entry point. */

@@ -1,6 +1,7 @@
 /* loop.c: `for` and `while`. A while is a for that only its `stop` ends. */
 #include "lang/flow.h"
 #include "lang/hints.h"
+#include "lang/kernel.h"
 
 static size_t range_count(const Node *loop) { return loop->count - 2; }
 
@@ -92,7 +93,9 @@ static void check_ranges(Checker *c, Node *loop, size_t first) {
     Ranges ranges = {loop, .end = group_end(loop, first)};
     for (size_t i = first; i < ranges.end; i++)
         nodes_push(c->cx, &ranges.indices, open_range(c, loop, loop->args[i]));
-    if (loop->op == OP_PARALLEL_LOOP)
+    if (loop->op == OP_PARALLEL_LOOP && c->kernel)
+        check_share(c, &ranges);
+    else if (loop->op == OP_PARALLEL_LOOP)
         check_parallel(c, &ranges);
     else
         nodes_push(c->cx, c->statements,

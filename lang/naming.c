@@ -1,5 +1,6 @@
 /* naming.c: which values get a variable of their own, and which stay where they are used. */
 #include "lang/flow.h"
+#include "lang/kernel.h"
 
 enum { MAX_UNNAMED_WEIGHT = 24 };
 
@@ -32,7 +33,7 @@ Node *to_variable(Checker *c, Node *value, const char *name) {
 }
 
 Node *to_named(Checker *c, Node *value, const char *name) {
-    if (value->op == OP_CONSTANT) return value;
+    if (value->op == OP_CONSTANT || (in_mover(c) && is_tensor(value))) return value;
     if (c->open && (!is_tensor(value) || must_stay_inline(c, value))) return value;
     /* Sizes are compared as expressions, so simple integers stay in sight. */
     if (!is_tensor(value) && element_is_integer(element_of(value)) &&

@@ -99,7 +99,7 @@ void attempt_statement(Checker *c, Node *syntax, void (*check)(Checker *c, Node 
     if (ir_contains(c->cx, syntax, OP_LEAVE)) abandon(c);
     if (syntax->op == OP_DECLARE_CONST || syntax->op == OP_DECLARE_VAR) poison_declared(c, syntax);
     if (syntax->op >= OP_ASSIGN && syntax->op <= OP_ASSIGN_DIV) poison_assigned(c, syntax->args[0]);
-    bool unpacks = syntax->op == OP_UNPACK_CONST || syntax->op == OP_UNPACK_VAR;
-    for (size_t i = 0; unpacks && i < syntax->args[0]->count; i++)
+    bool lists_names = syntax->count && syntax->args[0]->op == OP_NAMES;
+    for (size_t i = 0; lists_names && i < syntax->args[0]->count; i++)
         declare_poisoned(c, syntax->args[0]->args[i]->text);
 }

@@ -169,6 +169,8 @@ const char *describe_value(Checker *c, Value value) {
     case VALUE_TUPLE: return FORMAT(c, "%zu results", value.items.count);
     case VALUE_STRUCT: return FORMAT(c, "the struct %s", value.node->text);
     case VALUE_STRING: return "a string";
+    case VALUE_BUFFER: return FORMAT(c, "the buffer '%s'", value.node->text);
+    case VALUE_SEMAPHORE: return FORMAT(c, "the semaphore '%s'", value.node->text);
     case VALUE_ANY: break;
     }
     return "'_'";

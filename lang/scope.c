@@ -1,6 +1,7 @@
 /* scope.c: what a name means. Locals come first, then the file, then what is built in. */
 #include "lang/flow.h"
 #include "lang/host.h"
+#include "lang/kernel.h"
 
 #include <math.h>
 #include <string.h>
@@ -90,7 +91,7 @@ static bool find_builtin_value(Checker *c, const char *name, Value *value) {
         *value = float_literal(constants[i].value);
         return true;
     }
-    if (!element_from_name(name, &element)) return false;
+    if (!element_from_name(name, &element)) return find_kernel_value(c, name, value);
     *value = (Value){.kind = VALUE_TYPE, .node = type_scalar(c->cx, element)};
     return true;
 }

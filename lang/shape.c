@@ -1,5 +1,6 @@
 /* shape.c: making sizes agree, broadcasting, and reading one element of any tensor value. */
 #include "lang/flow.h"
+#include "lang/kernel.h"
 
 Shape shape_of(const Node *node) {
     Shape shape = {.rank = rank_of(node)};
@@ -57,7 +58,7 @@ static Node *read_element(Reader *reader, Node *tensor) {
     if (!tensor->type || !is_tensor(tensor)) return tensor;
     Node *element = map_get(&reader->done, tensor);
     if (element) return element;
-    bool is_open = must_stay_inline(c, tensor);
+    bool is_open = must_stay_inline(c, tensor) || in_mover(c);
     if (is_open && tensor->op == OP_MAP) {
         element = ir_map_element(c->cx, tensor, reader->indices);
     } else if (is_open && tensor->op == OP_BROADCAST) {

@@ -1,6 +1,7 @@
 /* statement.c: blocks, declarations and `if`. */
 #include "lang/flow.h"
 #include "lang/host.h"
+#include "lang/kernel.h"
 
 Value initial_value(Checker *c, Node *declaration, Value value) {
     Node *type = declaration->args[0];
@@ -10,7 +11,8 @@ Value initial_value(Checker *c, Node *declaration, Value value) {
     }
     /* A const may also name a shape, a span, a type or a message. */
     bool is_kept = value.kind == VALUE_LIST || value.kind == VALUE_SPAN ||
-                   value.kind == VALUE_TYPE || value.kind == VALUE_STRING;
+                   value.kind == VALUE_TYPE || value.kind == VALUE_STRING ||
+                   value.kind == VALUE_BUFFER || value.kind == VALUE_SEMAPHORE;
     if (value.kind == VALUE_STRUCT || (is_kept && declaration->op == OP_DECLARE_CONST))
         return value;
     return data_value(to_data(c, value));
@@ -119,7 +121,7 @@ static void check_effect(Checker *c, Node *syntax) {
         warn_once(c, FORMAT(c, "the result of '%s' is not used", syntax->text));
 }
 
-static void check_statement(Checker *c, Node *syntax) {
+static void dispatch(Checker *c, Node *syntax) {
     Node *conditional = distribute_over_sides(c, syntax);
     if (conditional) syntax = conditional;
     switch (syntax->op) {
@@ -139,10 +141,18 @@ static void check_statement(Checker *c, Node *syntax) {
     case OP_LEAVE: check_return(c, syntax); break;
     case OP_BREAK_LOOP:
     case OP_CONTINUE_LOOP: check_loop_exit(c, syntax); break;
+    case OP_WITH_BLOCKS: check_with(c, syntax); break;
     default:
-        reject(c, "'%s' belongs in a kernel",
-               syntax->op == OP_THREAD_BODY ? syntax->text : op_info(syntax->op)->spelling);
+        reject(c, "'%s' belongs %s",
+               syntax->op == OP_THREAD_BODY ? syntax->text : op_info(syntax->op)->spelling,
+               c->kernel ? "at the top of the kernel, outside its threads" : "in a kernel");
     }
+}
+
+void check_statement(Checker *c, Node *syntax) {
+    size_t first = c->statements->count;
+    dispatch(c, syntax);
+    if (c->kernel) keep_allowed(c, first);
 }
 
 /* After a statement that may have left, the rest runs only if it has not. */

@@ -3,6 +3,7 @@
  * Without arguments it has no types to check. But a name that nothing in it or around it declares
  * is wrong for every call. */
 #include "compiler/base/names.h"
+#include "lang/kernel.h"
 #include "lang/report.h"
 
 #include <string.h>
@@ -39,7 +40,8 @@ static void gather(Names *names, const Node *syntax) {
     if (op >= OP_ASSIGN && op <= OP_ASSIGN_DIV) declare_subscripts(names, syntax->args[0]);
     for (size_t i = 0; i < syntax->count; i++) {
         bool is_listed = (op == OP_NAMES || op == OP_INDICES) && syntax->args[i]->op == OP_NAME;
-        if (is_listed) declare(names, syntax->args[i]->text);
+        if (is_listed || (op == OP_WITH_BLOCKS && syntax->args[i]->op == OP_NAMED))
+            declare(names, syntax->args[i]->text);
         gather(names, syntax->args[i]);
     }
 }
@@ -49,6 +51,7 @@ static bool is_known(Names *names, const Node *syntax) {
     const char *name = syntax->text;
     if (names_get(&names->settled, name) || names_value(c, name) || find_declaration(c, name))
         return true;
+    if (is_kernel_word(name, syntax->op == OP_CALL)) return true;
     return syntax->op == OP_NAME ? !strcmp(name, "new") : is_builtin(name);
 }
 

@@ -25,6 +25,8 @@ typedef enum {
     VALUE_TUPLE,
     VALUE_STRUCT, /* `node` is its declaration, and `items` are its fields */
     VALUE_STRING,
+    VALUE_BUFFER, /* `node` is its variable, as for a semaphore */
+    VALUE_SEMAPHORE,
     VALUE_ANY, /* _ */
 } ValueKind;
 

@@ -106,6 +106,8 @@ static bool refuse_foreign(void *context, Node *node) {
         not_supported(cx, node->loc, "the type %s", element_name(element));
     else if (node->op == OP_CALL_HOST)
         not_supported(cx, node->loc, "a call of the C function '%s'", node->text);
+    else if (node->op == OP_KERNEL_CALL)
+        not_supported(cx, node->loc, "a kernel");
     else if (node->op == OP_STOP)
         not_supported(cx, node->loc, "a loop that may end early");
     else if (node->op == OP_BRANCH)

@@ -1,4 +1,5 @@
 #include "compiler/driver/settings.h"
+#include "backends/tensix/machine.h"
 
 #include <string.h>
 
@@ -54,9 +55,14 @@ Node *settings_check(Driver *d, const Program *program) {
                       (Define){.name = setting.option + strlen(DEFINE), .value = setting.value});
     }
     const Setting *entry = find(program, ENTRY);
-    Node *module =
-        lang_check(d->cx, program->root,
-                   &(CheckOptions){defines.items, defines.count, entry ? entry->value : NULL});
+    const TensixMachine *machine = tensix_machine(d->cx, d->options.chip, d->options.cores, NULL);
+    if (!machine) {
+        d->misused = true;
+        return NULL;
+    }
+    CheckOptions options = {defines.items, defines.count, entry ? entry->value : NULL,
+                            .grid = {machine->width, machine->height}};
+    Node *module = lang_check(d->cx, program->root, &options);
     for (size_t i = 0; i < defines.count; i++)
         for (size_t j = 0; j < d->options.defines.count; j++)
             if (!strcmp(d->options.defines.items[j].name, defines.items[i].name))

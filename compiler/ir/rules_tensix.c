@@ -42,7 +42,7 @@ const char *rule_buffer(Context *cx, Node *node) {
 const char *rule_block_of(Context *cx, Node *node) {
     (void)cx;
     node->type = node->args[0]->type;
-    return tiles_in(node->type) ? NULL : "a block is a row of 32x32 tiles";
+    return NULL;
 }
 
 const char *rule_tile_of(Context *cx, Node *node) {

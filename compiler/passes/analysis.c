@@ -1,6 +1,7 @@
 #include "compiler/passes/analysis.h"
 
 #include "compiler/ir/algebra.h"
+#include "compiler/ir/kernel.h"
 #include "compiler/ir/rewrite.h"
 
 #include <math.h>
@@ -61,6 +62,7 @@ Nodes defined_by(Context *cx, const Node *statement) {
 }
 
 bool overwrites_input(Context *cx, const Node *statement, Node *reader) {
+    if (statement->op == OP_POP) return ir_mentions(cx, reader, statement->args[0]);
     if (statement->op == OP_LET)
         return statement->args[1]->op == OP_UPDATE &&
                ir_mentions(cx, reader, statement->args[1]->args[0]);
@@ -132,7 +134,8 @@ bool reduces_under_branch(Context *cx, Node *element) {
 }
 
 bool has_effects(Context *cx, Node *statement) {
-    return ir_contains(cx, statement, OP_CHECK) || ir_contains(cx, statement, OP_CALL_HOST);
+    return ir_contains(cx, statement, OP_CHECK) || ir_contains(cx, statement, OP_CALL_HOST) ||
+           has_kernel_effects(statement);
 }
 
 bool is_zero(const Node *value) {

@@ -5,6 +5,7 @@
  * Blocks are fused from the inside out, and a loop whose fused body is one formula becomes a map in
  * its turn. Within a block consumers go first, so two paths to one element meet as one access. */
 #include "compiler/ir/algebra.h"
+#include "compiler/ir/kernel.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/contraction.h"
@@ -179,6 +180,15 @@ static Node *inline_element(Rewriter *r, Node *node) {
                : node;
 }
 
+/* A kernel's threads copy its tensors, and compute none of them. */
+static bool is_read_by_kernel(Context *cx, Node *statement, const Node *tensor) {
+    if (!has_kernel_effects(statement)) return false;
+    Nodes kernels = ir_collect(cx, statement, OP_KERNEL_CALL);
+    for (size_t i = 0; i < kernels.count; i++)
+        if (ir_mentions(cx, kernels.items[i], tensor)) return true;
+    return false;
+}
+
 /* Gives whether `let` is still needed. A read moved past an update would force a copy. */
 static bool fuse_into(Context *cx, Node *let, bool is_epilogue, Node **later, size_t count) {
     Uses uses = {.cx = cx, .tensor = let->args[0]};
@@ -186,6 +196,7 @@ static bool fuse_into(Context *cx, Node *let, bool is_epilogue, Node **later, si
     bool input_overwritten = false;
     for (size_t i = 0; i < count; i++) {
         size_t sites = uses.sites;
+        if (is_read_by_kernel(cx, later[i], uses.tensor)) return true;
         if (ir_mentions(cx, later[i], uses.tensor))
             ir_walk(cx, later[i], find_uses, &(Site){.uses = &uses});
         bool overwrites = overwrites_input(cx, later[i], value);
@@ -206,13 +217,25 @@ static bool fuse_into(Context *cx, Node *let, bool is_epilogue, Node **later, si
     return uses.escapes;
 }
 
-static Node *fuse_block(void *context, Node *block) {
-    Context *cx = context;
+typedef struct {
+    Context *cx;
+    bool in_thread; /* where a parallel loop runs only this core's share */
+} Fusion;
+
+static Node *fuse_block(void *state, Node *block) {
+    const Fusion *outer = state;
+    Context *cx = outer->cx;
     Nodes statements = {0};
     for (size_t i = 0; i < block->count; i++) {
-        Node *statement = map_blocks(cx, block->args[i], fuse_block, cx);
+        Node *statement = block->args[i];
+        Fusion inner = {cx, outer->in_thread || statement->op == OP_THREAD};
+        if (statement->op != OP_THREAD || thread_kind(statement) == THREAD_COMPUTE)
+            statement = map_blocks(cx, statement, fuse_block, &inner);
         cx->here = statement->loc;
-        add_as_formulas(cx, statement, &statements);
+        if (outer->in_thread && statement->op == OP_PARALLEL)
+            nodes_push(cx, &statements, statement);
+        else
+            add_as_formulas(cx, statement, &statements);
     }
     NodeMap epilogues = find_epilogues(cx, statements);
     size_t first = statements.count;
@@ -229,5 +252,5 @@ static Node *fuse_block(void *context, Node *block) {
 }
 
 Node *fuse(Context *cx, Node *function, const void *machine) {
-    return simplify(cx, map_blocks(cx, function, fuse_block, cx), machine);
+    return simplify(cx, map_blocks(cx, function, fuse_block, &(Fusion){.cx = cx}), machine);
 }

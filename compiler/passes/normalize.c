@@ -6,6 +6,7 @@
  *           (return result)
  * A reduction that would be computed again for some index around it gets a map of its own. */
 #include "compiler/ir/algebra.h"
+#include "compiler/ir/kernel.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/passes.h"
@@ -170,6 +171,7 @@ static Node *as_form(Normalizer *n, Node *value) {
 static Node *normalize_block(void *context, Node *block);
 
 static Node *normalize_operands(Normalizer *n, Node *node) {
+    if (takes_block(node) || (node->op == OP_LET && node->args[1]->op == OP_QUEUE)) return node;
     Nodes operands = {0};
     for (size_t i = 0; i < node->count; i++) {
         Node *operand = node->args[i];
@@ -177,6 +179,8 @@ static Node *normalize_operands(Normalizer *n, Node *node) {
             operand = normalize_block(n->cx, operand);
         else if (operand->op == OP_CARRY)
             operand = normalize_operands(n, operand);
+        else if (operand->op == OP_MAP && (node->op == OP_FILL || node->op == OP_WRITE))
+            operand = as_map(n, operand);
         else if (operand->type && is_tensor(operand) && node->op != OP_LET)
             operand = as_variable(n, operand, node->op == OP_RETURN ? "result" : "next");
         else if (operand->type)

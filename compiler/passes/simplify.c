@@ -3,6 +3,7 @@
  *           (check "..." (le 0 N))               (let unused ...)
  *   after:  uses of a read x, and                (let b (map (over i 0 N) E)) */
 #include "compiler/ir/algebra.h"
+#include "compiler/ir/kernel.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/passes.h"
@@ -154,7 +155,9 @@ static Node *sweep_block(void *state, Node *block);
 static Node *without_dead_carries(Sweep *sweep, Node *statement) {
     enum { DEEPEST_TRIAL = 2 };
     Context *cx = sweep->cx;
-    if (statement->op == OP_CALL_HOST || sweep->trials >= DEEPEST_TRIAL) return statement;
+    if (statement->op == OP_CALL_HOST || statement->op == OP_KERNEL_CALL ||
+        sweep->trials >= DEEPEST_TRIAL)
+        return statement;
     for (size_t i = ir_run_length(statement, 0, OP_CARRY); i-- > 0;) {
         const Node *carried = statement->args[i]->args[0];
         if (map_get(&sweep->used, carried)) continue;
@@ -182,6 +185,6 @@ Node *simplify(Context *cx, Node *function, const void *machine) {
     (void)machine;
     function =
         rewrite(&(Rewriter){.cx = cx, .before = propagate, .after = simplify_node}, function);
-    function = reuse_maps(cx, function);
+    function = keep_past_pops(cx, reuse_maps(cx, function));
     return map_blocks(cx, function, sweep_block, &(Sweep){.cx = cx});
 }

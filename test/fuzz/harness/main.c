@@ -17,7 +17,7 @@
 enum { CPU_SECONDS = 30, WALL_SECONDS = 300 };
 
 static void describe(void) {
-    for (int op = 0; op < OP_COUNT; op++)
+    for (int op = 0; op < OP_KERNEL_CALL; op++) /* the rest are Tensix's */
         if (op_info((Op)op)->levels & (2 * LEVEL_MACHINE - LEVEL_CHECKED))
             printf("op %s\n", op_info((Op)op)->spelling);
     const Pass *const lists[] = {shared_passes, cpu_passes};
