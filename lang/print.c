@@ -7,6 +7,15 @@
 
 enum { INDENT = 2 };
 
+static bool survey_function(void *state, Node *node) {
+    Printer *p = state;
+    if (node->op == OP_OVER) map_put(p->cx, &p->stepped, range_step(node->args[0]), node->args[0]);
+    if (node->op != OP_AT && node->op != OP_UPDATE) return true;
+    for (size_t axis = 0; axis < rank_of(node->args[0]); axis++)
+        map_put(p->cx, &p->subscripted_sizes, size_of(node->args[0], axis), node);
+    return true;
+}
+
 static Line function_line(Printer *p, const Node *function) {
     Scope scope;
     p->cx->here = function->loc;
@@ -15,7 +24,7 @@ static Line function_line(Printer *p, const Node *function) {
     Nodes refs = {0};
     for (size_t i = 0; i < function->count; i++)
         if (function->args[i]->op == OP_REF) nodes_push(p->cx, &refs, function->args[i]->args[0]);
-    survey_subscripts(p, ir_last(function));
+    ir_walk(p->cx, ir_last(function), survey_function, p);
     print_statements(p, refs);
     line.body = end_lines(p);
     /* The names that are still to come must differ from those of every block. */

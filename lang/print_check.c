@@ -47,16 +47,6 @@ static bool starts_with(const char *text, const char *prefix) {
     return !strncmp(text, prefix, strlen(prefix));
 }
 
-static bool note_sizes(void *state, Node *node) {
-    Printer *p = state;
-    for (size_t axis = 0;
-         (node->op == OP_AT || node->op == OP_UPDATE) && axis < rank_of(node->args[0]); axis++)
-        map_put(p->cx, &p->subscripted_sizes, size_of(node->args[0], axis), node);
-    return true;
-}
-
-void survey_subscripts(Printer *p, Node *body) { ir_walk(p->cx, body, note_sizes, p); }
-
 /* Every read checks itself again. But a slice of the original may now be read only in part, and a
  * read of it is now one of the whole tensor. */
 static bool is_left_to_subscripts(Printer *p, Node *check) {

@@ -70,11 +70,10 @@ static void cite(Printer *p, Line *line, const Node *statement) {
 static Phrase *loop_range(Printer *p, Node *index) {
     Node *step = range_step(index);
     bool is_open = step->op == OP_VAR && step->count && step->args[0]->op == OP_CHOICE;
-    Phrase *first = index_phrase(p, range_first(index));
-    Phrase *end = index_phrase(p, range_end(index));
+    Phrase *bounds = bounds_phrase(p, index, PHRASE_PLAIN);
     Slot *slot = new_slot(p, index->text);
     map_put(p->cx, &p->slots, index, slot);
-    Phrase *range = FORM(p, "$ in $..$", WORD(p, slot->name), first, end);
+    Phrase *range = FORM(p, "$ in $", WORD(p, slot->name), bounds);
     if (is_integer_constant(step, 1)) return range;
     range = FORM(p, "$ by $", range, is_open ? WORD(p, "_") : index_phrase(p, step));
     declare_span(p, index);

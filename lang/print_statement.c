@@ -47,8 +47,7 @@ static void store(Printer *p, Slot *slot, Phrase *target, const Phrase *old, Phr
         value = value->parts.items[1];
     }
     slot->is_assigned = true;
-    add_line(
-        p, FORM(p, form, target, guard == PHRASE_PLAIN ? value : guarded_phrase(p, guard, value)));
+    add_line(p, FORM(p, form, target, guarded_phrase(p, guard, value)));
 }
 
 /* A box of a tensor, and the element that goes to each place of it. */
@@ -237,7 +236,9 @@ static Slot *slot_for(Printer *p, const Node *variable, bool is_read_later) {
                    !(is_read_later &&
                      map_count(&p->scope->last_use, wanted->holder) > (int64_t)p->scope->position);
     p->scope->replaces_carried |= is_free && is_tensor(variable);
-    return is_free ? wanted : new_slot(p, variable->text);
+    if (is_free) return wanted;
+    const Node *span = map_get(&p->stepped, variable);
+    return new_slot(p, span ? arena_format(p->arena, "%s_step", span->text) : variable->text);
 }
 
 Slot *start_from(Printer *p, Node *variable, Node *value, bool may_share) {

@@ -263,12 +263,21 @@ static bool count_uses(void *state, Node *node) {
     return true;
 }
 
+Phrase *bounds_phrase(Printer *p, const Node *index, PhraseKind guard) {
+    Node *first = range_first(index);
+    Node *end = range_end(index);
+    /* A range that ends before it starts is empty as it is. */
+    if (end->op == OP_MAX && end->args[0] == first) end = end->args[1];
+    Phrase *from = index_phrase(p, first);
+    Phrase *to = index_phrase(p, end);
+    return FORM(p, "$..$", guarded_phrase(p, guard, from), guarded_phrase(p, guard, to));
+}
+
 Phrase *range_phrase(Printer *p, Node *index, Node *users, Node *own_size) {
     Uses uses = {index, own_size == range_end(index), own_size && own_size != range_end(index)};
     ir_walk(p->cx, users, count_uses, &uses);
     if (uses.agreeing && !uses.others && is_integer_constant(range_first(index), 0))
         return name_index(p, index);
-    Phrase *first = guarded_phrase(p, PHRASE_GUARDED, index_phrase(p, range_first(index)));
-    Phrase *end = guarded_phrase(p, PHRASE_GUARDED, index_phrase(p, range_end(index)));
-    return FORM(p, "$ in $..$", name_index(p, index), first, end);
+    Phrase *bounds = bounds_phrase(p, index, PHRASE_GUARDED);
+    return FORM(p, "$ in $", name_index(p, index), bounds);
 }

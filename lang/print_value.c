@@ -76,7 +76,7 @@ Phrase *call_phrase(Printer *p, const char *function, Element element, Phrases a
 }
 
 Phrase *guarded_phrase(Printer *p, PhraseKind kind, Phrase *phrase) {
-    if (!phrase || !phrase->parts.count) return phrase;
+    if (!phrase || !phrase->parts.count || kind == PHRASE_PLAIN) return phrase;
     return computed_phrase(p, (Phrase){"$", PARTS(phrase), phrase->precedence, .kind = kind,
                                        .element = phrase->element});
 }

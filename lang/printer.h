@@ -66,6 +66,7 @@ typedef struct {
     NodeMap spans;             /* from the length of each, unless constant */
     NodeMap ends;              /* from each span, a variable that stands for its end */
     NodeMap subscripted_sizes; /* of each axis that the function reads or writes along */
+    NodeMap stepped;           /* from a variable that is a step, to the index of its loop */
     /* Of the statement in hand. */
     NodeMap scalars; /* phrases in index notation */
     Nodes indices;   /* those that have been named */
@@ -153,6 +154,8 @@ Phrase *spread_phrase(Printer *p, const Axes *axes, const Axes *used, Phrase *te
 void add_axis(Printer *p, Axes *axes, Node *index);
 /* Those along which the value varies. */
 Axes used_axes(Printer *p, const Axes *axes, Node *value);
+/* `first..end` */
+Phrase *bounds_phrase(Printer *p, const Node *index, PhraseKind guard);
 /* `i in first..end`, or `i` if its subscripts in `users` give that range. */
 Phrase *range_phrase(Printer *p, Node *index, Node *users, Node *own_size);
 
@@ -183,7 +186,6 @@ void print_let(Printer *p, Node *let);
 bool is_known_le(Printer *p, Node *a, Node *b);
 /* Whether a run of this length, or one element if it is null, is sure to lie within the size. */
 bool is_within(Printer *p, Node *start, Node *length, Node *size);
-void survey_subscripts(Printer *p, Node *body);
 void print_check(Printer *p, Node *check);
 
 /* print_control.c */
