@@ -34,6 +34,25 @@ bool match_matrix_product(Context *cx, Node *reduction, Nodes indices, Contracti
            contraction->column;
 }
 
+/* A reshape, or several indices of depth, spread one position over the axes with div and mod. These
+ * cancel once x % size is spelled x - size * (x / size). */
+Node *offset_of(Context *cx, const Node *at) {
+    const Node *buffer = at->args[0];
+    Node *subscripts[TL_MAX_RANK];
+    for (size_t axis = 0; axis + 1 < at->count; axis++) {
+        Node *subscript = at->args[axis + 1];
+        Node *size = size_of(buffer, axis);
+        if (subscript->op == OP_MOD && subscript->args[1] == size) {
+            Node *whole = index_mul(cx, index_div(cx, subscript->args[0], size), size);
+            subscript = index_sub(cx, subscript->args[0], whole);
+        }
+        subscripts[axis] = subscript;
+    }
+    Node *as_written = index_flatten(cx, buffer, at->args + 1);
+    Node *cancelled = index_flatten(cx, buffer, subscripts);
+    return cancelled->weight < as_written->weight ? cancelled : as_written;
+}
+
 bool reads_in_range(Context *cx, Node *expression) {
     Nodes reads = accesses_of(cx, expression, NULL);
     for (size_t i = 0; i < reads.count; i++) {
@@ -93,7 +112,7 @@ size_t strided_access_count(Context *cx, Node *expression, Node *index) {
     size_t count = 0;
     for (size_t i = 0; i < accesses.count; i++) {
         Node *at = accesses.items[i];
-        Node *stride = index_stride(cx, index_flatten(cx, at->args[0], at->args + 1), index);
+        Node *stride = index_stride(cx, offset_of(cx, at), index);
         if (stride && (is_integer_constant(stride, 0) || is_integer_constant(stride, 1))) continue;
         bool changes_row = false;
         for (size_t axis = 1; axis + 1 < at->count; axis++)
@@ -104,7 +123,6 @@ size_t strided_access_count(Context *cx, Node *expression, Node *index) {
 }
 
 bool runs_along_depth(Context *cx, Node *reduction, Node *index) {
-    enum { FEW_TERMS = 4 };
     Node *term = ir_last(reduction);
     Node *depth = reduction->args[reduction->count - 2]->args[0];
     if (!index || !ir_mentions(cx, reduction, index)) return true;
@@ -131,8 +149,7 @@ void prefetch_run(Context *cx, Node *expression, Node *index, Node *first, int64
     Nodes reads = accesses_of(cx, expression, NULL);
     for (size_t i = 0; i < reads.count; i++) {
         Node *buffer = reads.items[i]->args[0];
-        prefetch_memory(cx, buffer, index_flatten(cx, buffer, reads.items[i]->args + 1), index,
-                        first, length, out);
+        prefetch_memory(cx, buffer, offset_of(cx, reads.items[i]), index, first, length, out);
     }
 }
 

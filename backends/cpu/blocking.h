@@ -8,6 +8,8 @@
 enum { CACHE_LINE_BYTES = 64 };
 /* The most arithmetic_cost that hides behind the loads and stores of an element. */
 enum { LIGHT_WORK = 6 };
+/* The longest reduction that is not worth a vector of its own. */
+enum { FEW_TERMS = 4 };
 /* The most rows or columns of a tile that is taken to be in cache already. */
 enum { SMALL_TILE = 256 };
 
@@ -24,6 +26,8 @@ Blocking blocking_for(const CpuMachine *machine, Element element);
 /* A contraction with both rows and columns, of which there may be several. */
 bool match_matrix_product(Context *cx, Node *reduction, Nodes indices, Contraction *contraction);
 
+/* The offset that an `at` reads. */
+Node *offset_of(Context *cx, const Node *at);
 /* Whether every subscript is in range by itself, without the checks and branches around it. */
 bool reads_in_range(Context *cx, Node *expression);
 /* Whether two reductions have the same indices and type; and expressions with those of equal

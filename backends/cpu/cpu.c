@@ -7,6 +7,7 @@ const Pass cpu_passes[] = {
     {"split", cpu_split, LEVEL_NORMAL, true},
     {"group", cpu_group, LEVEL_NORMAL, true},
     {"stream", cpu_stream, LEVEL_NORMAL, true},
+    {"move-guards", move_guards, LEVEL_NORMAL, true},
     {"tile", cpu_tile, LEVEL_NORMAL, false},
     {"bufferize", bufferize, LEVEL_BUFFER, false},
     {"partition", partition, LEVEL_BUFFER, true},

@@ -81,8 +81,8 @@ static bool cut_in_two(Cutter *c, Region region, Node *index, Nodes *out) {
         Node *zero = ir_index(cx, 0);
         Node *end = index_length(cx, index);
         Node *cut = name_cut(cx, flip.low, zero, end, out);
-        EXPLAIN(cx, cx->here, "partition", "cut '%s' along '%s' where its condition changes",
-                region.buffer->text, index->text);
+        EXPLAIN(cx, cx->here, "partition", "cut %s along '%s' where its condition changes",
+                buffer_title(cx, region.buffer), index->text);
         Region below = with_value(cx, region, flip.node, flip.below);
         cut_region(c, between(cx, below, index, zero, cut), out);
         Region above = with_value(cx, region, flip.node, flip.above);
@@ -130,8 +130,11 @@ static void write_borders(Context *cx, Region region, Node *index, const Interio
         Node *side = ir_index_variable(cx, "border", ir_index(cx, 2));
         Node *is_high = IR(cx, OP_EQ, side, ir_index(cx, 1));
         Nodes body = {0};
-        Node *length = IR(cx, OP_SELECT, is_high, index_sub(cx, end, in->end), in->first);
-        length = ir_let(cx, &body, "length", length);
+        Node *high_length = index_sub(cx, end, in->end);
+        Node *length = IR(cx, OP_SELECT, is_high, high_length, in->first);
+        /* The limit shows later passes that a border is thin. */
+        length = ir_let(cx, &body, "length",
+                        index_min(cx, length, index_max(cx, in->first, high_length)));
         Region both = region_narrow(cx, low, index, index_mul(cx, side, in->end), length);
         nodes_push(cx, &body, region_write(cx, both));
         nodes_push(cx, out, ir_for(cx, side, body));
@@ -161,9 +164,9 @@ static bool peel_borders(Cutter *c, Region region, Node *index, Nodes *out) {
         return true;
     }
     EXPLAIN(cx, cx->here, "partition",
-            "cut the borders off '%s' along '%s', so that the rest of it "
+            "cut the borders off %s along '%s', so that the rest of it "
             "is read in order",
-            region.buffer->text, index->text);
+            buffer_title(cx, region.buffer), index->text);
     Node *end = index_length(cx, index);
     in.first = name_cut(cx, in.first, ir_index(cx, 0), end, out);
     in.end = name_cut(cx, in.end, in.first, end, out);

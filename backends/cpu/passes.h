@@ -4,6 +4,7 @@
 
 #include "backends/cpu/machine.h"
 
+Node *move_guards(Context *cx, Node *function, const void *machine);
 Node *cpu_tile(Context *cx, Node *function, const void *machine);
 Node *bufferize(Context *cx, Node *function, const void *machine);
 Node *partition(Context *cx, Node *function, const void *machine);

@@ -91,7 +91,7 @@ static bool check_flat(void *state, Node *node) {
         s->is_flat &= op_info(node->op)->kind == KIND_ELEMENTWISE;
         return s->is_flat;
     }
-    Node *offset = index_flatten(cx, node->args[0], node->args + 1);
+    Node *offset = offset_of(cx, node);
     s->is_flat &= index_stride(cx, offset, s->column) == ir_index(cx, 1) &&
                   index_stride(cx, offset, s->row) == s->pitch;
     return false;

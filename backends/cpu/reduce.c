@@ -152,7 +152,8 @@ static Nodes reduce_along_lanes(const Reducer *r, Nodes group, Node *depth, Node
 }
 
 bool can_reduce_along_lanes(Context *cx, Node *term, Node *depth) {
-    return !ir_contains(cx, term, OP_REDUCE) && can_widen(cx, term, depth);
+    bool is_short = range_end(depth)->op == OP_CONSTANT && range_end(depth)->value.i <= FEW_TERMS;
+    return !is_short && !ir_contains(cx, term, OP_REDUCE) && can_widen(cx, term, depth);
 }
 
 static bool all_run_along_lanes(const Reducer *r, Nodes group, Node *depth) {

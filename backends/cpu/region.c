@@ -3,6 +3,8 @@
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 
+#include <string.h>
+
 Region region_new(Context *cx, Node *buffer, Node *const *origin, Node *const *indices,
                   Node *element) {
     Region region = {.buffer = buffer, .element = element};
@@ -59,7 +61,17 @@ Node *index_length(Context *cx, const Node *index) {
 
 Node *allocate_buffer(Context *cx, const char *name, Element element, Node *const *sizes,
                       size_t rank, Nodes *out) {
+    name = arena_format(&cx->arena, "%s_", name);
     return ir_let(cx, out, name, IR(cx, OP_ALLOCATE, type_tensor(cx, element, sizes, rank)));
+}
+
+bool is_own_buffer(const Node *buffer) {
+    const char *last = strrchr(buffer->text, '_');
+    return last && !last[1];
+}
+
+const char *buffer_title(Context *cx, const Node *buffer) {
+    return is_own_buffer(buffer) ? "a temporary" : arena_format(&cx->arena, "'%s'", buffer->text);
 }
 
 Node *loop_of(Context *cx, Node *index, Node *statement) {

@@ -24,9 +24,13 @@ Node *region_write(Context *cx, Region region);
 
 /* How many values an index of a map or a reduction takes: its end, or 0 if that is negative. */
 Node *index_length(Context *cx, const Node *index);
-/* Appends the `let` of a temporary, and gives its variable. */
+/* Appends the `let` of a temporary that no user wrote, and gives its variable. An underscore at the
+ * end of its name marks it for --explain. */
 Node *allocate_buffer(Context *cx, const char *name, Element element, Node *const *sizes,
                       size_t rank, Nodes *out);
+bool is_own_buffer(const Node *buffer);
+/* What --explain calls a buffer. */
+const char *buffer_title(Context *cx, const Node *buffer);
 Node *loop_of(Context *cx, Node *index, Node *statement);
 
 #endif

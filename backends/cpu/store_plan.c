@@ -3,6 +3,7 @@
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/lanes.h"
 #include "backends/cpu/reduce.h"
+#include "backends/cpu/region.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
@@ -12,6 +13,9 @@ static const char *obstacle_to_vectors(Context *cx, Node *offset, Node *value, N
     if (index_stride(cx, offset, index) != ir_index(cx, 1))
         return "its elements are not next to each other";
     if (!can_widen(cx, value, index)) return "its ranges or subscripts differ for each element";
+    if (index_proves_le(cx, range_end(index), ir_index(cx, FEW_TERMS - 1)) &&
+        strided_access_count(cx, value, index))
+        return "it has few elements, which are not read in order";
     Nodes reductions = ir_collect(cx, value, OP_REDUCE);
     bool is_deep = reductions.count && runs_along_depth(cx, reductions.items[0], index);
     return is_deep ? "the terms of its reduction have ranges or subscripts of their own" : NULL;
@@ -41,7 +45,7 @@ static const char *gathered_name(Context *cx, Node *value, Node *index, int64_t 
         Node *at = reads.items[i];
         int64_t distances[MOST_LANES];
         if (strided_access_count(cx, at, lanes.index) &&
-            !lane_distances(cx, lanes, index_flatten(cx, at->args[0], at->args + 1), distances))
+            !lane_distances(cx, lanes, offset_of(cx, at), distances))
             return at->args[0]->text;
     }
     return NULL;
@@ -90,10 +94,12 @@ StorePlan plan_stores(Context *cx, const CpuMachine *machine, Node *buffer, Node
         indices.count > 1 &&
         is_transposing(cx, value, indices.items[indices.count - 2], index, plan.width);
     if (!cx->remarks.wanted) return plan;
-    const char *what = arena_format(&cx->arena, "'%s'", buffer->text);
+    const char *what = buffer_title(cx, buffer);
+    /* pack has spoken of its own copies and kernels, unless they turn out slow. */
+    bool is_news = !is_own_buffer(buffer) || (indices.count == 1 && ir_contains(cx, value, OP_REDUCE));
     if (obstacle)
         explain_scalars(cx, machine, what, value, obstacle);
-    else
+    else if (is_news || (!plan.transposes && gathered_name(cx, value, index, plan.width)))
         explain_vectors(cx, what, value, index, plan);
     return plan;
 }

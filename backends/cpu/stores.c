@@ -177,7 +177,7 @@ static void store_along(const Writer *w, Stores stores, Node *index, Nodes *out)
         store_block(w, stores, index, start, jammed, lanes_for(w, width, NULL), &body);
         nodes_push(cx, out, ir_for(cx, start, body));
     }
-    if (has_rest) store_rest(w, stores, index, width, whole, end, out);
+    if (has_rest) store_rest(w, stores, index, w->plan.width, whole, end, out);
 }
 
 /* Whether all that is left to store is a block of reductions that fits the registers. */

@@ -117,7 +117,7 @@ static Node *lower_nearby(Widener *w, Node *buffer, Node *offset, int64_t *dista
 static Node *lower_access(Widener *w, Node *at) {
     Context *cx = w->cx;
     Node *buffer = at->args[0];
-    Node *offset = index_flatten(cx, buffer, at->args + 1);
+    Node *offset = offset_of(cx, at);
     if (!w->lanes.index || !ir_mentions(cx, offset, w->lanes.index))
         return lower_load(w, buffer, offset);
     Node *stride = index_stride(cx, offset, w->lanes.index);
