@@ -188,7 +188,8 @@ static void allocate_buffers(Product *p, bool finishes, Nodes *out) {
     if (finishes) p->keeps_rows = ir_name(cx, out, "is_deep", index_min(cx, excess, p->keeps_rows));
     p->panel_count = ir_name(cx, out, "panel_count", panel_count_of(cx, right_of(p, 0), width));
     Node *rows = index_round_up(cx, index_length(cx, p->row), p->blocking.kernel_rows);
-    rows = index_max(cx, index_mul(cx, p->keeps_rows, rows), strip_rows);
+    Node *most_rows = index_scale(cx, p->keeps_rows, p->blocking.tile_rows);
+    rows = index_max(cx, index_min(cx, rows, most_rows), strip_rows);
     Node *columns = index_scale(cx, p->panel_count, siblings * width);
     p->sums = allocate_buffer(cx, "sums", p->element, IR_ARGS(rows, columns), out);
     p->panels = siblings == 1 ? packed_panels(cx, right_of(p, 0), width) : NULL;

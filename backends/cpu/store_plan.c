@@ -96,7 +96,8 @@ StorePlan plan_stores(Context *cx, const CpuMachine *machine, Node *buffer, Node
     if (!cx->remarks.wanted) return plan;
     const char *what = buffer_title(cx, buffer);
     /* pack has spoken of its own copies and kernels, unless they turn out slow. */
-    bool is_news = !is_own_buffer(buffer) || (indices.count == 1 && ir_contains(cx, value, OP_REDUCE));
+    bool is_news =
+        !is_own_buffer(buffer) || (indices.count == 1 && ir_contains(cx, value, OP_REDUCE));
     if (obstacle)
         explain_scalars(cx, machine, what, value, obstacle);
     else if (is_news || (!plan.transposes && gathered_name(cx, value, index, plan.width)))
