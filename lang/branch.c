@@ -96,9 +96,8 @@ static Node *own_size(const Node *value, const Node *other, size_t back) {
 static Node *with_chosen_sizes(Checker *c, Node *value, Shape shape, const Node *other) {
     Shape own = shape_of(value);
     for (size_t back = 1; back <= own.rank; back++) {
-        Node *size = shape.sizes[shape.rank - back];
-        if (size->op != OP_CONSTANT && own_size(value, other, back))
-            own.sizes[own.rank - back] = size;
+        if (own_size(value, other, back))
+            own.sizes[own.rank - back] = shape.sizes[shape.rank - back];
     }
     Node *chosen = with_sizes(c, value, own);
     c->side->is_relied_on |= chosen != value;

@@ -129,10 +129,13 @@ static Values declare_parameters(Checker *c, Signature *s);
 static Value define_struct(Checker *c, const Signature *s, const char *name, bool is_ref,
                            Declaration *structure) {
     Signature fields = {structure->syntax, s->interface, FORMAT(c, "%s.", name), .is_ref = is_ref};
+    Loc outer = enter_syntax(c, structure->syntax);
+    locate(c, outer);
     Frame frame;
     enter_frame(c, &frame, structure);
     Values items = declare_parameters(c, &fields);
     leave_frame(c);
+    leave_syntax(c, outer);
     return (Value){.kind = VALUE_STRUCT, .node = structure->syntax, .items = items};
 }
 

@@ -7,7 +7,7 @@
 #include "lang/survey.h"
 
 /* Comparing every pair of accesses would take too long in a generated program. */
-enum { MAX_WRITES_TRIED = 16 };
+enum { MAX_WRITES_TRIED = 16, MAX_ACCESSES_COMPARED = 64 };
 
 typedef struct {
     Node *first, *width;
@@ -83,7 +83,9 @@ static bool are_apart(const Survey *s, Accesses accesses) {
 static Node *first_position(const Survey *s, const Access *access, size_t axis) {
     Node *position = access->first[axis];
     for (size_t i = s->inner.count; i--;)
-        position = ir_replace(s->cx, position, s->inner.items[i], range_first(s->inner.items[i]));
+        if (ir_mentions(s->cx, position, s->inner.items[i]))
+            position =
+                ir_replace(s->cx, position, s->inner.items[i], range_first(s->inner.items[i]));
     return is_fixed(s, position, (Nodes){0}) ? index_simplify(s->cx, position) : NULL;
 }
 
@@ -151,7 +153,7 @@ static void reject_provable_breach(Checker *c, const Survey *s, const Binding *b
             const Access *write = &s->accesses.items[i];
             tried += write->kind != ACCESS_READ;
             if (meet(s, write, write, index)) reject_breach(c, write, write, index, binding);
-            for (size_t k = 0; k < s->accesses.count; k++)
+            for (size_t k = 0; k < s->accesses.count && k < MAX_ACCESSES_COMPARED; k++)
                 if (meet(s, write, &s->accesses.items[k], index))
                     reject_breach(c, write, &s->accesses.items[k], index, binding);
         }

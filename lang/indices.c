@@ -174,21 +174,21 @@ static Value reduce_in_loops(Checker *c, Node *syntax) {
     Shape shape = shape_of(term);
     Node *identity = ir_constant(cx, element_of(term), scalar_identity(op, element_of(term)));
     identity = broadcast_shape(c, identity, shape, syntax->text);
-    Accumulator accumulators[2] = {new_accumulator(c, syntax->text, identity, indices->count)};
-    Binding *total = accumulators[0].binding;
+    Accumulator kept = new_accumulator(c, syntax->text, identity, indices->count);
+    Binding *total = kept.binding;
     if (!finds_position(syntax)) {
         set_binding(c, total, data_value(IR(cx, op, total->value.node, term)));
-        close_loops(c, indices->count, accumulators, 1);
+        close_loops(c, indices->count, &kept, 1);
         return data_value(limit_extreme(c, op, total->value.node, body));
     }
     Node *first = innermost->first ? innermost->first : ir_index(cx, 0);
-    accumulators[1] =
+    Accumulator position =
         new_accumulator(c, "position", broadcast_shape(c, first, shape, syntax->text), 1);
-    keep_extreme(c, op, total, accumulators[1].binding, data_value(term));
-    close_loops(c, 1, accumulators, 2);
+    keep_extreme(c, op, total, position.binding, data_value(term));
+    close_loops(c, 1, (Accumulator[]){kept, position}, 2);
     const char *message = FORMAT(c, "'%s' has nothing to choose from: it is empty", syntax->text);
     require_le(c, index_offset(cx, first, 1), innermost->end, (Complaint){.message = message});
-    return accumulators[1].binding->value;
+    return position.binding->value;
 }
 
 Value evaluate_reduction(Checker *c, Node *syntax) {

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { MAX_FIELDS = 1000 };
+
 Declaration *named_struct(Checker *c, Node *type) {
     type = expand_type(c, type);
     if (type->op != OP_NAME || find_binding(c, type->text)) return NULL;
@@ -24,7 +26,7 @@ void check_struct(Checker *c, Declaration *structure) {
         }
         Declaration *inner = named_struct(c, field->args[0]);
         Node *type = expand_type(c, field->args[0]);
-        if (inner) check_struct(c, inner);
+        if (inner == structure) reject(c, "the struct %s cannot hold itself", syntax->text);
         if (!inner) evaluate_element(c, type->op == OP_TENSOR_TYPE ? type->args[0] : type);
     }
     leave_frame(c);
@@ -58,6 +60,19 @@ static Node **match_fields(Checker *c, const Node *structure, Node *call) {
     return matched;
 }
 
+static size_t count_fields(Value value) {
+    size_t count = 0;
+    for (size_t i = 0; value.kind == VALUE_STRUCT && i < value.items.count; i++)
+        count += 1 + count_fields(value.items.items[i]);
+    return count;
+}
+
+static Value within_limit(Checker *c, Value value) {
+    if (count_fields(value) > MAX_FIELDS)
+        reject(c, "a struct has at most %d fields, with those of the structs in it", MAX_FIELDS);
+    return value;
+}
+
 Value build_struct(Checker *c, Declaration *structure, Node *call) {
     Node *syntax = structure->syntax;
     Node **matched = match_fields(c, syntax, call);
@@ -86,8 +101,8 @@ Value build_struct(Checker *c, Declaration *structure, Node *call) {
         fields[i] = conform_value(c, fields[i], syntax->args[i]->args[0], FIT_PASS, what);
     }
     leave_frame(c);
-    return (Value){
-        .kind = VALUE_STRUCT, .node = syntax, .items = {fields, syntax->count, syntax->count}};
+    Values items = {fields, syntax->count, syntax->count};
+    return within_limit(c, (Value){.kind = VALUE_STRUCT, .node = syntax, .items = items});
 }
 
 Value zero_of_type(Checker *c, Node *type) {
@@ -99,6 +114,7 @@ Value zero_of_type(Checker *c, Node *type) {
     }
     /* With no value to take sizes from, they are those of the place where it is used. */
     Value value = {.kind = VALUE_STRUCT, .node = structure->syntax};
+    Loc outer = enter_syntax(c, type);
     Binding *scope = c->scope;
     Frame frame;
     enter_frame(c, &frame, structure);
@@ -106,5 +122,6 @@ Value zero_of_type(Checker *c, Node *type) {
     for (size_t i = 0; i < value.node->count; i++)
         LIST_PUSH(&c->cx->arena, &value.items, zero_of_type(c, value.node->args[i]->args[0]));
     leave_frame(c);
-    return value;
+    leave_syntax(c, outer);
+    return within_limit(c, value);
 }

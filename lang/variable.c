@@ -184,7 +184,7 @@ void require_apart(Checker *c, Place a, Place b, Loc a_loc) {
         /* A struct and a slice of its field meet, unless the slice is empty. */
         View left = runs_of(c, a.binding->fields.count ? b : a);
         View right = runs_of(c, b.binding->fields.count ? a : b);
-        for (size_t i = 0; i < left.count; i++) {
+        for (size_t i = 0; i < left.count && i < right.count; i++) {
             apart = IR(cx, OP_OR, apart, are_apart(c, left.items[i], right.items[i]));
             Node *fewest = index_min(cx, left.items[i].length, right.items[i].length);
             is_empty = IR(cx, OP_OR, is_empty, is_below(c, fewest, ir_index(cx, 1)));
