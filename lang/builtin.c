@@ -101,6 +101,8 @@ static Value call_bitcast(Checker *c, const Call *call) {
     }
     Node *value = to_data(c, x);
     Element from = element_of(value);
+    if (element_is_block_float(from) || element_is_block_float(to))
+        reject(c, "an element of a block float has no bits of its own to cast");
     if (from == TYPE_BOOL || to == TYPE_BOOL || from == TYPE_STRING || to == TYPE_STRING ||
         element_bytes(from) != element_bytes(to))
         reject(c, "cannot bitcast %s to %s; both must be numbers of one width", element_name(from),

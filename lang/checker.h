@@ -253,6 +253,7 @@ Node *evaluate_type(Checker *c, Node *syntax);
 /* Follows aliases, to a tensor type's syntax or a name. */
 Node *expand_type(Checker *c, Node *syntax);
 Element evaluate_element(Checker *c, Node *syntax);
+void require_tensor_for_block_float(Checker *c, const Node *type);
 Node *to_size(Checker *c, Value value);
 /* Binds the type's unknown bare names to the value's sizes. */
 void bind_sizes(Checker *c, Node *type, Value value);

@@ -148,6 +148,7 @@ static Value define_parameter(Checker *c, Signature *s, size_t position, bool is
     if (s->interface->parameters.count == MAX_ENTRY_PARAMETERS)
         reject(c, "an entry point has at most %d parameters", MAX_ENTRY_PARAMETERS);
     Node *type = parameter_type(c, s, position);
+    require_tensor_for_block_float(c, type);
     /* A scalar is passed by reference as a tensor with no axes. */
     bool is_boxed = is_ref && !is_tensor(type);
     Node *variable =

@@ -11,8 +11,6 @@ static const struct {
     double value;
 } constants[] = {{"inf", INFINITY}, {"nan", NAN}, {"pi", M_PI}};
 
-static const char *const tensix_types[] = {"bfp8", "bfp4"};
-
 static Binding *search(Binding *scope, const Binding *end, const char *name) {
     for (; scope != end; scope = scope->outer)
         if (!strcmp(scope->name, name)) return scope;
@@ -133,9 +131,6 @@ Value evaluate_name(Checker *c, const char *name) {
     binding = search(c->fallback, NULL, name);
     if (binding) return read_binding(c, binding);
     if (declaration) reject(c, "'%s' is a function; call it with (...)", name);
-    for (size_t i = 0; i < COUNT_OF(tensix_types); i++)
-        if (!strcmp(tensix_types[i], name))
-            reject(c, "only tensix has the type %s, and it is not supported yet there", name);
     reject_unknown(c, name, false);
 }
 

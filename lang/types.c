@@ -27,6 +27,14 @@ Element evaluate_element(Checker *c, Node *syntax) {
     return element_of(type.node);
 }
 
+void require_tensor_for_block_float(Checker *c, const Node *type) {
+    if (rank_of(type) || !element_is_block_float(element_of(type)) ||
+        c->frame->declaration->module->is_library)
+        return;
+    reject(c, "only a tensor or a buffer holds %s, whose elements share exponents; use f32",
+           element_name(element_of(type)));
+}
+
 Node *to_size(Checker *c, Value value) {
     if (value.kind == VALUE_SPAN) return ir_span_length(c->cx, value.node);
     if (value.kind == VALUE_ANY) reject(c, "the size '_' needs a value to take it from");
@@ -56,6 +64,7 @@ static Node *written_type(Checker *c, Node *syntax, Shape given) {
     if (expanded->op == OP_TENSOR_TYPE) return tensor_type(c, expanded, given);
     Value type = value_of(c, syntax);
     if (type.kind != VALUE_TYPE) reject(c, "expected a type, not %s", describe_value(c, type));
+    require_tensor_for_block_float(c, type.node);
     return type.node;
 }
 

@@ -102,7 +102,7 @@ static bool refuse_foreign(void *context, Node *node) {
     enum { HIFI4 = 4 };
     Context *cx = context;
     Element element = node->type ? element_of(node) : TYPE_F32;
-    if (element == TYPE_STRING || (element_is_float(element) && element_bytes(element) == 1))
+    if (element >= TYPE_STRING || (element_is_float(element) && element_bytes(element) == 1))
         not_supported(cx, node->loc, "the type %s", element_name(element));
     else if (node->op == OP_CALL_HOST)
         not_supported(cx, node->loc, "a call of the C function '%s'", node->text);

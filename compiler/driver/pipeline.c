@@ -3,10 +3,10 @@
 #include "backends/cpu/cpu.h"
 #include "backends/tensix/tensix.h"
 #include "compiler/driver/imports.h"
+#include "compiler/driver/kernels.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/select.h"
 #include "compiler/driver/settings.h"
-#include "compiler/ir/rewrite.h"
 #include "compiler/ir/verify.h"
 
 #include <stdlib.h>
@@ -226,22 +226,13 @@ static bool run_pass(Driver *d, const Pass *pass, Program *program) {
     return true;
 }
 
-static bool has_no_kernel(Driver *d, Node *module) {
-    Nodes kernels = ir_collect(d->cx, module, OP_KERNEL_CALL);
-    return !kernels.count ||
-           FAIL(d, kernels.items[0]->loc,
-                "the kernel '%s' runs on Tensix cores, so -t %s cannot compile it; use -t tensix, "
-                "or run it with -t ref",
-                kernels.items[0]->text, target_name(d->options.target));
-}
-
 bool pipeline_lower(Driver *d, Program *program) {
     Stages stages = stages_of(d);
     size_t last;
     if (!find_last_stage(d, stages, &last)) return false;
     for (size_t i = find_stage(stages, program) + 1; i <= last; i++) {
         const Pass *pass = &stages.items[i].pass;
-        if (pass->run == cpu_passes->run && !has_no_kernel(d, program->root)) return false;
+        if (pass->run == cpu_passes->run && !kernels_absent(d, program->root)) return false;
         if (!is_skipped(d, pass) && !run_pass(d, pass, program)) return false;
         arrive(d, program, stages, i);
     }

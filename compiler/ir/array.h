@@ -49,6 +49,10 @@ Array *array_successor(Array *array);
 /* A new array that differs from `array` in one region, which is in range. */
 Array *array_update(Array *array, const int64_t *origin, Array *region);
 
+/* Rounds block floats in place, as the chip's host does: each run of 16 along the last axis shares
+ * its largest exponent. Other elements stay as they are. */
+void array_quantise(Array *array);
+
 Array *array_retain(Array *array);
 void array_release(Array *array);
 

@@ -208,7 +208,7 @@ static Scalar compute(Machine *m, const Node *node, int64_t lane) {
 
 Scalar evaluate_compound(Machine *m, const Node *node, int64_t lane) {
     Slot *slot = &m->slots[node->id];
-    if (is_tensor(node) && op_info(node->op)->kind != KIND_ELEMENTWISE)
+    if (slot->users || (is_tensor(node) && op_info(node->op)->kind != KIND_ELEMENTWISE))
         return load(m, slot->array, lane);
     if (node->op == OP_VAR) return slot->lanes[lane];
     if (slot->epoch != m->epoch || slot->lane != lane) {
@@ -279,12 +279,19 @@ static void broadcast_into(Machine *m, Node *value, Array *array) {
 
 typedef struct {
     Context *cx;
+    const Node *root;
     Nodes *leaves;
 } LeafSearch;
 
+/* Block floats are rounded a run at a time, so a cast to one needs its whole result. */
+static bool quantises(const Node *node) {
+    return node->op == OP_CAST && element_is_block_float(element_of(node));
+}
+
 static bool find_leaves(void *state, Node *node) {
     LeafSearch *search = state;
-    if (op_info(node->op)->kind == KIND_ELEMENTWISE) return true;
+    if (op_info(node->op)->kind == KIND_ELEMENTWISE && (node == search->root || !quantises(node)))
+        return true;
     if (node->type && node->op != OP_VAR) nodes_push(search->cx, search->leaves, node);
     return false;
 }
@@ -294,7 +301,7 @@ static void elementwise_into(Machine *m, Node *node, Array *array) {
     Slot *slot = &m->slots[node->id];
     if (!slot->leaves) {
         slot->leaves = arena_alloc(&m->cx->arena, sizeof *slot->leaves);
-        ir_walk(m->cx, node, find_leaves, &(LeafSearch){m->cx, slot->leaves});
+        ir_walk(m->cx, node, find_leaves, &(LeafSearch){m->cx, node, slot->leaves});
     }
     const Nodes *leaves = slot->leaves;
     for (size_t i = 0; i < leaves->count; i++) {
@@ -305,6 +312,7 @@ static void elementwise_into(Machine *m, Node *node, Array *array) {
     m->epoch++;
     for (int64_t i = 0; i < array->count && !m->failed; i++)
         scalar_store(array->element, array->data, i, evaluate(m, node, i));
+    if (quantises(node)) array_quantise(array);
     for (size_t i = 0; i < leaves->count; i++) {
         Slot *leaf = &m->slots[leaves->items[i]->id];
         if (--leaf->users) continue;

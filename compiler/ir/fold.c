@@ -11,6 +11,8 @@ static Node *fold_constants(Context *cx, const Node *node) {
 }
 
 static bool holds_every_value(Element wide, Element narrow) {
+    if (element_is_block_float(wide)) return false;
+    if (element_is_block_float(narrow)) return wide == TYPE_F32 || wide == TYPE_F64;
     return element_bytes(wide) > element_bytes(narrow) &&
            element_is_float(wide) == element_is_float(narrow) && narrow != TYPE_BOOL;
 }

@@ -154,6 +154,7 @@ static Array *snapshot(Machine *m, Node *value) {
     else if (copy->count)
         machine_allocated(m, NULL);
     array_release(source);
+    array_quantise(copy);
     return copy;
 }
 
@@ -246,6 +247,11 @@ static void bind_argument(Machine *m, const Node *variable, const tl_tensor *arg
             machine_allocated(m, array_view(&m->heap, element_of(variable), &shape, data));
     else
         slot->scalar = scalar_load(element_of(variable), data, 0);
+    if (!slot->array || !element_is_block_float(element_of(variable))) return;
+    Array *given = slot->array;
+    slot->array = machine_allocated(m, array_copy(given));
+    array_release(given);
+    array_quantise(slot->array);
 }
 
 /* The call's own strings end with it. */

@@ -25,6 +25,8 @@ static const struct {
     [TYPE_F32] = {"f32", TL_FLOAT, 32},
     [TYPE_F64] = {"f64", TL_FLOAT, 64},
     [TYPE_STRING] = {"string", TL_STRING, 64},
+    [TYPE_BFP8] = {"bfp8", TL_FLOAT, 32},
+    [TYPE_BFP4] = {"bfp4", TL_FLOAT, 32},
 };
 
 const char *element_name(Element element) { return elements[element].name; }
@@ -44,10 +46,14 @@ tl_dtype element_dtype(Element element) {
 }
 
 int element_bytes(Element element) { return elements[element].bits / 8; }
-bool element_is_float(Element element) { return element >= TYPE_F8E4M3 && element <= TYPE_F64; }
+bool element_is_float(Element element) { return element >= TYPE_F8E4M3 && element != TYPE_STRING; }
+bool element_is_block_float(Element element) { return element > TYPE_STRING; }
 bool element_is_signed(Element element) { return elements[element].code == TL_INT; }
 bool element_is_integer(Element element) { return element >= TYPE_I8 && element <= TYPE_U64; }
-bool element_is_narrow(Element element) { return elements[element].bits < 32; }
+
+bool element_is_narrow(Element element) {
+    return elements[element].bits < 32 || element_is_block_float(element);
+}
 
 bool element_is_narrow_float(Element element) {
     return element_is_float(element) && element_is_narrow(element);
@@ -63,7 +69,7 @@ static Scalar wrap(Element element, uint64_t bits) {
 
 static Scalar round_to(Element element, double value) {
     if (element == TYPE_F64) return (Scalar){.f = value};
-    if (element == TYPE_F32) return (Scalar){.f = (float)value};
+    if (elements[element].bits == 32) return (Scalar){.f = (float)value};
     uint16_t bits = 0;
     tl_element_set(element_dtype(element), &bits, 0, value);
     return (Scalar){.f = tl_element_get(element_dtype(element), &bits, 0)};

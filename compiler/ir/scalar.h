@@ -22,6 +22,10 @@ typedef enum {
     TYPE_F32,
     TYPE_F64,
     TYPE_STRING, /* a pointer, which is only moved. The elements before it are numbers */
+    /* Tensix's block floats. An element is an f32, to which a cast does nothing more: it is
+       quantised with its neighbours when a tensor or a block is stored. */
+    TYPE_BFP8,
+    TYPE_BFP4,
     TYPE_COUNT
 } Element;
 
@@ -31,6 +35,7 @@ tl_dtype element_dtype(Element element);
 int element_bytes(Element element);
 bool element_is_float(Element element);
 bool element_is_narrow_float(Element element); /* a storage format, of 8 or 16 bits */
+bool element_is_block_float(Element element);  /* a storage format too, passed as f32 */
 bool element_is_signed(Element element);       /* i8 to i64 */
 bool element_is_integer(Element element);      /* not bool or string */
 /* Narrow types are only loaded, stored, selected and cast; arithmetic is on 32 bits or more. */
