@@ -10,9 +10,8 @@ enum { INDENT = 2 };
 static bool survey_function(void *state, Node *node) {
     Printer *p = state;
     if (node->op == OP_OVER) map_put(p->cx, &p->stepped, range_step(node->args[0]), node->args[0]);
-    if (node->op != OP_AT && node->op != OP_UPDATE) return true;
-    for (size_t axis = 0; axis < rank_of(node->args[0]); axis++)
-        map_put(p->cx, &p->subscripted_sizes, size_of(node->args[0], axis), node);
+    if (node->op == OP_AT) note_subscripts(p, node->args[0], node->args + 1);
+    if (node->op == OP_UPDATE) note_subscripts(p, node->args[0], node->args[1]->args);
     return true;
 }
 

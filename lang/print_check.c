@@ -47,16 +47,42 @@ static bool starts_with(const char *text, const char *prefix) {
     return !strncmp(text, prefix, strlen(prefix));
 }
 
-/* Every read checks itself again. But a slice of the original may now be read only in part, and a
- * read of it is now one of the whole tensor. */
-static bool is_left_to_subscripts(Printer *p, Node *check) {
-    if (!strstr(check->text, "{} is out of range for ") ||
-        !map_get(&p->subscripted_sizes, ir_last(check)))
-        return false;
-    if (starts_with(check->text, "the index ")) return true;
-    Nodes variables = ir_free_variables(p->cx, check);
+void note_subscripts(Printer *p, const Node *tensor, Node *const *subscripts) {
+    for (size_t axis = 0; axis < rank_of(tensor); axis++) {
+        Nodes *known = map_get(&p->subscripts, size_of(tensor, axis));
+        if (!known) known = arena_alloc(p->arena, sizeof *known);
+        map_put(p->cx, &p->subscripts, size_of(tensor, axis), known);
+        nodes_push(p->cx, known, subscripts[axis]);
+    }
+}
+
+static bool has_indices(Context *cx, Node *node) {
+    Nodes variables = ir_free_variables(cx, node);
     for (size_t i = 0; i < variables.count; i++)
         if (is_loop_variable(variables.items[i])) return true;
+    return false;
+}
+
+/* Tiling and hoisting change a subscript's indices, but not what else it is made of. */
+static bool is_like(Context *cx, Node *subscript, Node *position) {
+    if (subscript == position) return true;
+    if (!has_indices(cx, subscript)) return false;
+    Nodes variables = ir_free_variables(cx, position);
+    for (size_t i = 0; i < variables.count; i++) {
+        const Node *variable = variables.items[i];
+        if (!is_loop_variable(variable) && !is_size_variable(variable) && !ir_mentions(cx, subscript, variable))
+            return false;
+    }
+    return true;
+}
+
+/* A subscript checks itself again, if it is still there. A slice may now be read only in part. */
+static bool is_left_to_subscripts(Printer *p, Node *check) {
+    if (check->count != 3 || !strstr(check->text, "{} is out of range for ")) return false;
+    if (!has_indices(p->cx, check) && !starts_with(check->text, "the index ")) return false;
+    const Nodes *known = map_get(&p->subscripts, check->args[2]);
+    for (size_t i = 0; known && i < known->count; i++)
+        if (is_like(p->cx, known->items[i], check->args[1])) return true;
     return false;
 }
 

@@ -146,6 +146,8 @@ static void print_if(Printer *p, Node *statement) {
     hold(p, carried);
     if (!taken.count && !other.count) return;
     Node *condition = if_condition(statement);
+    if (!taken.count && print_assertion(p, condition, other)) return;
+    if (!other.count && print_assertion(p, negated(p->cx, condition), taken)) return;
     Line *line = add_if(p, taken.count ? condition : negated(p->cx, condition));
     line->body = taken.count ? taken : other;
     if (taken.count) line->otherwise = other;

@@ -108,6 +108,26 @@ static Phrase *extern_call(Printer *p, const char *symbol, Nodes arguments, Phra
     return FORM(p, "$($)", WORD(p, name), phrase_join(p->book, ",\n", values));
 }
 
+bool print_assertion(Printer *p, Node *condition, Lines on_failure) {
+    Phrase *text = on_failure.count == 1 ? on_failure.items[0]->raised : NULL;
+    if (!text) return false;
+    add_line(p, FORM(p, "assert($,\n$)", scalar_phrase(p, condition, false), guarded_phrase(p, PHRASE_GUARDED, text)));
+    return true;
+}
+
+static bool print_raise(Printer *p, Node *message) {
+    const Lines *lines = &p->scope->lines;
+    const Line *last = lines->count ? lines->items[lines->count - 1] : NULL;
+    const Phrase *text = last && last->variable == message ? last->string : NULL;
+    if (!text || text->precedence != BINDS_SUM || is_hidden(p, "assert") ||
+        text->parts.items[0] != value_phrase(p, NULL, ir_text(p->cx, "assertion failed: ")))
+        return false;
+    argument_phrase(p, message);
+    Phrase *own = text->parts.items[1];
+    add_line(p, FORM(p, "assert(false,\n$)", own))->raised = own;
+    return true;
+}
+
 void print_call(Printer *p, Node *call) {
     /* The checker adds these itself. */
     static const char *const implied[] = {"tl_host_mark", "tl_host_keep", "tl_host_sweep"};
@@ -115,6 +135,7 @@ void print_call(Printer *p, Node *call) {
         if (!strcmp(call->text, implied[i])) return;
     size_t carries = ir_run_length(call, 0, OP_CARRY);
     Nodes arguments = {call->args + carries, call->count - carries, 0};
+    if (!strcmp(call->text, "tl_raise") && call->count == 1 && print_raise(p, call->args[0])) return;
     Nodes changed = {0};
     Node *result = NULL;
     for (size_t i = 0; i < carries; i++) {

@@ -266,7 +266,7 @@ static Phrase *choice_phrase(Printer *p, Axes *axes, Node *node) {
     Phrases parts = PARTS(condition, guarded_phrase(p, PHRASE_SIDE, sides[0]),
                           guarded_phrase(p, is_chain ? PHRASE_GUARDED : PHRASE_SIDE, sides[1]));
     return computed_phrase(p,
-                           (Phrase){is_chain ? "if $ {\n$ }\nelse $" : "if $ {\n$ }\nelse {\n$ }",
+                           (Phrase){is_chain ? "if $ { $ }\nelse $" : "if $ { $ }\nelse { $ }",
                                     parts, BINDS_ATOM, .element = element, .hint = "chosen"});
 }
 

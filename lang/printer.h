@@ -25,6 +25,7 @@ struct Line {
     const Node *variable; /* that it declares, if that is given its value whole */
     Phrase *string;       /* that value, if it is a string that may move into the next line */
     Node *condition;      /* of an `if` */
+    Phrase *raised; /* the message, if all it does is fail an assertion */
     bool has_body;
     Lines body, otherwise;
     Loc cited; /* in a comment above it */
@@ -65,7 +66,7 @@ typedef struct {
     NodeMap spelled;           /* indices with a phrase of their own, such as m.len */
     NodeMap spans;             /* from the length of each, unless constant */
     NodeMap ends;              /* from each span, a variable that stands for its end */
-    NodeMap subscripted_sizes; /* of each axis that the function reads or writes along */
+    NodeMap subscripts; /* from a size, the Nodes that subscript an axis of that size */
     NodeMap stepped;           /* from a variable that is a step, to the index of its loop */
     /* Of the statement in hand. */
     NodeMap scalars; /* phrases in index notation */
@@ -186,6 +187,7 @@ void print_let(Printer *p, Node *let);
 bool is_known_le(Printer *p, Node *a, Node *b);
 /* Whether a run of this length, or one element if it is null, is sure to lie within the size. */
 bool is_within(Printer *p, Node *start, Node *length, Node *size);
+void note_subscripts(Printer *p, const Node *tensor, Node *const *subscripts);
 void print_check(Printer *p, Node *check);
 
 /* print_control.c */
@@ -200,6 +202,8 @@ void print_statements(Printer *p, Nodes carried);
 /* print_host.c */
 
 void print_call(Printer *p, Node *call);
+/* If all that happens on failure is an assertion's error, prints the `assert`. */
+bool print_assertion(Printer *p, Node *condition, Lines on_failure);
 
 /* print_share.c */
 
