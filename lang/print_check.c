@@ -70,7 +70,8 @@ static bool is_like(Context *cx, Node *subscript, Node *position) {
     Nodes variables = ir_free_variables(cx, position);
     for (size_t i = 0; i < variables.count; i++) {
         const Node *variable = variables.items[i];
-        if (!is_loop_variable(variable) && !is_size_variable(variable) && !ir_mentions(cx, subscript, variable))
+        if (!is_loop_variable(variable) && !is_size_variable(variable) &&
+            !ir_mentions(cx, subscript, variable))
             return false;
     }
     return true;

@@ -111,7 +111,8 @@ static Phrase *extern_call(Printer *p, const char *symbol, Nodes arguments, Phra
 bool print_assertion(Printer *p, Node *condition, Lines on_failure) {
     Phrase *text = on_failure.count == 1 ? on_failure.items[0]->raised : NULL;
     if (!text) return false;
-    add_line(p, FORM(p, "assert($,\n$)", scalar_phrase(p, condition, false), guarded_phrase(p, PHRASE_GUARDED, text)));
+    add_line(p, FORM(p, "assert($,\n$)", scalar_phrase(p, condition, false),
+                     guarded_phrase(p, PHRASE_GUARDED, text)));
     return true;
 }
 
@@ -135,7 +136,8 @@ void print_call(Printer *p, Node *call) {
         if (!strcmp(call->text, implied[i])) return;
     size_t carries = ir_run_length(call, 0, OP_CARRY);
     Nodes arguments = {call->args + carries, call->count - carries, 0};
-    if (!strcmp(call->text, "tl_raise") && call->count == 1 && print_raise(p, call->args[0])) return;
+    if (!strcmp(call->text, "tl_raise") && call->count == 1 && print_raise(p, call->args[0]))
+        return;
     Nodes changed = {0};
     Node *result = NULL;
     for (size_t i = 0; i < carries; i++) {

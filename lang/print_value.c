@@ -265,9 +265,8 @@ static Phrase *choice_phrase(Printer *p, Axes *axes, Node *node) {
     bool is_chain = !strncmp(sides[1]->form, "if $", 4) && sides[1]->parts.count;
     Phrases parts = PARTS(condition, guarded_phrase(p, PHRASE_SIDE, sides[0]),
                           guarded_phrase(p, is_chain ? PHRASE_GUARDED : PHRASE_SIDE, sides[1]));
-    return computed_phrase(p,
-                           (Phrase){is_chain ? "if $ { $ }\nelse $" : "if $ { $ }\nelse { $ }",
-                                    parts, BINDS_ATOM, .element = element, .hint = "chosen"});
+    return computed_phrase(p, (Phrase){is_chain ? "if $ { $ }\nelse $" : "if $ { $ }\nelse { $ }",
+                                       parts, BINDS_ATOM, .element = element, .hint = "chosen"});
 }
 
 static Phrase *variable_phrase(Printer *p, const Node *variable) {

@@ -25,7 +25,7 @@ struct Line {
     const Node *variable; /* that it declares, if that is given its value whole */
     Phrase *string;       /* that value, if it is a string that may move into the next line */
     Node *condition;      /* of an `if` */
-    Phrase *raised; /* the message, if all it does is fail an assertion */
+    Phrase *raised;       /* the message, if all it does is fail an assertion */
     bool has_body;
     Lines body, otherwise;
     Loc cited; /* in a comment above it */
@@ -60,14 +60,14 @@ typedef struct {
     Phrasebook *book;
     Declarations *declarations;
     Scope *scope;
-    NameMap visible;           /* names, to a pointer that is null once they are out of scope */
-    NameMap used;              /* every name that has been taken */
-    NodeMap slots;             /* of variables */
-    NodeMap spelled;           /* indices with a phrase of their own, such as m.len */
-    NodeMap spans;             /* from the length of each, unless constant */
-    NodeMap ends;              /* from each span, a variable that stands for its end */
+    NameMap visible;    /* names, to a pointer that is null once they are out of scope */
+    NameMap used;       /* every name that has been taken */
+    NodeMap slots;      /* of variables */
+    NodeMap spelled;    /* indices with a phrase of their own, such as m.len */
+    NodeMap spans;      /* from the length of each, unless constant */
+    NodeMap ends;       /* from each span, a variable that stands for its end */
     NodeMap subscripts; /* from a size, the Nodes that subscript an axis of that size */
-    NodeMap stepped;           /* from a variable that is a step, to the index of its loop */
+    NodeMap stepped;    /* from a variable that is a step, to the index of its loop */
     /* Of the statement in hand. */
     NodeMap scalars; /* phrases in index notation */
     Nodes indices;   /* those that have been named */

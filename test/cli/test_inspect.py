@@ -68,6 +68,9 @@ class Source(TlcTest):
         self.tlc("part.tl", "--emit", "tl", "-o", "again.tl")
         for n in 4, 3, 0:
             self.refuses(1, "out of range", "run", "again.tl", "-DN=3", f"n={n}")
+        self.write("dead.tl", "fn dead(x: Tensor<f32, [N]>, n: i32) { const u = x[n]; return -x }")
+        self.tlc("dead.tl", "--emit", "tl", "-o", "again.tl")
+        self.refuses(1, "out of range", "run", "again.tl", "-DN=3", "n=3")
 
 
 class Explain(TlcTest):

@@ -25,6 +25,7 @@ fn gather(x: Tensor<f32, [N]>, stack: ref Stack, limit: f32 = 0.5) {
 }
 
 fn report(name: string, volume: f64) {
+  assert(volume >= 0.0, name + " is negative")
   const cbrt = cbrt(volume)
   print(name + ": " + str(cbrt))
 }
