@@ -284,8 +284,9 @@ static void lower_compound(Cursor *at, Node *statement) {
         if (owner != at->block) nodes_push(cx, &operands, lower_block(b, owner, statement));
     }
     cx->here = statement->loc;
-    bool must_wait = statement->op == OP_PARALLEL &&
-                     (replacements(b, tensors) > replaced || operands.items[0]->op == OP_CARRY);
+    bool must_wait =
+        statement->op == OP_PARALLEL && (replacements(b, tensors) > replaced ||
+                                         ir_run_length(statement, 0, OP_CARRY) > tensors.count);
     if (must_wait)
         EXPLAIN(cx, cx->here, "copy", "kept this loop on one thread: it copies what it assigns to");
     nodes_push(cx, &at->out,
@@ -309,10 +310,9 @@ static void claim_places(Bufferizer *b, const Node *block, const Node *parent) {
     const Node *last = block->count ? ir_last(block) : block;
     if (last->op != OP_YIELD && last->op != OP_RETURN) return;
     Nodes refs = refs_of(cx, parent);
-    size_t outputs = last->count - refs.count;
     for (size_t i = last->count; i-- > 0;) {
+        Node *place = refs.count ? refs.items[--refs.count] : ir_index(cx, (int64_t)i);
         if (!is_tensor(last->args[i])) continue;
-        Node *place = i < outputs ? ir_index(cx, (int64_t)i) : refs.items[i - outputs];
         if (last->op == OP_YIELD) place = renamed(b, parent->args[i]->args[0]);
         map_put(cx, &b->claim, last->args[i], place);
     }

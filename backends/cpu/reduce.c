@@ -2,6 +2,7 @@
 
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/expand.h"
+#include "backends/cpu/region.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/passes/analysis.h"
 
@@ -26,9 +27,9 @@ typedef struct {
 } Accumulation;
 
 static Accumulation begin_accumulation(Context *cx, Nodes initial, Node *index) {
-    Accumulation loop = {0};
+    Accumulation loop = {.totals = nodes_sized(cx, initial.count)};
     for (size_t i = 0; i < initial.count; i++) {
-        nodes_push(cx, &loop.totals, ir_data_variable(cx, "total", initial.items[i]->type));
+        loop.totals.items[i] = ir_data_variable(cx, "total", initial.items[i]->type);
         nodes_push(cx, &loop.operands, IR(cx, OP_CARRY, loop.totals.items[i], initial.items[i]));
     }
     nodes_push(cx, &loop.operands, IR(cx, OP_OVER, index));
@@ -127,9 +128,9 @@ static Nodes reduce_along_lanes(const Reducer *r, Nodes group, Node *depth, Node
     Node *step = ir_index(cx, (int64_t)parts * width);
     Node *whole = ir_name(cx, out, "whole",
                           index_mul(cx, index_div(cx, index_max(cx, end, zero), step), step));
-    Nodes partial = {0};
-    for (size_t i = 0; i < group.count * parts; i++)
-        nodes_push(cx, &partial, as_vector(cx, identity_of(cx, group.items[i / parts]), width));
+    Nodes partial = nodes_sized(cx, group.count * parts);
+    for (size_t i = 0; i < partial.count; i++)
+        partial.items[i] = as_vector(cx, identity_of(cx, group.items[i / parts]), width);
     Node *start = ir_loop_variable(cx, depth->text, zero, whole, step);
     if (whole != zero) partial = accumulate_vectors(r, group, depth, start, partial, out);
     for (; parts > 1; parts /= 2) {
@@ -173,7 +174,7 @@ static Nodes reduce_group(const Reducer *r, Nodes group, size_t level, Nodes tot
 
     Node *index = ir_index_variable(cx, depth->text, end);
     Accumulation loop = begin_accumulation(cx, totals, index);
-    Nodes next = {0};
+    Nodes next = nodes_sized(cx, group.count);
     if (!is_innermost) {
         /* One rewriter for all, so that they go on sharing their inner indices. */
         Rewriter renamer = {.cx = cx};
@@ -182,12 +183,12 @@ static Nodes reduce_group(const Reducer *r, Nodes group, size_t level, Nodes tot
             Node *reduction = group.items[i];
             Node *inner =
                 ir_remake(cx, reduction, reduction->args + level + 1, reduction->count - level - 1);
-            nodes_push(cx, &next, rewrite(&renamer, inner));
+            next.items[i] = rewrite(&renamer, inner);
         }
         return end_accumulation(cx, &loop, reduce_group(r, next, 0, loop.totals, &loop.body), out);
     }
     for (size_t i = 0; i < group.count; i++)
-        nodes_push(cx, &next, ir_replace(cx, ir_last(group.items[i]), depth, index));
+        next.items[i] = ir_replace(cx, ir_last(group.items[i]), depth, index);
     widen(cx, r->machine, r->lanes, next, &loop.body);
     for (size_t i = 0; i < group.count; i++)
         next.items[i] = combined(cx, group.items[i], loop.totals.items[i], next.items[i]);

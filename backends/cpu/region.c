@@ -74,6 +74,11 @@ const char *buffer_title(Context *cx, const Node *buffer) {
     return is_own_buffer(buffer) ? "a temporary" : arena_format(&cx->arena, "'%s'", buffer->text);
 }
 
+Nodes nodes_sized(Context *cx, size_t count) {
+    Node **items = (Node **)arena_array(&cx->arena, count, sizeof(Node *));
+    return (Nodes){.items = items, .count = count, .capacity = count};
+}
+
 Node *loop_of(Context *cx, Node *index, Node *statement) {
     return ir_for(cx, index, (Nodes){.items = &statement, .count = 1});
 }

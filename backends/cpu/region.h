@@ -31,6 +31,8 @@ Node *allocate_buffer(Context *cx, const char *name, Element element, Node *cons
 bool is_own_buffer(const Node *buffer);
 /* What --explain calls a buffer. */
 const char *buffer_title(Context *cx, const Node *buffer);
+/* A list of this many nulls, to be filled in. */
+Nodes nodes_sized(Context *cx, size_t count);
 Node *loop_of(Context *cx, Node *index, Node *statement);
 
 #endif

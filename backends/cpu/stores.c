@@ -29,15 +29,13 @@ typedef struct {
 /* The stores for each of `count` values of an index: first, first + step... */
 static Stores unroll(Context *cx, Stores stores, Node *index, Node *first, int64_t step,
                      int64_t count) {
-    Stores unrolled = {.buffer = stores.buffer};
-    for (size_t i = 0; i < stores.values.count; i++) {
-        for (int64_t turn = 0; turn < count; turn++) {
-            Node *position = index_offset(cx, first, turn * step);
-            nodes_push(cx, &unrolled.offsets,
-                       ir_replace(cx, stores.offsets.items[i], index, position));
-            nodes_push(cx, &unrolled.values,
-                       ir_replace(cx, stores.values.items[i], index, position));
-        }
+    size_t total = stores.values.count * (size_t)count;
+    Stores unrolled = {stores.buffer, nodes_sized(cx, total), nodes_sized(cx, total)};
+    for (size_t i = 0; i < total; i++) {
+        size_t from = i / (size_t)count;
+        Node *position = index_offset(cx, first, (int64_t)i % count * step);
+        unrolled.offsets.items[i] = ir_replace(cx, stores.offsets.items[from], index, position);
+        unrolled.values.items[i] = ir_replace(cx, stores.values.items[from], index, position);
     }
     return unrolled;
 }
@@ -126,10 +124,10 @@ static bool is_heavy(Context *cx, Node *value, Node *index) {
 
 static Stores hoisted(const Writer *w, Stores stores, Node *index, Nodes *out) {
     Context *cx = w->cx;
-    Nodes values = {0};
+    Nodes values = nodes_sized(cx, stores.values.count);
     Nodes lets = {0};
     for (size_t i = 0; i < stores.values.count; i++)
-        nodes_push(cx, &values, hoist_invariants(cx, stores.values.items[i], index, &lets));
+        values.items[i] = hoist_invariants(cx, stores.values.items[i], index, &lets);
     for (size_t i = 0; i < lets.count; i++) {
         Node *value = lower_scalar(w, lets.items[i]->args[1], out);
         nodes_push(cx, out, IR(cx, OP_LET, lets.items[i]->args[0], value));

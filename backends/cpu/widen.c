@@ -144,9 +144,9 @@ static Node *apply(Context *cx, Op op, Node **operands, size_t count) {
 }
 
 Node *apply_contracted(Context *cx, Op op, Node **operands, size_t count) {
-    for (size_t i = count; op == OP_ADD && element_is_float(element_of(operands[0])) && i-- > 0;) {
+    for (size_t i = count; op == OP_ADD && i-- > 0;) {
         const Node *product = operands[i];
-        if (product->op == OP_MUL)
+        if (product->op == OP_MUL && element_is_float(element_of(product)))
             return apply(cx, OP_FMA, IR_ARGS(product->args[0], product->args[1], operands[1 - i]));
     }
     return apply(cx, op, operands, count);
