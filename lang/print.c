@@ -83,7 +83,8 @@ static void write_lines(Printer *p, Lines lines, size_t indent, Text *out) {
     text_format(out, "%*s}", (int)(indent - INDENT), "");
 }
 
-bool lang_print(Context *cx, Node *module, Text *out) {
+/* Gives the name of a function that is needed but hidden, and then writes nothing. */
+static const char *write_module(Context *cx, const Node *module, Text *out) {
     Declarations declarations = {0};
     Phrasebook book = {.arena = &cx->arena};
     Text functions = {.arena = &cx->arena};
@@ -94,11 +95,38 @@ bool lang_print(Context *cx, Node *module, Text *out) {
         write_line(&p, &function, 0, &functions);
         text_add(&functions, "\n");
     }
+    if (declarations.hidden) return declarations.hidden;
     for (size_t i = 0; i < declarations.texts.count; i++) {
         phrase_write(declarations.texts.items[i], 0, out);
         text_add(out, "\n");
     }
     if (declarations.texts.count) text_add(out, "\n");
     text_add(out, text_string(&functions));
+    return NULL;
+}
+
+static Node *with_entry_renamed(Context *cx, const Node *module, const char *name) {
+    const char *other = name;
+    while (is_hidden(&(Printer){.module = module}, other))
+        other = arena_format(&cx->arena, "own_%s", other);
+    Nodes functions = {0};
+    for (size_t i = 0; i < module->count; i++) {
+        Node *function = module->args[i];
+        cx->here = function->loc;
+        if (!strcmp(function->text, name)) {
+            diag_warning(&cx->diagnostics, function->loc,
+                         "'%s' is printed as '%s', since the source needs the library's '%s' too",
+                         name, other, name);
+            function = ir_make(cx, (Head){.op = function->op, .text = other}, function->args,
+                               function->count);
+        }
+        nodes_push(cx, &functions, function);
+    }
+    return ir_list(cx, OP_MODULE, functions);
+}
+
+bool lang_print(Context *cx, Node *module, Text *out) {
+    for (const char *hidden; (hidden = write_module(cx, module, out));)
+        module = with_entry_renamed(cx, module, hidden);
     return !cx->diagnostics.error_count;
 }

@@ -127,7 +127,7 @@ void print_check(Printer *p, Node *check) {
     if (!is_left_to_subscripts(p, check)) {
         const char *message = check_message(p, check);
         Phrase *test = scalar_phrase(p, condition, false);
-        if (is_hidden(p, "assert")) report_hidden(p, "assert");
+        need_function(p, "assert");
         add_line(p, *message ? FORM(p, "assert($,\n$)", test, quoted_phrase(p, message))
                              : FORM(p, "assert($)", test));
     }

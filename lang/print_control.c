@@ -266,7 +266,8 @@ void print_statements(Printer *p, Nodes carried) {
     Scope *scope = p->scope;
     Node *stops = gather_stops(p);
     note_wanted(p, carried);
-    for (; scope->position < scope->block->count; scope->position++) {
+    for (; scope->position < scope->block->count && !p->cx->diagnostics.error_count;
+         scope->position++) {
         Node *statement = scope->block->args[scope->position];
         p->cx->here = statement->loc;
         switch (statement->op) {
@@ -280,8 +281,11 @@ void print_statements(Printer *p, Nodes carried) {
         case OP_STOP:
         case OP_YIELD:
         case OP_RETURN: break;
-        default: internal_error("the source printer met '%s'", op_info(statement->op)->spelling);
+        default:
+            cannot_print(p,
+                         arena_format(p->arena, "the IR's '%s'", op_info(statement->op)->spelling));
+            return;
         }
     }
-    print_end(p, carried, stops);
+    if (!p->cx->diagnostics.error_count) print_end(p, carried, stops);
 }

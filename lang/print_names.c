@@ -82,12 +82,13 @@ bool is_hidden(const Printer *p, const char *function) {
     return false;
 }
 
-void report_hidden(Printer *p, const char *name) {
+void need_function(Printer *p, const char *function) {
+    if (is_hidden(p, function)) p->declarations->hidden = function;
+}
+
+void cannot_print(Printer *p, const char *what) {
     if (p->cx->diagnostics.error_count) return;
-    diag_error(&p->cx->diagnostics, p->cx->here,
-               "the source for this needs the language's own '%s', which an entry point or a "
-               "parameter of that name hides; rename it",
-               name);
+    diag_error(&p->cx->diagnostics, p->cx->here, "--emit tl cannot print %s", what);
 }
 
 Phrase *quoted_phrase(Printer *p, const char *text) {

@@ -23,7 +23,8 @@ static Phrase *in_index_notation(Printer *p, Node *reduction) {
     Phrases ranges = {0};
     for (size_t i = 0; i < indices.count; i++)
         LIST_PUSH(p->arena, &ranges, range_phrase(p, indices.items[i], reduction, NULL));
-    bool has_range = ranges.items[0]->parts.count; /* else the term must start on the same line */
+    /* Without an `in`, the term must start on the same line. */
+    bool has_range = ranges.count && ranges.items[0]->parts.count;
     Phrase *term = term_phrase(p, NULL, ir_last(reduction));
     /* After a head, a minus sign would read as a subtraction. */
     const Phrase *first = term;

@@ -123,7 +123,7 @@ static void declare_sizes(Printer *p, const Node *function, FunctionParts parts)
         if (slot_of(p, size)) continue;
         size_t parameter, axis;
         function_size_source(function, size, &parameter, &axis);
-        if (is_hidden(p, "dim")) report_hidden(p, "dim");
+        need_function(p, "dim");
         const char *field = name_of(parts.parameters.items[parameter]);
         const char *text = arena_format(p->arena, "dim(%s, %zu)", field, axis);
         map_put(p->cx, &p->spelled, size, name_phrase(p, text, size));

@@ -234,7 +234,7 @@ Phrase *iota_phrase(Printer *p, Axes *axes, Node *index) {
         Node *length = range_end(own);
         Node *start = index_sub(p->cx, index, own);
         if (index != own && !is_span(p, start, length)) return NULL;
-        if (is_hidden(p, "iota")) report_hidden(p, "iota");
+        need_function(p, "iota");
         if (!is_known_le(p, ir_index(p->cx, 0), length))
             length = index_max(p->cx, length, ir_index(p->cx, 0));
         Phrase *count = index == own ? index_phrase(p, length) : WORD(p, slot_of(p, start)->name);

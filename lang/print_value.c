@@ -33,14 +33,12 @@ static const Symbol symbols[OP_COUNT] = {
     [OP_GE] = {"$ >=\n$", NULL, BINDS_COMPARISON, 0},
 };
 
-/* A name that the language gives a meaning, unless a parameter has taken it. */
-static const char *built_in(Printer *p, const char *name) {
-    if (names_get(&p->visible, name)) report_hidden(p, name);
-    return name;
-}
-
 static Phrase *element_phrase(Printer *p, Element element) {
-    return WORD(p, built_in(p, element_name(element)));
+    const char *name = element_name(element);
+    if (names_get(&p->visible, name))
+        cannot_print(
+            p, arena_format(p->arena, "the type %s, which a parameter hides; rename that", name));
+    return WORD(p, name);
 }
 
 Phrase *name_phrase(Printer *p, const char *name, const Node *variable) {
@@ -66,7 +64,7 @@ Phrase *computed_phrase(Printer *p, Phrase form) {
 
 Phrase *call_phrase(Printer *p, const char *function, Element element, Phrases arguments) {
     Text form = {.arena = p->arena};
-    if (is_hidden(p, function)) report_hidden(p, function);
+    need_function(p, function);
     text_format(&form, "%s(", function);
     for (size_t i = 0; i < arguments.count; i++) text_add(&form, i ? ",\n$" : "$");
     text_add(&form, ")");
@@ -88,9 +86,10 @@ Phrase *cast_phrase(Printer *p, Phrase *value, Element element) {
 
 /* The fewest digits that read back as the same number. */
 static const char *float_digits(Printer *p, Element element, double value) {
-    if (isnan(value)) return built_in(p, "nan");
-    if (isinf(value))
-        return arena_format(p->arena, "%s%s", value < 0 ? "-" : "", built_in(p, "inf"));
+    if (isnan(value)) return names_get(&p->visible, "nan") ? "(0.0 / 0.0)" : "nan";
+    if (isinf(value) && names_get(&p->visible, "inf"))
+        return value < 0 ? "(-1.0 / 0.0)" : "(1.0 / 0.0)";
+    if (isinf(value)) return value < 0 ? "-inf" : "inf";
     char *digits = NULL;
     for (int precision = 6; precision <= 17; precision++) {
         digits = arena_format(p->arena, "%.*g", precision, value);

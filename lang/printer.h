@@ -51,6 +51,7 @@ struct Scope {
 typedef struct {
     NameMap by_name;
     Phrases texts;
+    const char *hidden; /* a library function that is needed, but hidden by an entry point */
 } Declarations;
 
 typedef struct {
@@ -94,8 +95,9 @@ Phrase *name_index(Printer *p, Node *index);
 void forget_indices(Printer *p);
 /* Whether an entry point has taken the name of this library function. */
 bool is_hidden(const Printer *p, const char *function);
-/* Reports that the program has taken a name that the source needs. */
-void report_hidden(Printer *p, const char *name);
+/* For one that has no other spelling. The entry point must then give up the name. */
+void need_function(Printer *p, const char *function);
+void cannot_print(Printer *p, const char *what);
 Phrase *quoted_phrase(Printer *p, const char *text);
 /* Adds `form`, of a name and then `rest`, unless it is there. The name is `stem` if that is free;
  * `= symbol` follows if it differs from a `symbol` that is not null. */

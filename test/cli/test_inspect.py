@@ -52,8 +52,11 @@ class Source(TlcTest):
         self.tlc("check", "again.tl")
 
     def test_a_hidden_name(self):
-        self.write("hides.tl", "fn exp(x: f32) -> f32 { return sigmoid(x) }\n")
-        self.refuses(1, "the language's own 'exp'", "hides.tl", "--emit", "tl")
+        self.write("hides.tl", "fn exp(inf: f32) { return (sigmoid(inf), isinf(inf)) }\n")
+        outcome = self.command(TLC, "hides.tl", "--emit", "tl", "-o", "again.tl")
+        self.assertIn("hides.tl:1:4: warning: 'exp' is printed as 'own_exp'", outcome.stderr)
+        for value in "inf=0.5", "inf=inf":
+            self.assertEqual(self.tlc("run", "again.tl", value), self.tlc("run", "hides.tl", value))
 
     def test_long_and_deep_expressions(self):
         steps = "y = sin(y) * 0.5 + x\n" * 300
