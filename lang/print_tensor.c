@@ -54,6 +54,12 @@ Phrase *slice_phrase(Printer *p, Node *start, Node *length, Node *size) {
 }
 
 Phrase *subscripted_phrase(Printer *p, Phrase *tensor, Phrases subscripts, Phrase shape) {
+    for (size_t i = 0; i < subscripts.count; i++) {
+        /* Alone, a parameter of this name would read as a new axis. */
+        Phrase *subscript = subscripts.items[i];
+        if (subscript->variable && !strcmp(subscript->form, "new"))
+            subscripts.items[i] = FORM(p, "$ + 0", subscript);
+    }
     while (subscripts.count && subscripts.items[subscripts.count - 1] == WORD(p, ":"))
         subscripts.count--;
     if (!subscripts.count) {
