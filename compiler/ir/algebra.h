@@ -36,6 +36,7 @@ bool index_follows_data(Context *cx, Node *index);
 /* Proofs, from the ranges of the variables. False means "not proved". */
 bool index_proves_le(Context *cx, Node *a, Node *b);
 bool index_proves_lt(Context *cx, Node *a, Node *b);
+bool index_is_within(Context *cx, Node *index, Node *size); /* 0 <= index < size */
 bool index_is_multiple(Context *cx, Node *index, int64_t factor);
 
 /* A bound on `index` that is free of `variables`, over all their values, or null. It is exact for

@@ -129,6 +129,10 @@ static bool proves_gap(Context *cx, Node *a, Node *b, int64_t gap) {
 bool index_proves_le(Context *cx, Node *a, Node *b) { return proves_gap(cx, a, b, 0); }
 bool index_proves_lt(Context *cx, Node *a, Node *b) { return proves_gap(cx, a, b, 1); }
 
+bool index_is_within(Context *cx, Node *index, Node *size) {
+    return index_proves_le(cx, ir_index(cx, 0), index) && index_proves_lt(cx, index, size);
+}
+
 static Node *bound(Prover *prover, Polynomial *p, bool upper) {
     Context *cx = prover->cx;
     if (!p || prover->steps_left-- <= 0) return NULL;

@@ -73,6 +73,14 @@ bool overwrites_input(Context *cx, const Node *statement, Node *reader) {
     return false;
 }
 
+bool is_made_of_sizes(Context *cx, Node *node) {
+    Nodes variables = ir_free_variables(cx, node);
+    for (size_t i = 0; i < variables.count; i++)
+        if (!is_size_variable(variables.items[i]) && !is_loop_variable(variables.items[i]))
+            return false;
+    return true;
+}
+
 bool has_spans(Context *cx, const Node *loop) {
     Nodes indices = ir_indices(cx, loop);
     for (size_t i = 0; i < indices.count; i++)

@@ -15,6 +15,9 @@ bool mentioned_from(Context *cx, const Node *block, size_t first, const Node *va
 Nodes defined_by(Context *cx, const Node *statement);
 /* Whether the statement could reuse the storage of a tensor that `reader` reads. */
 bool overwrites_input(Context *cx, const Node *statement, Node *reader);
+/* Of sizes and loop indices alone. The algebra trusts scalar parameters not to overflow, which a
+ * check on them must not. */
+bool is_made_of_sizes(Context *cx, Node *node);
 /* Whether a loop steps by more than 1. */
 bool has_spans(Context *cx, const Node *loop);
 /* Whether an index takes one value at most. */

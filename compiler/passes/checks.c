@@ -104,3 +104,25 @@ Node *split_off_checks(Context *cx, Node *loop, Nodes *before) {
                        ir_remake(cx, loop, operands.items, operands.count)));
     return ir_with_body(cx, loop, ir_block(cx, kept));
 }
+
+Node *skip_sound_checks(Context *cx, Node *loop) {
+    Nodes checks = ir_collect(cx, loop, OP_CHECK);
+    Nodes outside = ir_free_variables(cx, loop);
+    Node *holds = NULL;
+    for (size_t i = 0; i < checks.count; i++) {
+        Node *condition = checks.items[i]->args[0];
+        Nodes used = ir_free_variables(cx, condition);
+        for (size_t j = 0; j < used.count; j++)
+            if (is_tensor(used.items[j]) || !ir_mentions_any(cx, used.items[j], outside))
+                return loop;
+        holds = holds ? IR(cx, OP_AND, holds, condition) : condition;
+    }
+    if (!holds) return loop;
+    const Node *body = ir_last(loop);
+    const Node *inner = body->args[0];
+    if (body->count == 1 && inner->op == OP_IF && if_condition(inner) == holds &&
+        !if_side(inner, true)->count)
+        loop = ir_with_body(cx, loop, if_side(inner, false));
+    Node *nothing = ir_block(cx, (Nodes){0});
+    return IR(cx, OP_IF, holds, nothing, IR(cx, OP_BLOCK, loop));
+}

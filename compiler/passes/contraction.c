@@ -68,7 +68,13 @@ bool match_contraction(Context *cx, Node *reduction, Nodes indices, Contraction 
     Nodes depth = ir_indices(cx, reduction);
     for (size_t i = 0; i < depth.count; i++) {
         Node *end = range_end(depth.items[i]);
-        if (ir_mentions_any(cx, end, indices) || ir_mentions_any(cx, end, depth)) return false;
+        if (ir_mentions_any(cx, end, depth)) return false;
+        /* What the range depends on can only be a batch axis. */
+        Nodes free = {0};
+        for (size_t j = 0; j < indices.count; j++)
+            if (!ir_mentions(cx, end, indices.items[j])) nodes_push(cx, &free, indices.items[j]);
+        if (free.count < indices.count && free.count < 2) return false;
+        indices = free;
     }
     contraction->depth = depth;
     if (term->op != OP_MUL) return regroup(cx, term, indices, contraction);

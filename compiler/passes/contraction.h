@@ -13,7 +13,7 @@ typedef struct {
 } Contraction;
 
 /* Prefers the last of `indices` for the column, and the last of the rest for the row. Fails if the
- * sum is no product, or its range depends on `indices`. */
+ * sum is no product, or its range leaves no row and column that it does not depend on. */
 bool match_contraction(Context *cx, Node *reduction, Nodes indices, Contraction *contraction);
 
 #endif

@@ -30,7 +30,10 @@ static const char *skip_characters(const char *text, uint32_t count) {
 const char *describe_variable(Context *cx, const Node *variable, Loc loc) {
     const char *line = cx->remarks.wanted ? loc_line(&cx->arena, loc) : NULL;
     uint32_t length = loc.before + loc.length;
-    if (!line || assigns(line, variable->text) || loc.before >= loc.column || length < 2)
+    /* A loop stands for what it carries. */
+    const char *at = line ? skip_characters(line, loc.column - 1) : "";
+    if (!line || past_word(at, "for") || past_word(at, "parallel") ||
+        assigns(line, variable->text) || loc.before >= loc.column || length < 2)
         return arena_format(&cx->arena, "'%s'", variable->text);
     const char *first = skip_characters(line, loc.column - 1 - loc.before);
     const char *end = skip_characters(first, length < LONGEST_QUOTE ? length : LONGEST_QUOTE);

@@ -54,27 +54,36 @@ static bool covers_tensor(Context *cx, const Node *update, Nodes starts) {
     return placed.count == starts.count;
 }
 
-/* Whether a carried tensor is only updated, once in each iteration, and in the end everywhere. */
-static bool is_overwritten(Context *cx, const Node *loop, size_t carry) {
+/* Whether a carried tensor is only updated, once in each iteration of this loop and any inside it,
+ * and in the end everywhere. `starts` are the indices of the loops outside it. */
+static bool is_overwritten(Context *cx, const Node *loop, size_t carry, Nodes starts) {
     const Node *carried = loop->args[carry]->args[0];
     const Node *body = ir_last(loop);
-    const Node *next = ir_last(body)->args[carry];
-    const Node *update = NULL;
+    Node *next = ir_last(body)->args[carry];
+    Node *writer = NULL;
     for (size_t i = 0; i < body->count; i++) {
         Node *statement = body->args[i];
-        bool is_next = statement->op == OP_LET && statement->args[0] == next;
-        if (is_next)
-            update = statement->args[1];
+        if (ir_mentions_any(cx, next, defined_by(cx, statement)))
+            writer = statement;
         else if (statement->op == OP_STOP || ir_mentions(cx, statement, carried) ||
                  (i + 1 < body->count && ir_mentions(cx, statement, next)))
             return false;
     }
     for (size_t i = 0; i < ir_last(body)->count; i++)
         if (i != carry && ir_mentions(cx, ir_last(body)->args[i], next)) return false;
-    return update && update->op == OP_UPDATE && update->args[0] == carried &&
-           !ir_mentions(cx, update->args[1], carried) &&
-           !ir_mentions(cx, update->args[2], carried) &&
-           covers_tensor(cx, update, ir_indices(cx, loop));
+    if (!writer || next->op != OP_VAR) return false;
+    Nodes all = ir_indices(cx, loop);
+    nodes_append(cx, &all, starts.items, starts.count);
+    const Node *parts = writer->op == OP_LET ? writer->args[1] : writer;
+    size_t uses = 0;
+    for (size_t i = 0; i < parts->count; i++) uses += ir_mentions(cx, parts->args[i], carried);
+    if (uses != 1) return false;
+    if (parts->op == OP_UPDATE) return parts->args[0] == carried && covers_tensor(cx, parts, all);
+    if (parts->op != OP_FOR && parts->op != OP_PARALLEL) return false;
+    for (size_t i = 0; parts->args[i]->op == OP_CARRY; i++)
+        if (parts->args[i]->args[0] == next)
+            return parts->args[i]->args[1] == carried && is_overwritten(cx, parts, i, all);
+    return false;
 }
 
 static void add_loop(Context *cx, Node *loop, Nodes *statements) {
@@ -82,6 +91,10 @@ static void add_loop(Context *cx, Node *loop, Nodes *statements) {
     bool has_order = ir_contains(cx, loop, OP_STOP) || ir_contains(cx, loop, OP_CALL_HOST);
     if (!has_order && (!carries || loop->op == OP_PARALLEL))
         loop = hoist_checks(cx, loop, statements);
+    if (!has_order && !carries) {
+        nodes_push(cx, statements, skip_sound_checks(cx, loop));
+        return;
+    }
     /* `tile` may choose the steps of a loop that is one formula. */
     Nodes checks = {0};
     Node *unchecked = carries == 1 ? split_off_checks(cx, loop, &checks) : loop;
@@ -93,7 +106,7 @@ static void add_loop(Context *cx, Node *loop, Nodes *statements) {
     nodes_append(cx, &operands, loop->args, loop->count);
     for (size_t i = 0; i < carries; i++) {
         Node *carried = loop->args[i]->args[0];
-        if (!is_tensor(carried) || !is_overwritten(cx, loop, i)) continue;
+        if (!is_tensor(carried) || !is_overwritten(cx, loop, i, (Nodes){0})) continue;
         Node *empty = ir_let(cx, statements, carried->text, IR(cx, OP_EMPTY, carried->type));
         operands.items[i] = IR(cx, OP_CARRY, carried, empty);
     }

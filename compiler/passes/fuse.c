@@ -29,13 +29,14 @@ typedef struct {
     bool repeated;          /* some site reads an element more than once */
     bool repeated_unpacked; /* and is no operand of a contraction, which is evaluated per block */
     bool in_steps;          /* some site is in a loop that is not a parallel one over tiles */
+    bool overlaps;          /* some subscript adds up several indices, as a convolution's do */
     bool in_deep_expression;
 } Uses;
 
 typedef struct {
     Uses *uses;
     Nodes loops, indices; /* around this point: of statements, and of maps and reductions */
-    bool in_reduction, in_contraction, in_steps;
+    bool in_reduction, in_contraction, in_matrix_product, in_steps;
     Node *root;
 } Site;
 
@@ -58,6 +59,20 @@ static bool is_one_to_one(Context *cx, Node *at, const Site *site) {
         if (!placed) return false;
     }
     return true;
+}
+
+static bool adds_indices(Context *cx, Node *at, Nodes indices) {
+    for (size_t axis = 1; axis < at->count; axis++) {
+        size_t count = 0;
+        for (size_t i = 0; i < indices.count; i++) {
+            const Node *stride = index_stride(cx, at->args[axis], indices.items[i]);
+            count += stride &&
+                     (is_integer_constant(stride, 1) || is_integer_constant(stride, -1)) &&
+                     !is_single_trip(cx, indices.items[i]);
+        }
+        if (count > 1) return true;
+    }
+    return false;
 }
 
 static Nodes joined(Context *cx, Nodes a, Nodes b) {
@@ -83,6 +98,7 @@ static void find_uses_inside(const Site *outer, Node *binder) {
         inner.in_reduction = true;
         inner.in_contraction =
             !outer->in_reduction && match_contraction(cx, binder, outer->indices, &contraction);
+        inner.in_matrix_product = inner.in_contraction && contraction.row && contraction.column;
     }
     ir_walk(cx, binder, find_uses, &inner);
 }
@@ -101,6 +117,7 @@ static bool find_uses(void *state, Node *node) {
         uses->sites++;
         uses->in_reduction |= site->in_reduction;
         uses->in_steps |= site->in_steps;
+        uses->overlaps |= site->in_matrix_product && adds_indices(uses->cx, node, site->indices);
         uses->repeated |= repeated;
         uses->repeated_unpacked |= repeated && !site->in_contraction;
         uses->in_deep_expression |= site->root && site->root->depth > DEEPEST_FUSION;
@@ -143,6 +160,9 @@ static const char *reason_to_store(Context *cx, Node *map, bool is_epilogue, con
         return uses->in_reduction || uses->in_steps ? "it is read a little at a time" : NULL;
     }
     int64_t cost = cost_per_element(cx, map);
+    bool is_costly = cost > CHEAP_TO_DUPLICATE;
+    if (uses->repeated && uses->in_steps && is_costly) return "a loop would compute it each time";
+    if (uses->overlaps && (is_costly || ir_contains(cx, element, OP_BRANCH))) return repeated;
     /* A gather may read one tensor twice, and a chain of those doubles at each step. */
     if (cost == 0)
         return uses->sites <= MOST_DUPLICATES || accesses_of(cx, element, NULL).count <= 1 ? NULL
@@ -207,7 +227,8 @@ static bool fuse_into(Context *cx, Node *let, bool is_epilogue, Node **later, si
     if (!uses.sites) return uses.escapes;
     const char *reason = reason_to_store(cx, value, is_epilogue, &uses);
     if (reason) {
-        EXPLAIN(cx, let->loc, "keep", "did not inline %s: %s", describe_let(cx, let), reason);
+        EXPLAIN(cx, let->loc, "keep", "computed %s once, not in each reader: %s",
+                describe_let(cx, let), reason);
         return true;
     }
     explain_inlining(cx, let, &uses);

@@ -78,26 +78,12 @@ static Node *tile_of_stage(Loop *loop, const Stage *stage, bool is_local) {
     return ir_map(cx, within.items, within.count, element);
 }
 
-/* Whether a stage reads, of the tensor that another updates, only the tile that it will replace. */
-static bool reads_own_tile(Context *cx, const Group *group, const Stage *reader,
-                           const Stage *updater) {
-    const Node *update = updater->let->args[1];
-    for (size_t axis = 0; axis < group->rank; axis++) {
-        size_t own = updater->axis[axis];
-        Node *position = index_add(cx, update->args[1]->args[own], stage_index(reader, axis));
-        if (!stage_reads_only_at(cx, reader, update->args[0], own, position)) return false;
-    }
-    return true;
-}
-
 /* Reading what is still to be updated from the carried tensor lets the update be in place. */
 static Node *read_carried(Loop *loop, size_t reader, Node *map, Node *const *carried) {
     const Stage *stages = loop->group->stages.items;
     for (size_t i = reader; i < loop->group->stages.count; i++) {
         const Node *value = stages[i].let->args[1];
-        if (value->op == OP_UPDATE && !loop->is_local[i] &&
-            reads_own_tile(loop->cx, loop->group, &stages[reader], &stages[i]))
-            map = ir_replace(loop->cx, map, value->args[0], carried[i]);
+        if (value->op == OP_UPDATE) map = ir_replace(loop->cx, map, value->args[0], carried[i]);
     }
     return map;
 }

@@ -278,6 +278,40 @@ static bool suits_round(const Search *s, const Group *early, const Group *late, 
     return false;
 }
 
+/* Whether a stage reads, of the tensor that another updates, only the tile that it will replace. */
+static bool reads_own_tile(Context *cx, const Group *group, const Stage *reader,
+                           const Stage *updater) {
+    const Node *update = updater->let->args[1];
+    for (size_t axis = 0; axis < group->rank; axis++) {
+        size_t own = updater->axis[axis];
+        Node *position = index_add(cx, update->args[1]->args[own], stage_index(reader, axis));
+        if (!stage_reads_only_at(cx, reader, update->args[0], own, position)) return false;
+    }
+    return true;
+}
+
+static bool can_be_in_place(Context *cx, const Group *group, size_t updater) {
+    const Stage *stages = group->stages.items;
+    const Node *base = stages[updater].let->args[1]->args[0];
+    for (size_t i = 0; i < group->stages.count; i++)
+        if (i > updater ? ir_mentions(cx, stages[i].let, base)
+                        : !reads_own_tile(cx, group, &stages[i], &stages[updater]))
+            return false;
+    return true;
+}
+
+/* An update is in place only if no stage needs an element that it has replaced. One that replaces
+ * everything may be a map instead. Gives whether each is now one or the other. */
+static bool settle_updates(Context *cx, Group *group) {
+    for (size_t i = 0; i < group->stages.count; i++) {
+        Stage *stage = &group->stages.items[i];
+        if (stage->let->args[1]->op != OP_UPDATE || can_be_in_place(cx, group, i)) continue;
+        if (stage_map(stage)->type != stage_tensor(stage)->type) return false;
+        stage->let = ir_with_body(cx, stage->let, stage_map(stage));
+    }
+    return true;
+}
+
 /* An axis that is lost is no longer shared among the workers. A group may lose one only to line up
  * with a narrower one or to save a tensor, and never once it reduces rows. */
 static bool is_gain(const Search *s, size_t early, size_t late, const Group *both) {
@@ -330,7 +364,8 @@ static size_t merge_back(Search *s, size_t late) {
         bool is_used = uses(cx, b, a);
         if (!suits_round(s, a, b, is_used)) continue;
         Group both = is_used ? joined(cx, a, b, NULL) : joined_as_siblings(cx, a, b);
-        size_t position = is_gain(s, early, late, &both) ? reorder(s, early, late, both) : SIZE_MAX;
+        if (!is_gain(s, early, late, &both) || !settle_updates(cx, &both)) continue;
+        size_t position = reorder(s, early, late, both);
         if (position != SIZE_MAX) return position;
     }
     return SIZE_MAX;

@@ -10,6 +10,7 @@
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/speculate.h"
 
 typedef struct {
     Context *cx;
@@ -96,9 +97,7 @@ static bool is_safe_to_move(Context *cx, Node *reduction) {
     for (size_t i = 0; i < accesses.count; i++) {
         const Node *at = accesses.items[i];
         for (size_t axis = 0; axis + 1 < at->count; axis++)
-            if (!index_proves_le(cx, ir_index(cx, 0), at->args[axis + 1]) ||
-                !index_proves_lt(cx, at->args[axis + 1], size_of(at->args[0], axis)))
-                return false;
+            if (!index_is_within(cx, at->args[axis + 1], size_of(at->args[0], axis))) return false;
     }
     return true;
 }
@@ -156,6 +155,7 @@ static Node *as_map(Normalizer *n, Node *value) {
         element = broadcast_element(n, value->args[1], indices);
     else
         element = as_scalar(n, value, indices);
+    element = speculate_reductions(n->cx, element);
     return ir_map(n->cx, indices.items, indices.count, lift_reductions(n, element, indices, false));
 }
 

@@ -52,15 +52,6 @@ static Node *propagate(Rewriter *r, Node *node) {
 
 static Node *truth(Context *cx, bool value) { return ir_number(cx, TYPE_BOOL, value); }
 
-/* The algebra trusts scalar parameters not to overflow, which a check on them must not. */
-static bool is_made_of_sizes(Context *cx, Node *node) {
-    Nodes variables = ir_free_variables(cx, node);
-    for (size_t i = 0; i < variables.count; i++)
-        if (!is_size_variable(variables.items[i]) && !is_loop_variable(variables.items[i]))
-            return false;
-    return true;
-}
-
 static Node *decide_comparison(Context *cx, Node *node) {
     bool flipped = node->op == OP_GT || node->op == OP_GE;
     Node *a = node->args[flipped];

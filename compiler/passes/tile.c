@@ -39,17 +39,24 @@ static bool take_hint(Tiler *t, size_t rank, Node **steps) {
     return true;
 }
 
-static void explain_steps(Context *cx, const Node *result, Node *const *steps, size_t rank) {
+static void explain_steps(Context *cx, const Node *result, Node *map, Node *const *steps) {
     const char *name = describe_variable(cx, result, cx->here);
     Text sizes = {.arena = &cx->arena};
-    for (size_t axis = 0; axis < rank; axis++) {
-        if (steps[axis]->op != OP_CONSTANT) {
-            EXPLAIN(cx, cx->here, "tile", "tiled %s in sizes that each call chooses", name);
-            return;
-        }
-        text_format(&sizes, "%s%" PRId64, axis ? " x " : "", steps[axis]->value.i);
+    bool is_one_tile = true;
+    bool is_fixed = true;
+    for (size_t axis = 0; axis < rank_of(map); axis++) {
+        is_one_tile &= index_proves_le(cx, size_of(map, axis), steps[axis]);
+        Node *step = size_of(map, axis)->op == OP_CONSTANT
+                         ? index_min(cx, steps[axis], size_of(map, axis))
+                         : steps[axis];
+        is_fixed &= step->op == OP_CONSTANT;
+        text_format(&sizes, "%s%" PRId64, axis ? " x " : "", step->value.i);
     }
-    EXPLAIN(cx, cx->here, "tile", "tiled %s by %s", name, text_string(&sizes));
+    if (is_one_tile) return;
+    if (is_fixed)
+        EXPLAIN(cx, cx->here, "tile", "tiled %s by %s", name, text_string(&sizes));
+    else
+        EXPLAIN(cx, cx->here, "tile", "tiled %s in sizes that each call chooses", name);
 }
 
 /* Defines `result` as `base` with the map at `origin`. The map reads `base` only in place. */
@@ -58,7 +65,7 @@ static void add_tile_loop(Tiler *t, Node *result, Node *base, Node *origin, Node
     size_t rank = rank_of(map);
     Node *steps[TL_MAX_RANK];
     if (!take_hint(t, rank, steps)) t->tiling->choose_steps(cx, t->machine, map, steps, out);
-    explain_steps(cx, result, steps, rank);
+    if (cx->remarks.wanted) explain_steps(cx, result, map, steps);
     Nodes loop = {0};
     nodes_push(cx, &loop, IR(cx, OP_CARRY, result, base));
     Node *corner[TL_MAX_RANK];
