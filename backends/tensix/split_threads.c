@@ -57,6 +57,7 @@ static Nodes split_launch(Context *cx, Node *launch, const TensixMachine *machin
     } threads[] = {{READER, "reader"}, {COMPUTE, "compute"}, {WRITER, "writer"}};
     (void)machine;
     Node *block = launch->args[0];
+    if (ir_contains(cx, block, OP_THREAD)) return operands_of(cx, block);
     Splitter splitter = {.cx = cx};
     ir_walk(cx, block, note_owner, &splitter);
     Nodes statements = {0};

@@ -7,6 +7,7 @@
  */
 #include "backends/tensix/stage.h"
 
+#include "backends/tensix/lower.h"
 #include "backends/tensix/range.h"
 #include "backends/tensix/stores.h"
 
@@ -231,6 +232,12 @@ Node *tensix_stage(Context *cx, Node *function, const void *machine) {
     NodeMap read_later = {0};
     for (size_t i = body.count; i--;) {
         Node *launch = body.items[i];
+        if (launch->op == OP_KERNEL_CALL) {
+            body.items[i] = lower_kernel(cx, machine, launch);
+            if (!body.items[i]) return NULL;
+            Nodes used = ir_free_variables(cx, launch);
+            for (size_t k = 0; k < used.count; k++) map_add(cx, &read_later, used.items[k], 1);
+        }
         if (launch->op != OP_LAUNCH) continue;
         cx->here = launch->loc;
         Node *write = write_of(launch);

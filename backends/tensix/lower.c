@@ -1,0 +1,65 @@
+/* lower.c: a kernel becomes a launch, and its queues become buffers of tiles.
+ *   before: (kernel "f" (over x 0 8) (over y 0 8) (block (let b (queue (tensor bf16 64 40) 2)) ...
+ *   after:  (launch 64 (block (let b (buffer 2 (tensor bf16 32 128))) ... */
+#include "backends/tensix/lower.h"
+
+#include <inttypes.h>
+
+enum { MOST_TILES = 2047 }; /* above what any L1 holds of bf16, and within a block's type */
+
+int64_t tiles_of_shape(const Node *tensor) {
+    int64_t tiles = 1;
+    for (size_t axis = 0, rank = rank_of(tensor); axis < rank; axis++) {
+        int64_t size = size_of(tensor, axis)->value.i;
+        if (size > INT32_MAX || tiles > INT32_MAX) return INT32_MAX;
+        tiles *= axis + 2 >= rank ? tiles_along(size) : size;
+    }
+    return tiles;
+}
+
+void declare_queue(KernelLowering *lowering, Node *queue, int64_t depth) {
+    Context *cx = lowering->cx;
+    int64_t tiles = tiles_of_shape(queue);
+    if (tiles > MOST_TILES || depth > MOST_TILES) {
+        diag_error(&cx->diagnostics, cx->here,
+                   "'%s' needs %.0f bytes of L1, but a %s core has %" PRId64, queue->text,
+                   (double)tiles * (double)depth * (double)tile_bytes(element_of(queue)),
+                   lowering->machine->chip->name, lowering->machine->chip->l1_bytes);
+        return;
+    }
+    Node *buffer = IR_INTEGER(cx, OP_BUFFER, depth, block_type(cx, element_of(queue), tiles));
+    map_put(cx, &lowering->queues, queue, ir_let(cx, &lowering->buffers, queue->text, buffer));
+}
+
+/* The writer has nothing else to do at the start, so it makes the constants. */
+static Node *writer_with_constants(KernelLowering *lowering) {
+    Context *cx = lowering->cx;
+    Node *writer = kernel_thread(lowering->kernel, THREAD_WRITER);
+    if (lowering->constants.count == 0) return writer;
+    Nodes statements = lowering->constants;
+    if (writer) nodes_append(cx, &statements, writer->args[0]->args, writer->args[0]->count);
+    cx->here = writer ? writer->loc : lowering->kernel->loc;
+    return IR_TEXT(cx, OP_THREAD, thread_name(THREAD_WRITER), ir_block(cx, statements));
+}
+
+Node *lower_kernel(Context *cx, const TensixMachine *machine, Node *kernel) {
+    KernelLowering lowering = {.cx = cx, .machine = machine, .kernel = kernel};
+    const Node *block = ir_last(kernel);
+    for (size_t i = 0; i < block->count && !has_failed(cx); i++) {
+        const Node *queue = let_of(block->args[i], OP_QUEUE);
+        cx->here = block->args[i]->loc;
+        if (queue) declare_queue(&lowering, block->args[i]->args[0], queue->args[1]->value.i);
+    }
+    Node *compute = kernel_thread(kernel, THREAD_COMPUTE);
+    if (compute && !has_failed(cx)) compute = lower_compute(&lowering, compute);
+
+    Node *kinds[] = {kernel_thread(kernel, THREAD_READER), compute,
+                     writer_with_constants(&lowering)};
+    Nodes threads = {0};
+    for (ThreadKind kind = 0; kind < THREAD_KINDS && !has_failed(cx); kind++)
+        if (kinds[kind])
+            nodes_push(cx, &threads,
+                       kind == THREAD_COMPUTE ? compute : lower_mover(&lowering, kinds[kind]));
+    cx->here = kernel->loc;
+    return has_failed(cx) ? NULL : frame_launch(&lowering, threads);
+}

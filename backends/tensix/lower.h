@@ -1,0 +1,32 @@
+/* lower.h: what the files that lower a `kernel` to a `launch` share. */
+#ifndef TLC_TENSIX_LOWER_H
+#define TLC_TENSIX_LOWER_H
+
+#include "backends/tensix/passes.h"
+#include "compiler/ir/kernel.h"
+
+typedef struct {
+    Context *cx;
+    const TensixMachine *machine;
+    Node *kernel;
+    Nodes buffers;   /* their lets */
+    NodeMap queues;  /* to the variable of each one's buffer */
+    Nodes constants; /* kernel IR that fills compute's constant tiles, for a mover to run first */
+} KernelLowering;
+
+/* The launch, or null after an error. The kernel carries nothing: its tensors are memory. */
+Node *lower_kernel(Context *cx, const TensixMachine *machine, Node *kernel);
+
+/* A block is its tiles in row-major order, leading axes first. A vector is row 0. */
+int64_t tiles_of_shape(const Node *tensor);
+/* Gives a queue's variable its buffer. */
+void declare_queue(KernelLowering *lowering, Node *queue, int64_t depth);
+
+/* The compute thread as operations on tiles. It adds buffers, queues and constants. */
+Node *lower_compute(KernelLowering *lowering, Node *thread);
+/* The reader or the writer, likewise. */
+Node *lower_mover(KernelLowering *lowering, Node *thread);
+/* The launch of these lowered threads, with all that stands before them in the kernel. */
+Node *frame_launch(KernelLowering *lowering, Nodes threads);
+
+#endif
