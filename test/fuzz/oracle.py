@@ -174,7 +174,9 @@ class Oracle(Expressions):
         if indices:
             self.store(place.parts[0], self.scatter(tree, list(indices.values())))
         elif tree.text:
-            self.store(place, updated(tree.text, self.value(place), self.value(right)))
+            old = self.value(place)
+            change = as_change(tree.text, old, self.value(right))
+            self.store(place, bounds.binary(tree.text, old, change))
         else:
             self.store(place, self.evaluate(right))
 
@@ -195,18 +197,18 @@ class Oracle(Expressions):
         if not values.low.size:
             return base
         if tree.text:
+            values = as_change(tree.text, base, values)
             targets = np.ravel_multi_index(key, base.shape)
             if len(np.unique(targets)) < len(targets):
                 values = gathered_sums(targets, values, tree.text)
-            values = updated(tree.text, base.moved(lambda part: part[key]), values)
+            values = bounds.binary(tree.text, base.moved(lambda part: part[key]), values)
         return replaced(base, key, values)
 
 
-def updated(operator: str, old: Value, change: Value) -> Value:
+def as_change(operator: str, old: Value, change: Value) -> Value:
     """A sum into f32 may be reordered in f32, though its terms are wider."""
-    if operator in ("+", "-") and (old.kind, change.kind) == ("f32", "f64"):
-        change = cast(change, "f32")
-    return bounds.binary(operator, old, change)
+    is_wider = operator in ("+", "-") and (old.kind, change.kind) == ("f32", "f64")
+    return cast(change, "f32") if is_wider else change
 
 
 def gathered_sums(targets: Any, values: Value, operator: str) -> Value:
