@@ -11,6 +11,7 @@ from pathlib import Path
 
 from case import ENTRY, Case
 from elements import encode
+from functions import OUT_OF_RANGE
 from judge import Fault, Record, judge, read_record
 
 TOOL_SECONDS = 600
@@ -126,7 +127,8 @@ def run_batch(
             record = job.record()
             targets = [] if job.case.settings.interpret_only else tools.listed("target")
             fault = judge(job.case, record, targets)
-            if job in reprinted and not fault:
+            # As tlc(1) says, a reprint may leave out the check of a read whose value is not used.
+            if job in reprinted and not fault and OUT_OF_RANGE not in job.case.expected:
                 fault = judge(job.case, reprinted[job].record(), targets)
                 fault = fault and replace(fault, stage=f"--emit tl, then {fault.stage}")
             verdicts.append((fault, record.reached))

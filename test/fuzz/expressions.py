@@ -13,7 +13,17 @@ import bounds
 import numpy as np
 from bounds import Value, cast, exact, select
 from elements import ELEMENTS, Array, computed
-from functions import RunError, UndecidedError, fold, identity, join, matmul, typed, whole
+from functions import (
+    OUT_OF_RANGE,
+    RunError,
+    UndecidedError,
+    fold,
+    identity,
+    join,
+    matmul,
+    typed,
+    whole,
+)
 from syntax import NOTHING, Tree
 
 CONSTANTS: dict[str, Any] = {
@@ -119,7 +129,7 @@ class Expressions:
             raise UndecidedError
         outside = (index.low < 0) | (index.low >= size)
         if (outside & self.active).any():
-            raise RunError("out of range")
+            raise RunError(OUT_OF_RANGE)
         return np.where(outside, 0, index.low).astype("i8")
 
     def axis_key(self, tree: Tree, size: int) -> Any:
@@ -134,7 +144,7 @@ class Expressions:
                 return self.positions(index, size)[()]
             first, end, step = index.start, index.stop, 1
         if not 0 <= first <= end <= size:
-            raise RunError("out of range")
+            raise RunError(OUT_OF_RANGE)
         return slice(first, end, step)
 
     def key(self, tree: Tree, base: Value) -> Any:

@@ -10,6 +10,7 @@ import numpy as np
 from bounds import Value, between, cast, exact, roundoff
 from elements import LITERALS, Array, computed, holder, is_float, mixed
 
+OUT_OF_RANGE = "out of range"
 EXTRA_TERMS = 4  # a sum may start from zero, be scaled, and be joined from parts
 
 

@@ -18,7 +18,7 @@ import reach
 from batch import Tools, run_batch
 from builder import Draft, tight_elements
 from case import Case
-from generate import BATCH, Recipe, generate
+from generate import BATCH, STEPS, Recipe, generate
 from judge import Fault
 from seeded import catches_seeded_faults
 from shrink import shrink
@@ -120,6 +120,15 @@ def main() -> None:
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--shrink", type=int, default=5, metavar="N", help="the first N failures")
     parser.add_argument("--steps", type=int, default=0, help="in each program; by default 1 to 3")
+    steps = [step.__name__ for step in STEPS]
+    parser.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        choices=steps,
+        metavar="STEP",
+        help="take this kind of step alone; may be repeated",
+    )
     parser.add_argument("--interpret-only", action="store_true", help="the passes alone: quicker")
     parser.add_argument("--reach-all", action="store_true", help="fail if anything is not reached")
     parser.add_argument("--tensix", action="store_true", help="what Tensix supports, run there")
@@ -128,7 +137,13 @@ def main() -> None:
     options = parser.parse_args()
     np.seterr(all="ignore")
     tools = Tools(options.build)
-    recipe = Recipe(tools.listed("optional"), options.steps, options.tensix, options.interpret_only)
+    recipe = Recipe(
+        tools.listed("optional"),
+        options.only,
+        options.steps,
+        options.tensix,
+        options.interpret_only,
+    )
     if options.show:
         for seed in range(options.first, options.first + options.count):
             print(generate(seed, recipe).text())

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+import chain_steps as chains
 import fusion_steps as fusion
 import index_steps as indices
 import loop_steps as loops
@@ -48,7 +49,10 @@ STEPS: dict[Step, float] = {
     **dict.fromkeys((fusion.large_matmul, fusion.siblings, fusion.two_layers), 1.5),
     **dict.fromkeys((fusion.normalise, fusion.statistics), 2.5),
     **dict.fromkeys((indices.remap, indices.masked, indices.element_loop), 3),
-    fusion.attention: 7,
+    fusion.attention: 5,
+    chains.near_attention: 4,
+    chains.near_layers: 2,
+    **dict.fromkeys((loops.call_per_element, loops.compact), 1),
     fusion.many_rows: 1.5,
     fusion.long_reduction: 1,
     tensors.fill_in_parts: 1,
@@ -62,6 +66,7 @@ STEPS: dict[Step, float] = {
 @dataclass(frozen=True)
 class Recipe:
     optional: Sequence[str]  # the passes that may be skipped
+    only: Sequence[str]  # the names of the steps to take; empty for all
     steps: int
     tensix: bool
     interpret_only: bool
@@ -85,11 +90,12 @@ def choose_settings(seed: int, chance: random.Random, recipe: Recipe) -> Setting
     )
 
 
-def choose_step(b: Builder) -> Step:
+def choose_step(b: Builder, only: Sequence[str]) -> Step:
     if not b.is_portable and b.chance(0.15):
         nest = b.pick((nesting.in_control_flow, nesting.over_batch))
-        return partial(nest, step=choose_step(b))
+        return partial(nest, step=choose_step(b, only))
     steps = PORTABLE_STEPS if b.is_portable else STEPS
+    steps = {step: weight for step, weight in steps.items() if step.__name__ in only} or steps
     return b.random.choices(list(steps), list(steps.values()))[0]
 
 
@@ -142,7 +148,7 @@ def generate(seed: int, recipe: Recipe) -> Draft:
     b.work_left = LARGE_WORK if tensix or b.chance(0.25) else USUAL_WORK
     wanted: float = recipe.steps or b.pick((2, 3, 4, 6) if tensix else (1, 1, 1, 2, 2, 3))
     while not b.draft.statements or (wanted > 0 and b.work_left > USUAL_WORK // 10):
-        step = choose_step(b)
+        step = choose_step(b, recipe.only)
         # A step that is tried again is not crowded out by those that seldom fail.
         wanted -= 1 if any(b.attempt(step) for _ in range(3)) else 0.5
     b.draft.results = choose_results(b)

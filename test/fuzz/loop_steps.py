@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from builder import Builder, Variable
 from elements import INTEGERS
-from formulas import ACTIVATIONS, broadcasting, condition, formula
+from formulas import ACTIVATIONS, at, broadcasting, condition, formula, indices_of, subscripting
 
 # With wider terms, what an f32 accumulator loses would depend on the span that tlc chooses.
 SINGLES = ("f32", "f32", "bf16", "f16")
@@ -142,6 +142,33 @@ def call_c(b: Builder) -> None:
     ]
     y = b.variable(x.shape, f"{x} * {whole}({x.shape[0]} - 5)")
     b.emit(f"for i in 0..{x.shape[0]} {{ {y}[i] = {real}({y}[i], {b.operand(())}) }}")
+
+
+def call_per_element(b: Builder) -> None:
+    x, name = b.latest(), b.name("helper")
+    step = formula(b, "w", lambda: b.pick(("u", "v")), 1)
+    bodies = (
+        f"var w = u * 1.0; for r in 0..2 {{ w = {step} }}; return w",
+        f"const w = u - v; const z = {step}; return z * z",
+    )
+    b.draft.helpers.append(f"fn {name}(u, v) {{ {b.pick(bodies)} }}")
+    sizes = indices_of(x)
+    b.indexed(x.shape, ", ".join(sizes), f"{name}({at(x, sizes)}, {subscripting(b, sizes)()})")
+
+
+def compact(b: Builder) -> None:
+    """A tensor whose size depends on data."""
+    x, part = b.latest(), b.name("t")
+    count = f"sum({b.operand(x.shape[:1])} > 0)"
+    forms = (
+        f"{x}[0:{count}]",
+        f"{x}[{count}:]",
+        f"if {decision(b, x)} {{ {x}[0:{count}] * 2 }} else {{ {x} * 1 }}",
+        f"concat({x}[{count}:], {x})",
+    )
+    b.emit(f"const {part} = {b.pick(forms)}")
+    total = b.pick((f"sum({part}, axis=0)", f"sum(softmax({part}) * {part}, axis=0)"))
+    b.define(x.shape[1:], f"{total} + {b.pick((f'len({part})', f'dim({part}, 0)'))}")
 
 
 def structure(b: Builder) -> None:
