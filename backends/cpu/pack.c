@@ -14,6 +14,8 @@
 /* Rows of a matrix that one pass over a vector of totals adds in: few enough for the hardware to
  * prefetch them all. */
 enum { ROWS_PER_PASS = 8 };
+/* Rows of a result that are sooner done one by one than the matrix is packed. */
+enum { FEW_ROWS = 2 };
 
 typedef struct {
     Context *cx;
@@ -156,18 +158,17 @@ static Node *whole_length(Context *cx, Node *index) {
 static void pack_for_any_rows(Packer *p, Region region, Node *row, Node *column, Nodes *out) {
     Context *cx = p->cx;
     Node *rows = whole_length(cx, row);
-    Node *one = ir_index(cx, 1);
-    if (!rows || index_proves_lt(cx, one, rows)) {
-        pack_products(cx, p->machine, region, row, column, out);
-        return;
-    }
-    Nodes single = {0};
+    Node *has_many = rows ? is_less(cx, ir_index(cx, FEW_ROWS), rows) : ir_number(cx, TYPE_BOOL, 1);
     Nodes many = {0};
-    pack_region(p, region_narrow(cx, region, row, ir_index(cx, 0), one), &single);
-    pack_products(cx, p->machine, region, row, column, &many);
-    Node *is_single = IR(cx, OP_EQ, rows, one);
-    Node *single_block = ir_block(cx, single);
-    nodes_push(cx, out, IR(cx, OP_IF, is_single, single_block, ir_block(cx, many)));
+    Nodes few = {0};
+    if (!is_integer_constant(has_many, 0))
+        pack_products(cx, p->machine, region, row, column, &many);
+    if (!is_integer_constant(has_many, 1)) peel_outer_index(p, region, NULL, column, &few);
+    Node *sides[2] = {ir_block(cx, few)};
+    sides[1] = ir_block(cx, many);
+    nodes_push(cx, out,
+               has_many->op == OP_CONSTANT ? sides[has_many->value.i != 0]
+                                           : IR(cx, OP_IF, has_many, sides[1], sides[0]));
 }
 
 static void pack_region(Packer *p, Region region, Nodes *out) {
