@@ -58,7 +58,8 @@ static bool execute_c(Driver *d, Node *module, Call *call) {
 }
 
 bool simulate(Driver *d, Call *call) {
-    tl_tensix_options options = {installed_path(d, "share/tl/tensix"), tool_name("CXX", "c++")};
+    tl_tensix_options options = {.include_folder = installed_path(d, "share/tl/tensix"),
+                                 .compiler = tool_name("CXX", "c++")};
     void **arguments = options.include_folder ? pack_arguments(d, call) : NULL;
     return arguments &&
            runtime_ok(d, tl_tensix_run(call->emitted, &options, arguments, &call->stats));

@@ -13,6 +13,8 @@ typedef struct tl_tensix_program tl_tensix_program;
 typedef struct {
     const char *include_folder; /* the simulator's headers: PREFIX/share/tl/tensix */
     const char *compiler;       /* a C++17 compiler */
+    uint64_t seed;              /* shuffles the threads; 0 keeps their fixed order */
+    bool quiet;                 /* drops what kernels print */
 } tl_tensix_options;
 
 typedef struct {

@@ -58,8 +58,9 @@ static void add_list(Command *command, const char *macro, const uint32_t *number
     add(command, "-D%s=%s", macro, list);
 }
 
-static const char **command_for(Call *call, const tl_tensix_options *options, const char *folder,
-                                const Launch *launch, const Kernel *kernel) {
+static const char **command_for(Call *call, const char *folder, const Launch *launch,
+                                const Kernel *kernel) {
+    const tl_tensix_options *options = call->options;
     size_t capacity = COMMON_FLAGS + MAX_OTHER_WORDS + kernel->define_count;
     Command command = {.pool = &call->pool};
     command.words = (const char **)sim_pool_alloc(&call->pool, capacity, sizeof *command.words);
@@ -73,11 +74,11 @@ static const char **command_for(Call *call, const tl_tensix_options *options, co
     add(&command, "-include");
     add(&command, "%s/tl/kernel.h", options->include_folder);
     add(&command, "-DTL_METALIUM=%d", release->number);
-    if (kernel->kind != KERNEL_COMPUTE)
-        add(&command, "-DTL_NOC_INDEX=%d", kernel->kind == KERNEL_WRITER);
+    if (kernel->kind != KERNEL_COMPUTE) add(&command, "-DTL_NOC_INDEX=%u", kernel->noc);
 
     uint32_t formats[MAX_BUFFERS];
-    for (size_t i = 0; i < MAX_BUFFERS; i++) formats[i] = launch->buffers[i].format;
+    for (size_t i = 0; i < MAX_BUFFERS; i++)
+        formats[i] = launch->buffers[i].name ? launch->buffers[i].format->code : 0;
     add_list(&command, "TL_BUFFER_FORMATS", formats, MAX_BUFFERS);
     add_list(&command, "TL_COMPILE_ARGS", kernel->compile_args, kernel->compile_arg_count);
     for (size_t i = 0; i < kernel->define_count; i++) add(&command, "%s", kernel->defines[i]);
@@ -87,7 +88,8 @@ static const char **command_for(Call *call, const tl_tensix_options *options, co
     return command.failed ? NULL : command.words;
 }
 
-int sim_compile(Call *call, const tl_tensix_options *options, const char *folder) {
+int sim_compile(Call *call, const char *folder) {
+    const tl_tensix_options *options = call->options;
     const Program *program = call->program;
     if (access(options->include_folder, X_OK) != 0)
         return tl_fail(TL_ERROR_FILE, "%s: error: the simulator's headers are not there",
@@ -102,7 +104,7 @@ int sim_compile(Call *call, const tl_tensix_options *options, const char *folder
         const Launch *launch = &program->launches[i];
         for (size_t k = 0; k < launch->kernel_count; k++) {
             const Kernel *kernel = &launch->kernels[k];
-            commands[kernel->number] = command_for(call, options, folder, launch, kernel);
+            commands[kernel->number] = command_for(call, folder, launch, kernel);
             if (!commands[kernel->number]) return sim_out_of_memory(call);
         }
     }

@@ -3,8 +3,6 @@
 
 #include "runtime/tensix/machine.h"
 
-enum { PACKED_BYTES_PER_CYCLE = 64 };
-
 static const char *const step_names[] = {[TL_ACQUIRE] = "tile_regs_acquire",
                                          [TL_COMMIT] = "tile_regs_commit",
                                          [TL_WAIT] = "tile_regs_wait",
@@ -13,9 +11,14 @@ static const char *const step_names[] = {[TL_ACQUIRE] = "tile_regs_acquire",
 Route sim_route(const Thread *thread, uint32_t buffer) {
     const Buffer *described = sim_queue(thread, buffer)->buffer;
     const ComputeConfig *config = &thread->kernel->config;
-    bool integers = described->format == TL_FORMAT_INT32;
-    if (integers && !config->fp32_dest)
-        sim_fault(thread, "'%s' holds Int32, which needs fp32_dest_acc", described->name);
+    const Format *format = described->format;
+    bool integers = format->holds == HOLDS_INTEGERS;
+    if (format->holds == HOLDS_BITS)
+        sim_fault(thread, "'%s' holds %s, which only readers and writers can use", described->name,
+                  format->name);
+    if (integers && format->bits == 32 && !config->fp32_dest)
+        sim_fault(thread, "'%s' holds %s, which needs fp32_dest_acc", described->name,
+                  format->name);
     return (Route){described->format, integers || config->unpack_to_dest[buffer]};
 }
 
@@ -58,7 +61,7 @@ void sim_reconfigure(Thread *thread, tl_port port, uint32_t old_buffer, uint32_t
 }
 
 static const char *route_note(Route route) {
-    return route.to_dest && route.format == TL_FORMAT_FLOAT32 ? " with unpack_to_dest" : "";
+    return route.to_dest && route.format->code == TL_FORMAT_FLOAT32 ? " with unpack_to_dest" : "";
 }
 
 void sim_check_route(const Thread *thread, tl_port port, uint32_t buffer) {
@@ -71,9 +74,9 @@ void sim_check_route(const Thread *thread, tl_port port, uint32_t buffer) {
     Route needed = route_at(thread, port, buffer);
     if (same_route(set, needed)) return;
     sim_fault(thread, "%s passes '%s' (%s%s) through %s, which is set for %s%s: call %s first",
-              thread->site.call, sim_queue(thread, buffer)->buffer->name,
-              sim_format_name(needed.format), route_note(needed), ports[port].name,
-              sim_format_name(set.format), route_note(set), ports[port].cure);
+              thread->site.call, sim_queue(thread, buffer)->buffer->name, needed.format->name,
+              route_note(needed), ports[port].name, set.format->name, route_note(set),
+              ports[port].cure);
 }
 
 static uint32_t halves(const Thread *thread) { return thread->kernel->config.full_sync ? 1 : 2; }
@@ -118,21 +121,21 @@ bool sim_claim_slot(Thread *thread, int64_t slot) {
 static void synchronise(Thread *thread, tl_dst_step step) {
     Core *core = thread->core;
     int64_t section = thread->engines.sections;
-    int64_t *time = &core->dst_times[current_half(thread)];
+    Baton *baton = &core->dst_batons[current_half(thread)];
     if (step == TL_COMMIT || step == TL_RELEASE) {
         ++*(step == TL_COMMIT ? &core->committed : &core->released);
-        *time = thread->clock;
+        sim_leave_baton(thread, baton, RECORD(thread, EVENT_HAND_OVER));
         return;
     }
     if (step == TL_ACQUIRE)
         sim_await(thread, (Wait){.counter = &core->released,
                                  .target = section + 1 - halves(thread),
-                                 .reason = "pack to release DST"});
+                                 .kind = WAIT_FREE_DST});
     else
-        sim_await(thread, (Wait){.counter = &core->committed,
-                                 .target = section + 1,
-                                 .reason = "math to commit DST"});
-    advance_to(thread, *time);
+        sim_await(
+            thread,
+            (Wait){.counter = &core->committed, .target = section + 1, .kind = WAIT_FULL_DST});
+    sim_take_baton(thread, baton, thread->wait.kind, NULL);
 }
 
 void sim_dst(Thread *thread, tl_dst_step step) {
@@ -171,32 +174,33 @@ static void round_for_packing(Tile *tile) {
             bits_of(tile->at[i]) & EXPONENT_BITS ? round_to_bf16_ties_away(tile->at[i]) : 0;
 }
 
-static void add_page(Tile *tile, const uint8_t *page, tl_format format) {
+static void add_page(Tile *tile, const uint8_t *page, const Format *format) {
     Tile old;
     sim_load_tile(&old, page, format);
     for (size_t i = 0; i < TILE_ELEMENTS; i++) {
         float sum = old.at[i] + tile->at[i];
-        tile->at[i] = format == TL_FORMAT_BF16 ? round_to_bf16(sum) : sum;
+        tile->at[i] = format->code == TL_FORMAT_BF16 ? round_to_bf16(sum) : sum;
     }
 }
 
 void sim_pack(Thread *thread, uint32_t slot, uint32_t buffer, int64_t page) {
     const Engines *engines = &thread->engines;
     Queue *queue = sim_queue(thread, buffer);
-    tl_format format = queue->buffer->format;
+    const Format *format = queue->buffer->format;
     check_written(thread, slot, TL_RELEASE);
     sim_check_route(thread, TL_PACKER, buffer);
-    if (engines->pack_accumulates && format == TL_FORMAT_INT32)
-        sim_fault(thread, "the packer cannot accumulate in '%s', which holds Int32",
-                  queue->buffer->name);
+    if (engines->pack_accumulates && format->holds != HOLDS_FLOATS)
+        sim_fault(thread, "the packer cannot accumulate in '%s', which holds %s",
+                  queue->buffer->name, format->name);
     if (thread->role != ROLE_PACK) return;
 
     uint8_t *bytes =
         sim_held_page(thread, queue, &queue->back, page < 0 ? queue->next_packed++ : page);
     Tile tile = *sim_slot(thread, slot);
     if (is_reduction(engines->fpu.op)) zero_outside(&tile, engines->fpu.part);
-    if (format == TL_FORMAT_BF16 && thread->kernel->config.fp32_dest) round_for_packing(&tile);
+    if (format->code == TL_FORMAT_BF16 && thread->kernel->config.fp32_dest)
+        round_for_packing(&tile);
     if (engines->pack_accumulates) add_page(&tile, bytes, format);
-    sim_store_tile(bytes, &tile, format);
-    thread->clock += queue->page_bytes / PACKED_BYTES_PER_CYCLE;
+    sim_store_tile(bytes, &tile, format, true);
+    RECORD(thread, EVENT_PACK, .name = queue->buffer->name, .bytes = queue->page_bytes);
 }

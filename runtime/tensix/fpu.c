@@ -2,9 +2,6 @@
  * unpack then fills the source registers, and math works on them. */
 #include "runtime/tensix/machine.h"
 
-enum { UNPACKED_BYTES_PER_CYCLE = 64 };
-enum { ELEMENTWISE_CYCLES = 8, MATMUL_CYCLES = 16, REDUCE_CYCLES = 98 };
-
 static bool is_move(tl_fpu_op op) {
     return op == TL_FPU_COPY || op == TL_FPU_TRANSPOSE || op == TL_FPU_BROADCAST;
 }
@@ -101,7 +98,7 @@ static void unpack_tile(Thread *thread, Tile *tile, uint32_t buffer, int64_t pag
     const Queue *queue = sim_queue(thread, buffer);
     sim_load_tile(tile, sim_held_page(thread, queue, &queue->front, page), queue->buffer->format);
     if (!sim_route(thread, buffer).to_dest) sim_cut_to_source(tile, &thread->kernel->config);
-    thread->clock += queue->page_bytes / UNPACKED_BYTES_PER_CYCLE;
+    RECORD(thread, EVENT_UNPACK, .name = queue->buffer->name, .bytes = queue->page_bytes);
 }
 
 static void check_scaler(const Thread *thread, const Tile *scaler, uint32_t buffer) {
@@ -141,7 +138,6 @@ static void multiply_block(Thread *thread, const tl_fpu *block, const Tile *tile
         if (!(used >> i & 1)) *dst = (Tile){{0}};
         sim_add_matmul(dst, &tiles[i / block->columns], &tiles[block->rows + i % block->columns],
                        config);
-        thread->clock += (int64_t)MATMUL_CYCLES * config->fidelity;
     }
 }
 
@@ -155,14 +151,12 @@ static void reduce(Thread *thread, const tl_fpu *operation, const Tile *tiles, T
                      .through_source = is_row_sum(operation) && !swapped,
                      .continues = used};
     sim_reduce(dst, &tiles[0], &how, &thread->kernel->config);
-    thread->clock += REDUCE_CYCLES;
 }
 
-static void move(Thread *thread, const tl_fpu *operation, const Tile *tile, Tile *dst) {
+static void move(const tl_fpu *operation, const Tile *tile, Tile *dst) {
     *dst = *tile;
     sim_broadcast(dst, operation->part);
     if (operation->op == TL_FPU_TRANSPOSE) sim_transpose(dst);
-    thread->clock += ELEMENTWISE_CYCLES;
 }
 
 static void combine(Thread *thread, const tl_fpu *operation, Tile *tiles, Tile *dst, bool used) {
@@ -174,12 +168,10 @@ static void combine(Thread *thread, const tl_fpu *operation, Tile *tiles, Tile *
     }
     sim_broadcast(&tiles[1], operation->part);
     if (!used || !operation->accumulate) *dst = (Tile){{0}};
-    bool multiplies = operation->op == TL_FPU_MUL;
-    if (multiplies)
+    if (operation->op == TL_FPU_MUL)
         sim_add_product(dst, &tiles[0], &tiles[1], config);
     else
         sim_add_sum(dst, &tiles[0], &tiles[1], operation->op == TL_FPU_ADD ? 1 : -1, config);
-    thread->clock += (int64_t)ELEMENTWISE_CYCLES * (multiplies ? config->fidelity : 1);
 }
 
 static void calculate(Thread *thread, const tl_fpu *operation, Tile *tiles, uint32_t slot,
@@ -189,7 +181,7 @@ static void calculate(Thread *thread, const tl_fpu *operation, Tile *tiles, uint
     else if (is_reduction(operation->op))
         reduce(thread, operation, tiles, sim_slot(thread, slot), used);
     else if (is_move(operation->op))
-        move(thread, operation, tiles, sim_slot(thread, slot));
+        move(operation, tiles, sim_slot(thread, slot));
     else
         combine(thread, operation, tiles, sim_slot(thread, slot), used);
 }
@@ -202,13 +194,13 @@ static Operands *next_bank(Thread *thread) {
     if (unpacks)
         sim_await(thread, (Wait){.counter = &core->consumed,
                                  .target = number + 1 - SOURCE_BANKS,
-                                 .reason = "math to free the source registers"});
+                                 .kind = WAIT_FREE_SOURCES});
     else
-        sim_await(thread, (Wait){.counter = &core->unpacked,
-                                 .target = number + 1,
-                                 .reason = "operands from unpack"});
+        sim_await(
+            thread,
+            (Wait){.counter = &core->unpacked, .target = number + 1, .kind = WAIT_FULL_SOURCES});
     Operands *bank = &core->sources[number % SOURCE_BANKS];
-    advance_to(thread, bank->time);
+    sim_take_baton(thread, &bank->baton, thread->wait.kind, NULL);
     return bank;
 }
 
@@ -232,7 +224,8 @@ void sim_fpu(Thread *thread, const tl_fpu *call, uint32_t first, uint32_t second
         thread->core->unpacked++;
     } else {
         calculate(thread, &operation, bank->tiles, slot, used);
+        RECORD(thread, EVENT_FPU, .fpu = &operation);
         thread->core->consumed++;
     }
-    bank->time = thread->clock;
+    sim_leave_baton(thread, &bank->baton, RECORD(thread, EVENT_HAND_OVER));
 }

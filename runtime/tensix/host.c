@@ -9,12 +9,15 @@
 #include "runtime/error.h"
 #include "runtime/tensix/numbers.h"
 
+enum { SUBSCRIPTS_BYTES = TL_MAX_RANK * sizeof ", 2147483647" };
+
 /* A parameter on both sides. */
 typedef struct {
     const Chip *chip;
     const Value *value;
     tl_dtype dtype;
     uint8_t *banks;
+    const bool *written;
 } Tensor;
 
 /* The real elements of one page. */
@@ -33,8 +36,8 @@ int sim_out_of_memory(const Call *call) {
 static Tensor tensor_at(const Call *call, int32_t parameter) {
     const Program *program = call->program;
     return (Tensor){program->chip, &program->values[parameter],
-                    program->signature.parameters[parameter].dtype,
-                    call->bindings[parameter].banks};
+                    program->signature.parameters[parameter].dtype, call->bindings[parameter].banks,
+                    call->bindings[parameter].written};
 }
 
 static int64_t at_most_a_tile(int64_t size) { return size < TILE_SIDE ? size : TILE_SIDE; }
@@ -47,63 +50,95 @@ static Patch patch_at(const Tensor *tensor, int64_t page) {
     int64_t row = page / tiles_along(columns) % tiles_along(rows) * TILE_SIDE;
     int64_t matrix = page / tiles_along(columns) / tiles_along(rows);
     int64_t offset = page % tensor->chip->banks * value->bank_bytes +
-                     page / tensor->chip->banks * tile_bytes(value->format);
+                     page / tensor->chip->banks * value->format->tile_bytes;
     return (Patch){tensor->banks + offset, (matrix * rows + row) * columns + column, columns,
                    at_most_a_tile(rows - row), at_most_a_tile(columns - column)};
 }
 
-static float to_device(double element, tl_format format) {
-    if (format == TL_FORMAT_INT32) {
-        uint32_t bits = 0;
-        tl_element_set((tl_dtype){TL_INT, 32, 1}, &bits, 0, element);
-        return float_of(bits);
-    }
-    if (isnan(element)) return NAN; /* whose payload cannot be the poison's */
-    return format == TL_FORMAT_BF16 ? round_to_bf16((float)element) : (float)element;
+static tl_dtype integer_type(const Format *format) {
+    return (tl_dtype){format->code == TL_FORMAT_INT32 ? TL_INT : TL_UINT, (uint8_t)format->bits, 1};
 }
 
-static void upload_tensor(const Tensor *tensor, const void *data) {
-    tl_format format = tensor->value->format;
-    for (int64_t page = 0; page < tensor->value->pages; page++) {
-        Patch patch = patch_at(tensor, page);
+static float to_float(double element) {
+    return isnan(element) ? NAN : (float)element; /* a NaN's payload cannot be the poison's */
+}
+
+/* Visits the real elements of a patch: `host` is the index of each on the host, and `at` in a tile.
+ */
+#define EACH_ELEMENT(patch, host, at)                                                   \
+    for (int64_t row = 0; row < (patch).rows; row++)                                    \
+        for (int64_t host = (patch).first + row * (patch).stride, at = row * TILE_SIDE; \
+             at < row * TILE_SIDE + (patch).columns; host++, at++)
+
+static void upload_floats(const Tensor *tensor, Patch patch, const void *data) {
+    const Format *format = tensor->value->format;
+    Tile tile;
+    memset(&tile, POISON_BYTE, sizeof tile);
+    EACH_ELEMENT(patch, host, at) {
+        float element = to_float(tl_element_get(tensor->dtype, data, host));
+        tile.at[at] = format->code == TL_FORMAT_BF16 ? round_to_bf16(element) : element;
+    }
+    sim_store_tile(patch.page, &tile, format, false);
+}
+
+/* Returns the host's index of an integer that does not fit, or -1. */
+static int64_t upload_integers(const Tensor *tensor, Patch patch, const void *data) {
+    tl_dtype type = integer_type(tensor->value->format);
+    size_t size = type.bits / 8;
+    EACH_ELEMENT(patch, host, at) {
+        size_t place = sim_place_in_page((size_t)at);
+        if (tensor->value->format->holds == HOLDS_BITS) {
+            memcpy(patch.page + place * size, (const uint8_t *)data + (size_t)host * size, size);
+            continue;
+        }
+        double element = tl_element_get(tensor->dtype, data, host);
+        tl_element_set(type, patch.page, (int64_t)place, element);
+        if (is_integer(tensor->dtype) &&
+            tl_element_get(type, patch.page, (int64_t)place) != element)
+            return host;
+    }
+    return -1;
+}
+
+static bool holds_floats(const Tensor *tensor) {
+    const Format *format = tensor->value->format;
+    return format->holds == HOLDS_FLOATS || format->holds == HOLDS_BLOCKS;
+}
+
+static void download_patch(const Tensor *tensor, Patch patch, void *data) {
+    const Format *format = tensor->value->format;
+    if (holds_floats(tensor)) {
         Tile tile;
-        memset(&tile, POISON_BYTE, sizeof tile);
-        for (int64_t r = 0; r < patch.rows; r++)
-            for (int64_t c = 0; c < patch.columns; c++)
-                tile.at[r * TILE_SIDE + c] = to_device(
-                    tl_element_get(tensor->dtype, data, patch.first + r * patch.stride + c),
-                    format);
-        sim_store_tile(patch.page, &tile, format);
+        sim_load_tile(&tile, patch.page, format);
+        EACH_ELEMENT(patch, host, at) tl_element_set(tensor->dtype, data, host, tile.at[at]);
+        return;
+    }
+    size_t size = format->bits / 8;
+    EACH_ELEMENT(patch, host, at) {
+        size_t place = sim_place_in_page((size_t)at);
+        if (format->holds == HOLDS_BITS)
+            memcpy((uint8_t *)data + (size_t)host * size, patch.page + place * size, size);
+        else
+            tl_element_set(tensor->dtype, data, host,
+                           tl_element_get(integer_type(format), patch.page, (int64_t)place));
     }
 }
 
-static void download_tensor(const Tensor *tensor, void *data) {
-    bool integers = tensor->value->format == TL_FORMAT_INT32;
+/* The host's index of a poisoned element, or -1. Integers bear no mark, but for a raw bool. */
+static int64_t find_poison(const Tensor *tensor) {
+    bool raw_bools = tensor->dtype.code == TL_BOOL && tensor->value->format->holds == HOLDS_BITS;
     for (int64_t page = 0; page < tensor->value->pages; page++) {
         Patch patch = patch_at(tensor, page);
-        Tile tile;
-        sim_load_tile(&tile, patch.page, tensor->value->format);
-        for (int64_t r = 0; r < patch.rows; r++) {
-            for (int64_t c = 0; c < patch.columns; c++) {
-                float element = tile.at[r * TILE_SIDE + c];
-                tl_element_set(tensor->dtype, data, patch.first + r * patch.stride + c,
-                               integers ? (double)(int32_t)bits_of(element) : element);
+        if (tensor->value->role == TL_RESULT && !tensor->written[page]) return patch.first;
+        if (holds_floats(tensor)) {
+            Tile tile;
+            sim_load_tile(&tile, patch.page, tensor->value->format);
+            EACH_ELEMENT(patch, host, at) if (is_poison(tile.at[at])) return host;
+        } else if (raw_bools) {
+            EACH_ELEMENT(patch, host, at) {
+                if (patch.page[sim_place_in_page((size_t)at)] == POISON_BYTE) return host;
             }
         }
-    }
-}
-
-/* The host's index of a poisoned element, or -1. */
-static int64_t find_poison(const Tensor *tensor) {
-    if (tensor->value->format == TL_FORMAT_INT32) return -1;
-    for (int64_t page = 0; page < tensor->value->pages; page++) {
-        Patch patch = patch_at(tensor, page);
-        Tile tile;
-        sim_load_tile(&tile, patch.page, tensor->value->format);
-        for (int64_t r = 0; r < patch.rows; r++)
-            for (int64_t c = 0; c < patch.columns; c++)
-                if (is_poison(tile.at[r * TILE_SIDE + c]))
-                    return patch.first + r * patch.stride + c;
     }
     return -1;
 }
@@ -125,12 +160,29 @@ static void print_subscripts(char *text, size_t size, const Value *value, int64_
 static int check_for_poison(const Call *call, const Tensor *tensor) {
     int64_t index = find_poison(tensor);
     if (index < 0) return TL_OK;
-    char subscripts[TL_MAX_RANK * sizeof ", 2147483647"];
+    char subscripts[SUBSCRIPTS_BYTES];
     print_subscripts(subscripts, sizeof subscripts, tensor->value, index);
     return tl_fail(TL_ERROR_DEVICE,
                    "%s: error: %s%s was never written, or depends on padding or on memory that "
                    "nothing wrote",
                    call->program->path, tensor->value->name, subscripts);
+}
+
+static int upload_tensor(const Call *call, const Tensor *tensor, const void *data) {
+    for (int64_t page = 0; page < tensor->value->pages; page++) {
+        if (holds_floats(tensor)) {
+            upload_floats(tensor, patch_at(tensor, page), data);
+            continue;
+        }
+        int64_t misfit = upload_integers(tensor, patch_at(tensor, page), data);
+        if (misfit < 0) continue;
+        char subscripts[SUBSCRIPTS_BYTES];
+        print_subscripts(subscripts, sizeof subscripts, tensor->value, misfit);
+        return tl_fail(TL_ERROR_ARGUMENT, "%s: error: %s%s is %.0f, which does not fit %s",
+                       call->program->signature.location, tensor->value->name, subscripts,
+                       tl_element_get(tensor->dtype, data, misfit), tensor->value->format->name);
+    }
+    return TL_OK;
 }
 
 static int check_shape(const Program *program, tl_frame *frame, int32_t parameter) {
@@ -150,21 +202,30 @@ static int check_shape(const Program *program, tl_frame *frame, int32_t paramete
 static int bind_scalar(Call *call, tl_frame *frame, int32_t parameter) {
     const tl_signature *signature = &call->program->signature;
     tl_dtype dtype = signature->parameters[parameter].dtype;
-    double value = tl_element_get(dtype, tl_frame_data(frame, parameter), 0);
-    if (dtype.code != TL_INT && dtype.code != TL_UINT && dtype.code != TL_BOOL) {
-        call->bindings[parameter].word = bits_of(to_device(value, TL_FORMAT_FLOAT32));
+    const void *data = tl_frame_data(frame, parameter);
+    double value = tl_element_get(dtype, data, 0);
+    if (!is_integer(dtype)) {
+        call->bindings[parameter].bits = bits_of(to_float(value));
         return TL_OK;
     }
-    if (value < INT32_MIN || value > (dtype.code == TL_INT ? INT32_MAX : UINT32_MAX))
+    if (call->program->values[parameter].as_one_word &&
+        (value < INT32_MIN || value > (dtype.code == TL_INT ? INT32_MAX : UINT32_MAX)))
         return tl_fail(TL_ERROR_ARGUMENT,
                        "%s: error: '%s' is %.0f, which does not fit a runtime argument's 32 bits",
                        signature->location, signature->parameters[parameter].name, value);
-    call->bindings[parameter].word = (uint32_t)(int64_t)value;
+    if (dtype.bits == 64)
+        memcpy(&call->bindings[parameter].bits, data, sizeof(uint64_t));
+    else
+        call->bindings[parameter].bits = (uint64_t)(int64_t)value;
     return TL_OK;
 }
 
 static size_t dram_bytes(const Program *program, size_t index) {
     return (size_t)program->values[index].bank_bytes * program->chip->banks;
+}
+
+static size_t mapped_bytes(const Program *program, size_t index) {
+    return dram_bytes(program, index) + (size_t)program->values[index].pages * sizeof(bool);
 }
 
 int sim_upload(Call *call, tl_frame *frame) {
@@ -179,12 +240,16 @@ int sim_upload(Call *call, tl_frame *frame) {
     for (int32_t i = 0; (size_t)i < program->value_count; i++) {
         size_t size = dram_bytes(program, (size_t)i);
         if (size == 0) continue;
-        void *banks = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        void *banks = mmap(NULL, mapped_bytes(program, (size_t)i), PROT_READ | PROT_WRITE,
+                           MAP_SHARED | MAP_ANONYMOUS, -1, 0);
         if (banks == MAP_FAILED) return sim_out_of_memory(call);
-        call->bindings[i].banks = memset(banks, POISON_BYTE, size);
+        call->bindings[i].banks =
+            memset(banks, &program->values[i] == program->checks.tensor ? 0 : POISON_BYTE, size);
+        call->bindings[i].written = (bool *)banks + size;
         if (i >= program->signature.count || program->values[i].role == TL_RESULT) continue;
         Tensor tensor = tensor_at(call, i);
-        upload_tensor(&tensor, tl_frame_data(frame, i));
+        int status = upload_tensor(call, &tensor, tl_frame_data(frame, i));
+        if (status != TL_OK) return status;
     }
     return TL_OK;
 }
@@ -206,12 +271,14 @@ int sim_download(Call *call, tl_frame *frame) {
     }
     for (int32_t i = 0; i < program->signature.count; i++) {
         Tensor tensor = tensor_at(call, i);
-        if (storage[i]) download_tensor(&tensor, storage[i]);
+        for (int64_t page = 0; storage[i] && page < tensor.value->pages; page++)
+            download_patch(&tensor, patch_at(&tensor, page), storage[i]);
     }
     return TL_OK;
 }
 
 void sim_unbind(Call *call) {
     for (size_t i = 0; call->bindings && i < call->program->value_count; i++)
-        if (call->bindings[i].banks) munmap(call->bindings[i].banks, dram_bytes(call->program, i));
+        if (call->bindings[i].banks)
+            munmap(call->bindings[i].banks, mapped_bytes(call->program, i));
 }

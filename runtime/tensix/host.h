@@ -7,19 +7,21 @@
 /* A Value during one call. */
 typedef struct {
     uint8_t *banks; /* a tensor's share of each bank in turn, in memory that a child shares */
-    uint32_t word;  /* a scalar */
+    bool *written;  /* for each page, whether a kernel has written to it; shared too */
+    uint64_t bits;  /* a scalar */
 } Binding;
 
 /* One call of a program. */
 typedef struct {
     const Program *program;
+    const tl_tensix_options *options;
     Binding *bindings;      /* one for each of the program's values */
     const char **libraries; /* the compiled kernels, by number */
     Pool pool;
 } Call;
 
 /* Compiles every kernel into `folder`, and fills in the libraries. */
-int sim_compile(Call *call, const tl_tensix_options *options, const char *folder);
+int sim_compile(Call *call, const char *folder);
 
 /* Fill in, read back and release the bindings. */
 int sim_upload(Call *call, tl_frame *frame);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
@@ -52,10 +53,12 @@ static void watch(Machine *machine) {
     watched = machine;
     sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
 
-    struct sigaction crash = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    struct sigaction crash = {.sa_sigaction = on_crash,
+                              .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
     for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++)
         sigaction(crashes[i], &crash, NULL);
-    struct sigaction tick = {.sa_handler = on_tick, .sa_flags = SA_ONSTACK | SA_RESTART};
+    struct sigaction tick = {.sa_handler = on_tick,
+                             .sa_flags = SA_ONSTACK | SA_RESTART | SA_NODEFER};
     sigaction(SIGVTALRM, &tick, NULL);
 
     /* The host's handlers for these would clean up after the parent. */
@@ -94,6 +97,7 @@ int sim_run_isolated(const Call *call, tl_tensix_stats *stats) {
     Report *report =
         mmap(NULL, sizeof *report, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (report == MAP_FAILED) return sim_out_of_memory(call);
+    fflush(stdout); /* kernels print after what the caller has */
     pid_t child = fork();
     if (child == 0) simulate(call, report);
     int status = child > 0 ? await_report(call, child, report)

@@ -1,4 +1,7 @@
-/* launch.c: sets up the cores of each launch, and takes turns among their threads. */
+/* launch.c: sets up the cores of each launch, and clears them away. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "runtime/tensix/machine.h"
@@ -6,10 +9,34 @@
 #define FIRST_WINDOW_TRIED 0x10000000U
 #define WINDOWS_END 0x80000000U
 
-void *sim_alloc(Machine *machine, size_t count, size_t size) {
-    void *memory = sim_pool_alloc(&machine->pool, count, size);
+static void *present(const Machine *machine, void *memory) {
     if (!memory) sim_fail(machine, "the simulator is out of memory");
     return memory;
+}
+
+void *sim_alloc(Machine *machine, size_t count, size_t size) {
+    return present(machine, sim_pool_alloc(&machine->pool, count, size));
+}
+
+void *sim_grow(const Machine *machine, void *items, size_t *capacity, size_t size) {
+    *capacity = 2 * *capacity + 1;
+    return present(machine, realloc(items, *capacity * size));
+}
+
+void *sim_copy(const Machine *machine, const void *data, size_t bytes) {
+    return memcpy(present(machine, malloc(bytes)), data, bytes);
+}
+
+const char *sim_text(Machine *machine, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = sim_alloc(machine, size, 1);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
 }
 
 static size_t all_windows_bytes(const Machine *machine) {
@@ -28,29 +55,36 @@ static uint8_t *reserve_windows(const Machine *machine) {
     sim_fail(machine, "this process has no free addresses below 2 GiB for the cores' L1");
 }
 
+static void open_memory(const Machine *machine, uint8_t *start, size_t bytes) {
+    if (bytes > 0 && mprotect(start, bytes, PROT_READ | PROT_WRITE) != 0) present(machine, NULL);
+    memset(start, POISON_BYTE, bytes);
+}
+
 static void set_up_core(Machine *machine, size_t place) {
     const Launch *launch = machine->launch;
     Core *core = &machine->cores[place];
     core->at = launch->cores.cores[place];
     core->l1 = machine->windows + place * L1_WINDOW;
-    if (mprotect(core->l1 + FIRST_BUFFER_ADDRESS, launch->l1_bytes, PROT_READ | PROT_WRITE) != 0)
-        sim_fail(machine, "the simulator is out of memory");
-    memset(core->l1 + FIRST_BUFFER_ADDRESS, POISON_BYTE, launch->l1_bytes);
-
+    machine->grid[core->at.y][core->at.x] = core;
+    open_memory(machine, core->l1 + FIRST_BUFFER_ADDRESS, launch->l1_bytes);
     for (size_t i = 0; i < MAX_BUFFERS; i++) {
         const Buffer *buffer = &launch->buffers[i];
         if (!buffer->name) continue;
         core->queues[i] = (Queue){.buffer = buffer,
                                   .address = FIRST_BUFFER_ADDRESS + buffer->offset,
-                                  .page_bytes = tile_bytes(buffer->format),
-                                  .times = sim_alloc(machine, buffer->pages, sizeof(int64_t))};
+                                  .page_bytes = buffer->format->tile_bytes,
+                                  .batons = sim_alloc(machine, buffer->pages, sizeof(Baton))};
     }
-}
 
-static Core *core_at(const Machine *machine, Coordinate at) {
-    Core *core = machine->cores;
-    while (core->at.x != at.x || core->at.y != at.y) core++;
-    return core;
+    uint8_t *words = core->l1 + FIRST_SEMAPHORE_ADDRESS;
+    open_memory(machine, words, launch->semaphore_count * SEMAPHORE_BYTES);
+    for (size_t i = 0; i < launch->semaphore_count; i++) {
+        core->semaphores[i] = (Semaphore){.name = launch->semaphores[i].name,
+                                          .word = (uint32_t *)(words + i * SEMAPHORE_BYTES),
+                                          .settled = launch->semaphores[i].initial,
+                                          .settled_clock = sim_new_clock(machine)};
+        *core->semaphores[i].word = launch->semaphores[i].initial;
+    }
 }
 
 static void place_kernel(Machine *machine, const Kernel *kernel) {
@@ -61,78 +95,77 @@ static void place_kernel(Machine *machine, const Kernel *kernel) {
                                        [ROLE_WRITER] = KERNEL_WRITER};
     Image *image = sim_load(machine, kernel);
     for (size_t place = 0; place < kernel->cores.count; place++) {
-        Core *core = core_at(machine, kernel->cores.cores[place]);
+        Coordinate at = kernel->cores.cores[place];
+        Core *core = machine->grid[at.y][at.x];
         for (Role role = 0; role < ROLES; role++) {
             if (kinds[role] != kernel->kind) continue;
-            Thread *thread = core->threads[role] = sim_alloc(machine, 1, sizeof *thread);
+            Thread *thread = core->threads[role] = &machine->threads[machine->thread_count++];
             *thread = (Thread){.machine = machine,
                                .core = core,
                                .role = role,
+                               .noc = kernel->noc,
                                .kernel = kernel,
                                .place = place,
-                               .image = image};
+                               .image = image,
+                               .clock = sim_new_clock(machine)};
             sim_start(thread);
         }
     }
 }
 
-static bool take_turns(const Core *core) {
-    bool moved = false;
-    for (Role role = 0; role < ROLES; role++)
-        if (core->threads[role]) moved |= sim_resume(core->threads[role]);
-    return moved;
+static void set_up(Machine *machine, const Launch *launch) {
+    size_t cores = launch->cores.count;
+    machine->launch = launch;
+    machine->cores = sim_alloc(machine, cores, sizeof *machine->cores);
+    machine->threads = sim_alloc(machine, cores * ROLES, sizeof *machine->threads);
+    machine->thread_count = 0;
+    machine->dram_accesses =
+        (Accesses **)sim_alloc(machine, machine->program->value_count, sizeof(Accesses *));
+    machine->citations = NULL;
+    memset((void *)machine->grid, 0, sizeof machine->grid);
+    for (size_t i = 0; i < cores; i++) set_up_core(machine, i);
+    for (size_t i = 0; i < launch->kernel_count; i++) place_kernel(machine, &launch->kernels[i]);
 }
 
-/* A core runs for as long as it can, which keeps its memory in the host's cache. */
-static void run_until_still(const Machine *machine) {
-    for (bool moved = true; moved;) {
-        moved = false;
-        for (size_t i = 0; i < machine->launch->cores.count; i++)
-            while (take_turns(&machine->cores[i])) moved = true;
+static void tear_down(Machine *machine) {
+    for (size_t i = 0; i < machine->thread_count; i++) sim_dispose(&machine->threads[i]);
+    for (Core *core = machine->cores; core < machine->cores + machine->launch->cores.count;
+         core++) {
+        free(core->accesses.items);
+        for (size_t i = 0; i < machine->launch->semaphore_count; i++)
+            sim_release_semaphore(machine, &core->semaphores[i]);
     }
-}
-
-/* Returns the time at which the last thread ended. */
-static int64_t end_threads(const Machine *machine) {
-    int64_t last = 0;
-    for (size_t i = 0; i < machine->launch->cores.count; i++) {
-        for (Role role = 0; role < ROLES; role++) {
-            Thread *thread = machine->cores[i].threads[role];
-            if (!thread) continue;
-            if (!thread->finished) sim_deadlock(machine);
-            if (thread->clock > last) last = thread->clock;
-            sim_dispose(thread);
-        }
-    }
-    return last;
+    for (size_t i = 0; i < machine->program->value_count; i++)
+        for (int64_t page = 0;
+             machine->dram_accesses[i] && page < machine->program->values[i].pages; page++)
+            free(machine->dram_accesses[i][page].items);
+    mprotect(machine->windows, all_windows_bytes(machine), PROT_NONE);
+    sim_pool_free(&machine->pool);
 }
 
 static void run_launch(Machine *machine, const Launch *launch) {
     tl_tensix_stats *stats = &machine->report->stats;
     int64_t earlier_traffic = stats->dram_read_bytes + stats->dram_write_bytes;
-    machine->launch = launch;
-    machine->cores = sim_alloc(machine, launch->cores.count, sizeof *machine->cores);
-    for (size_t i = 0; i < launch->cores.count; i++) set_up_core(machine, i);
-    for (size_t i = 0; i < launch->kernel_count; i++) place_kernel(machine, &launch->kernels[i]);
-    run_until_still(machine);
+    set_up(machine, launch);
+    sim_run_threads(machine);
+    for (size_t i = 0; i < machine->thread_count; i++)
+        if (!machine->threads[i].finished) sim_deadlock(machine);
 
-    int64_t thread_cycles = end_threads(machine);
-    int64_t traffic = stats->dram_read_bytes + stats->dram_write_bytes - earlier_traffic;
-    int64_t dram_cycles = traffic / machine->program->chip->dram_bytes_per_cycle;
-    stats->cycles += thread_cycles > dram_cycles ? thread_cycles : dram_cycles;
+    stats->cycles += sim_launch_cycles(machine, stats->dram_read_bytes + stats->dram_write_bytes -
+                                                    earlier_traffic);
     stats->launches++;
     if (stats->cores < (int64_t)launch->cores.count) stats->cores = (int64_t)launch->cores.count;
-
-    mprotect(machine->windows, all_windows_bytes(machine), PROT_NONE);
-    sim_pool_free(&machine->pool);
+    tear_down(machine);
 }
 
 void sim_run_launches(Machine *machine) {
     const Program *program = machine->program;
-    for (size_t i = (size_t)program->signature.count; i < program->value_count; i++)
-        machine->report->stats.scratch_bytes +=
-            program->values[i].pages * tile_bytes(program->values[i].format);
+    for (const Value *scratch = program->values + program->signature.count;
+         scratch < program->values + program->value_count; scratch++)
+        if (scratch != program->checks.tensor)
+            machine->report->stats.scratch_bytes += scratch->pages * scratch->format->tile_bytes;
     machine->windows = reserve_windows(machine);
+    machine->random = machine->call->options->seed;
     for (size_t i = 0; i < program->launch_count; i++) {
         machine->progressed = true;
         run_launch(machine, &program->launches[i]);

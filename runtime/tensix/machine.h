@@ -7,25 +7,19 @@
 
 #include "runtime/tensix/host.h"
 #include "runtime/tensix/matrix.h"
+#include "runtime/tensix/order.h"
 
 /* Each core's L1 is a window of host addresses below 2 GiB, so that a kernel can cast a 32-bit
  * address to a pointer. Modulo the window's size, an address means the same on every core. */
 enum { L1_WINDOW = 2 << 20, FIRST_BUFFER_ADDRESS = 0x20000 };
+enum { FIRST_SEMAPHORE_ADDRESS = 0x10000, SEMAPHORE_BYTES = 16 };
 
 enum { DST_TILES = 16, SOURCE_BANKS = 2, PORTS = TL_PACKER + 1 };
 
 /* A compute kernel runs three times over, and each call acts on the processors that it concerns. */
 typedef enum { ROLE_READER, ROLE_UNPACK, ROLE_MATH, ROLE_PACK, ROLE_WRITER, ROLES } Role;
 
-typedef struct Machine Machine;
 typedef struct Core Core;
-typedef struct tl_thread Thread;
-
-typedef struct {
-    const char *file;
-    int line;
-    const char *call;
-} Site;
 
 /* The back of a circular buffer, or its front. */
 typedef struct {
@@ -40,19 +34,33 @@ typedef struct {
     uint32_t page_bytes;
     QueueEnd back, front;
     uint32_t next_packed;
-    int64_t *times; /* when each page was last pushed or popped */
+    Baton *batons; /* from each page's last push or pop */
 } Queue;
+
+typedef struct Change Change;
+
+typedef struct {
+    const char *name;
+    uint32_t *word;
+    int64_t version;
+    uint32_t settled; /* its value before the changes */
+    Clock settled_clock;
+    Change *changes; /* those that no wait has needed yet */
+    size_t count, capacity;
+} Semaphore;
 
 /* What the unpacker hands to math for one call. A matmul has a block's rows, then its columns. */
 typedef struct {
     Tile tiles[DST_TILES + 1];
-    int64_t time;
+    Baton baton;
 } Operands;
 
 struct Core {
     Coordinate at;
     uint8_t *l1;
     Queue queues[MAX_BUFFERS];
+    Semaphore semaphores[MAX_SEMAPHORES];
+    Accesses accesses;
     Thread *threads[ROLES]; /* null where there is no kernel */
 
     Operands sources[SOURCE_BANKS];
@@ -60,12 +68,12 @@ struct Core {
 
     Tile dst[DST_TILES];
     int64_t committed, released; /* sections of DST */
-    int64_t dst_times[2];        /* when each half last changed hands */
+    Baton dst_batons[2];
 };
 
 /* How the unpacker or the packer takes a buffer's bytes. */
 typedef struct {
-    tl_format format;
+    const Format *format;
     bool to_dest; /* past the source registers */
 } Route;
 
@@ -87,15 +95,7 @@ typedef struct {
     bool pack_accumulates;
 } Engines;
 
-typedef struct {
-    Site site;
-    bool is_read;
-    uint32_t local; /* its address in this core's window */
-    uint8_t *remote;
-    uint32_t bytes;
-    uint8_t *payload; /* a write's source, as it was at the call */
-    int64_t arrival;
-} Transfer;
+typedef struct Transfer Transfer;
 
 /* Those that have not landed, in order. The first `sent` writes no longer need their sources. */
 typedef struct {
@@ -107,11 +107,26 @@ typedef struct {
 typedef struct {
     const int64_t *counter;
     int64_t target;
-    const char *reason;
-    const Queue *queue; /* null for a wait between the compute threads */
-    uint32_t pages;
+    WaitKind kind;
+    const Queue *queue;
+    const Semaphore *semaphore;
+    uint32_t amount; /* of pages, or the semaphore's value */
+    bool exact;
 } Wait;
 
+typedef struct {
+    char *text;
+    size_t length, capacity;
+} Line;
+
+/* What a deadlocked thread would have gone on to do, a bit for each buffer or semaphore. */
+typedef struct {
+    uint64_t pushes, pops;
+    uint16_t semaphores[MAX_CORES];
+    int64_t calls_left;
+} Prospects;
+
+typedef struct Citations Citations;
 typedef struct Image Image;
 
 struct tl_thread {
@@ -125,14 +140,24 @@ struct tl_thread {
 
     ucontext_t context;
     uint8_t *stack;
-    Site site; /* its latest call */
+    Site site;     /* its latest call, */
+    Site own_site; /* and the latest in the kernel's own file */
     Wait wait;
+    bool yielded;
     bool finished;
     int64_t calls;
-    int64_t clock;
+    Prospects *prospects; /* only after a deadlock */
+    Timeline timeline;
+    Clock clock;
+    int32_t stamps;
 
-    Transfers reads, writes;
-    int64_t link_free;
+    uint32_t noc;
+    Transfers reads, writes; /* flags are among the writes */
+    size_t flags_in_flight;
+    Site unfinished_atomic;
+    Site linked; /* the last transfer, if it was linked */
+    uint64_t linked_route;
+    Line line;
     Engines engines;
 };
 
@@ -151,8 +176,15 @@ struct Machine {
     Report *report;
     uint8_t *windows;
     const Launch *launch;
-    Core *cores; /* in the launch's order */
-    Pool pool;   /* lasts for the launch */
+    Core *cores;                              /* in the launch's order */
+    Core *grid[MAX_GRID_SIDE][MAX_GRID_SIDE]; /* by y and x */
+    Thread *threads;
+    size_t thread_count;
+    Accesses **dram_accesses; /* for each tensor and page */
+    Citations *citations;
+    uint64_t random;
+    tl_engine engine;
+    Pool pool; /* lasts for the launch */
     ucontext_t scheduler;
     Thread *volatile running;
     volatile bool progressed; /* since the watchdog last looked */
@@ -164,11 +196,31 @@ static inline const char *plural(size_t count) { return count == 1 ? "" : "s"; }
 #define PRINTF_LIKE __attribute__((format(printf, 2, 3)))
 _Noreturn void sim_fault(const Thread *thread, const char *format, ...) PRINTF_LIKE;
 _Noreturn void sim_fail(const Machine *machine, const char *format, ...) PRINTF_LIKE;
-_Noreturn void sim_deadlock(const Machine *machine);
+_Noreturn void sim_fail_check(const Thread *thread, const char *location, const char *text);
+void sim_say(const Machine *machine, const char *format, ...) PRINTF_LIKE;
+_Noreturn void sim_end(const Machine *machine, int status);
+const char *sim_launch_name(Machine *machine);
+const char *sim_thread_place(const Thread *thread);
 
-/* launch.c */
+/* deadlock.c and probe.c */
+_Noreturn void sim_deadlock(Machine *machine);
+void sim_probe(Thread *thread, int64_t calls);
+
+/* source_lines.c. The FILE.tl:LINE that a site cites, or null; and both places as one text. */
+const char *sim_source_line(Machine *machine, Site site);
+const char *sim_place(Machine *machine, Site site);
+
+/* launch.c. What these give lasts for the launch, */
 void sim_run_launches(Machine *machine);
 void *sim_alloc(Machine *machine, size_t count, size_t size);
+const char *sim_text(Machine *machine, const char *format, ...) PRINTF_LIKE;
+/* and what these give, until it is freed. */
+void *sim_grow(const Machine *machine, void *items, size_t *capacity, size_t size);
+void *sim_copy(const Machine *machine, const void *data, size_t bytes);
+
+/* schedule.c */
+void sim_run_threads(Machine *machine);
+void sim_maybe_yield(Thread *thread);
 
 /* thread.c */
 Image *sim_load(Machine *machine, const Kernel *kernel);
@@ -176,11 +228,12 @@ void sim_start(Thread *thread);
 /* Runs a thread until it blocks or ends; false if it could not move at all. */
 bool sim_resume(Thread *thread);
 void sim_await(Thread *thread, Wait wait);
+/* Lets the other threads have a turn. */
+void sim_yield(Thread *thread);
+/* Runs a blocked thread on from the end of its call, until it returns or is abandoned. */
+void sim_force(Thread *thread);
+_Noreturn void sim_abandon(Thread *thread);
 void sim_dispose(Thread *thread);
-
-static inline void advance_to(Thread *thread, int64_t time) {
-    if (thread->clock < time) thread->clock = time;
-}
 
 /* queues.c */
 Queue *sim_queue(const Thread *thread, uint32_t index);
@@ -189,10 +242,27 @@ uint8_t *sim_held_page(const Thread *thread, const Queue *queue, const QueueEnd 
 /* The buffer that holds all of these bytes of a window. */
 const Queue *sim_queue_holding(const Thread *thread, const Core *core, uint32_t at, uint32_t bytes);
 void sim_check_held(const Thread *thread, uint32_t at, uint32_t bytes);
+/* Checks that another core holds the pages of an access; false if their buffer is not in use. */
+bool sim_check_visit(const Thread *thread, const Core *core, const Access *access);
 
-/* noc.c */
-void sim_check_settled(const Thread *thread, uint32_t at, uint32_t bytes);
+/* noc.c, landing.c and races.c */
+void sim_check_noc(const Thread *thread, uint32_t noc);
+/* That none of the thread's reads, or none of its writes, is busy with these bytes. */
+void sim_check_landed(const Thread *thread, uint32_t at, uint32_t bytes);
+void sim_check_sent(const Thread *thread, uint32_t at, uint32_t bytes);
+void sim_land_flag(Thread *thread, size_t which);
 void sim_finish_transfers(Thread *thread);
+void sim_check_l1(const Thread *thread, Core *core, const Access *access);
+/* The same check, after which the access is logged. */
+void sim_access_l1(const Thread *thread, Core *core, const Access *access);
+
+/* semaphores.c */
+void sim_release_semaphore(const Machine *machine, Semaphore *semaphore);
+
+/* print.c */
+void sim_finish_printing(Thread *thread);
+/* Looks for a failure among the records that a thread writes to the checks' tensor. */
+void sim_check_status(const Thread *thread, uint32_t at, const uint8_t *records, uint32_t bytes);
 
 /* engines.c */
 Route sim_route(const Thread *thread, uint32_t buffer);
@@ -216,6 +286,17 @@ uint64_t sim_local_address(Thread *thread, uint32_t address);
 uint64_t sim_core_address(Thread *thread, uint32_t x, uint32_t y, uint32_t address);
 void sim_read(Thread *thread, uint64_t from, uint32_t to, uint32_t bytes, uint32_t noc);
 void sim_write(Thread *thread, uint32_t from, uint64_t to, uint32_t bytes, uint32_t noc);
+uint64_t sim_multicast_address(Thread *thread, uint32_t x0, uint32_t y0, uint32_t x1, uint32_t y1,
+                               uint32_t address);
+void sim_multicast(Thread *thread, uint32_t from, uint64_t to, uint32_t bytes, tl_multicast how,
+                   uint32_t noc);
+void sim_increment(Thread *thread, uint64_t to, uint32_t amount, const tl_multicast *how,
+                   uint32_t noc);
+uint32_t sim_semaphore_address(Thread *thread, uint32_t id);
+void sim_semaphore_set(Thread *thread, uint64_t pointer, uint32_t value);
+void sim_semaphore_wait(Thread *thread, uint64_t pointer, uint32_t wanted, uint32_t exact);
+void sim_print(Thread *thread, tl_printer only, const char *format, const tl_printed *values,
+               uint32_t count);
 void sim_barrier(Thread *thread, tl_barrier barrier, uint32_t noc);
 void sim_startup(Thread *thread, uint32_t src_a, uint32_t src_b, uint32_t output);
 void sim_configure(Thread *thread, tl_port port, uint32_t buffer);

@@ -6,7 +6,7 @@
 
 #include "runtime/tensix/program.h"
 
-/* A tile in a register, row by row. An Int32 element is held as its bits. */
+/* A tile in a register, row by row. An integer is held as its bits. */
 typedef struct {
     float at[TILE_ELEMENTS];
 } Tile;
@@ -57,8 +57,12 @@ static inline float round_to_bf16_ties_away(float x) { return round_with(x, 0x80
 static inline float larger(float a, float b) { return a > b || a != a ? a : b; }
 static inline float smaller(float a, float b) { return a < b || a != a ? a : b; }
 
-/* Between a register and a page, whose four faces follow one another. Storing bf16 cuts. */
-void sim_load_tile(Tile *tile, const void *page, tl_format format);
-void sim_store_tile(void *page, const Tile *tile, tl_format format);
+/* Where element `index` of a register lies in a page, whose four faces follow one another. */
+size_t sim_place_in_page(size_t index);
+
+/* Between a register and a page of any format but a raw one. Storing bf16 cuts. */
+void sim_load_tile(Tile *restrict tile, const void *restrict page, const Format *format);
+void sim_store_tile(void *restrict page, const Tile *restrict tile, const Format *format,
+                    bool by_packer);
 
 #endif

@@ -7,7 +7,8 @@
 #include "tl_tensix.h"
 
 enum { TILE_SIDE = 32, FACE_SIDE = 16, TILE_ELEMENTS = TILE_SIDE * TILE_SIDE };
-enum { MAX_BUFFERS = 64, MAX_GRID_SIDE = 16 };
+enum { MAX_BUFFERS = 64, MAX_SEMAPHORES = 16, MAX_GRID_SIDE = 16 };
+enum { MAX_CORES = MAX_GRID_SIDE * MAX_GRID_SIDE };
 
 typedef struct {
     uint32_t x, y;
@@ -39,21 +40,33 @@ typedef struct {
     bool sorts_slots;         /* a binary SFPU call takes the lower slot for its first operand */
 } Release;
 
+typedef struct {
+    const char *name;
+    tl_format code; /* what Metalium takes it for */
+    enum { HOLDS_FLOATS, HOLDS_BLOCKS, HOLDS_INTEGERS, HOLDS_BITS } holds;
+    uint32_t bits;
+    uint32_t tile_bytes;
+} Format;
+
+enum { FORMATS = 11 };
+extern const Format sim_formats[FORMATS];
+
 /* A parameter or a scratch tensor. */
 typedef struct {
     const char *name;
     int role; /* TL_REF for scratch */
     int rank; /* 0 for a scalar */
     int64_t shape[TL_MAX_RANK];
-    tl_format format;
+    const Format *format;
     int64_t pages;
     int64_t bank_bytes; /* what it takes of each bank */
     uint32_t address;
+    bool as_one_word; /* a kernel takes this scalar in 32 bits */
 } Value;
 
 typedef struct {
     const char *name; /* null for an index that the launch does not use */
-    tl_format format;
+    const Format *format;
     uint32_t pages;
     uint32_t offset; /* from the first buffer */
 } Buffer;
@@ -67,7 +80,13 @@ typedef struct {
     uint32_t word;
     const uint32_t *per_core; /* or this, */
     const Value *scalar;      /* or this */
+    bool high;                /* the scalar's upper half */
 } Argument;
+
+typedef struct {
+    Argument *items;
+    size_t count;
+} Arguments;
 
 typedef enum { KERNEL_READER, KERNEL_WRITER, KERNEL_COMPUTE, KERNEL_KINDS } KernelKind;
 
@@ -87,8 +106,8 @@ typedef struct {
     size_t define_count;
     uint32_t *compile_args;
     size_t compile_arg_count;
-    Argument *runtime_args;
-    size_t runtime_arg_count;
+    Arguments runtime_args, common_args;
+    uint32_t noc;
     ComputeConfig config;
 } Kernel;
 
@@ -98,9 +117,26 @@ typedef struct {
     CoreList cores;
     Buffer buffers[MAX_BUFFERS];
     uint32_t l1_bytes;
+    struct {
+        const char *name;
+        uint32_t initial;
+    } semaphores[MAX_SEMAPHORES];
+    size_t semaphore_count;
     Kernel *kernels;
     size_t kernel_count;
 } Launch;
+
+typedef struct {
+    const char *location, *text;
+} CheckMessage;
+
+enum { CHECK_RECORD_BYTES = 64, MAX_CHECK_VALUES = 7 };
+
+typedef struct {
+    const Value *tensor; /* null if there are none */
+    CheckMessage *messages;
+    size_t count;
+} Checks;
 
 struct tl_tensix_program {
     Pool pool;
@@ -113,19 +149,21 @@ struct tl_tensix_program {
     Launch *launches;
     size_t launch_count;
     size_t kernel_count;
+    Checks checks;
 };
 typedef struct tl_tensix_program Program;
 
-static inline uint32_t tile_bytes(tl_format format) {
-    return TILE_ELEMENTS * (format == TL_FORMAT_BF16 ? 2 : 4);
+static inline bool is_integer(tl_dtype dtype) {
+    return dtype.code == TL_INT || dtype.code == TL_UINT || dtype.code == TL_BOOL;
 }
 
 static inline int64_t tiles_along(int64_t size) { return (size + TILE_SIDE - 1) / TILE_SIDE; }
 
-const char *sim_format_name(tl_format format);
+/* The length of the {}, {u} or {f} that starts here in a check's text, or 0. */
+size_t sim_check_field(const char *text);
 
 /* The parts of the reader. */
-tl_format sim_read_format(Json *json, const cJSON *owner);
+const Format *sim_read_format(Json *json, const cJSON *owner);
 const Value *sim_find_value(const Program *program, const char *name);
 void sim_read_launch(Json *json, Program *program, const cJSON *item, Launch *launch);
 

@@ -31,6 +31,28 @@ static bool concerns(const Thread *thread, Role compute_role) {
     return thread->kernel->kind != KERNEL_COMPUTE || thread->role == compute_role;
 }
 
+/* Newly reserved pages start afresh: all earlier use must be over, and all later use must follow.
+ */
+static void claim(Thread *thread, const Queue *queue, uint32_t at, uint32_t bytes) {
+    Accesses *log = &thread->core->accesses;
+    for (const Access *early = log->items; early < log->items + log->count; early++) {
+        if (!early->unreserved || early->mode != ACCESS_WRITE || early->at >= at + bytes ||
+            at >= early->at + early->bytes)
+            continue;
+        const Thread *sender = early->done.thread;
+        sim_fault(thread, "the %s at %s, in the %s of core (%u, %u), wrote to '%s' before this %s",
+                  early->site.call, sim_place(thread->machine, early->site),
+                  sim_role_name(sender->role), sender->core->at.x, sender->core->at.y,
+                  queue->buffer->name, thread->site.call);
+    }
+    Access access = {.at = at, .bytes = bytes, .mode = ACCESS_WRITE, .site = thread->site};
+    sim_check_l1(thread, thread->core, &access);
+    sim_forget_accesses(log, at, bytes);
+    if (thread->kernel->kind == KERNEL_COMPUTE) return;
+    access.done = sim_stamp(thread, AT_ONCE);
+    sim_log_access(thread, log, &access);
+}
+
 static void hold(Thread *thread, Queue *queue, QueueEnd *end, uint32_t pages) {
     const Buffer *buffer = queue->buffer;
     bool back = end == &queue->back;
@@ -46,12 +68,18 @@ static void hold(Thread *thread, Queue *queue, QueueEnd *end, uint32_t pages) {
         sim_fault(thread, "%u pages from page %u would straddle the end of '%s', which has %u",
                   pages, first, buffer->name, buffer->pages);
 
-    int64_t last = end->passed + pages;
-    sim_await(thread, back
-                          ? (Wait){&queue->front.passed, last - buffer->pages, "free", queue, pages}
-                          : (Wait){&queue->back.passed, last, "full", queue, pages});
-    if (end->held < pages) end->held = pages;
-    if (pages > 0) advance_to(thread, queue->times[first + pages - 1]);
+    WaitKind kind = back ? WAIT_FREE_PAGES : WAIT_FULL_PAGES;
+    sim_await(thread, (Wait){.kind = kind,
+                             .counter = back ? &queue->front.passed : &queue->back.passed,
+                             .target = end->passed + pages - (back ? buffer->pages : 0),
+                             .queue = queue,
+                             .amount = pages});
+    if (end->held >= pages || thread->prospects) return;
+    sim_take_baton(thread, &queue->batons[first + pages - 1], kind, buffer->name);
+    if (back)
+        claim(thread, queue, address_of(queue, end) + end->held * queue->page_bytes,
+              (pages - end->held) * queue->page_bytes);
+    end->held = pages;
 }
 
 static void hand_over(Thread *thread, Queue *queue, QueueEnd *end, uint32_t pages) {
@@ -59,8 +87,14 @@ static void hand_over(Thread *thread, Queue *queue, QueueEnd *end, uint32_t page
         sim_fault(thread, "%s gives up %u page%s of '%s', where the kernel has %s %u",
                   thread->site.call, pages, plural(pages), queue->buffer->name, held_as(queue, end),
                   held_by(thread, end));
-    sim_check_settled(thread, address_of(queue, end), pages * queue->page_bytes);
-    for (uint32_t i = 0; i < pages; i++) queue->times[position(queue, end) + i] = thread->clock;
+    if (pages == 0) return;
+    Access access = {.at = address_of(queue, end), .bytes = pages * queue->page_bytes};
+    sim_check_landed(thread, access.at, access.bytes);
+    if (end == &queue->front) sim_check_sent(thread, access.at, access.bytes);
+    sim_check_l1(thread, thread->core, &access);
+    Moment now = RECORD(thread, EVENT_HAND_OVER, .name = queue->buffer->name);
+    for (uint32_t i = 0; i < pages; i++)
+        sim_leave_baton(thread, &queue->batons[position(queue, end) + i], now);
     end->passed += pages;
     end->held -= pages;
 }
@@ -142,4 +176,23 @@ void sim_check_held(const Thread *thread, uint32_t at, uint32_t bytes) {
         return;
     sim_fault(thread, "%s touches pages of '%s' that the kernel has neither reserved nor awaited",
               thread->site.call, queue->buffer->name);
+}
+
+static bool is_full(const Queue *queue, uint32_t at, uint32_t bytes) {
+    uint32_t size = queue->buffer->pages * queue->page_bytes;
+    uint32_t past_front = (at + size - address_of(queue, &queue->front)) % size;
+    return past_front + bytes <= (queue->back.passed - queue->front.passed) * queue->page_bytes;
+}
+
+bool sim_check_visit(const Thread *thread, const Core *core, const Access *access) {
+    const Queue *queue = sim_queue_holding(thread, core, access->at, access->bytes);
+    const Thread *producer = queue->back.owner;
+    if (!producer && !queue->front.owner) return false;
+    if (!producer && access->mode == ACCESS_WRITE) return false;
+    if (holds(producer, queue, &queue->back, access->at, access->bytes)) return true;
+    if (access->mode == ACCESS_READ && is_full(queue, access->at, access->bytes)) return true;
+    sim_fault(thread, "%s %s page %u of '%s' on core (%u, %u), which that core has not %s",
+              thread->site.call, access->mode == ACCESS_READ ? "reads" : "writes to",
+              (access->at - queue->address) / queue->page_bytes, queue->buffer->name, core->at.x,
+              core->at.y, access->mode == ACCESS_READ ? "filled" : "reserved");
 }

@@ -6,8 +6,7 @@
 
 #include "runtime/tensix/program.h"
 
-enum { MAX_SEMAPHORES = 16, MAX_COMPILE_ARGS = 4096, MAX_DEFINES = 256 };
-enum { MAX_CORES = MAX_GRID_SIDE * MAX_GRID_SIDE };
+enum { MAX_COMPILE_ARGS = 4096, MAX_DEFINES = 256 };
 
 /* TensorAccessorArgs's first word, for a buffer that is interleaved in DRAM. */
 enum { ACCESSOR_IN_DRAM = 2 };
@@ -52,7 +51,7 @@ static _Noreturn void refuse_l1(Json *json, const Chip *chip, const cJSON *list,
     for (const Buffer *b = launch->buffers; b < launch->buffers + MAX_BUFFERS; b++)
         if (b->name)
             parts = sim_json_print(json, "%s\n  '%s': %u pages of %u bytes", parts, b->name,
-                                   b->pages, tile_bytes(b->format));
+                                   b->pages, b->format->tile_bytes);
     sim_json_fail(json, list, "these take %" PRId64 " bytes of L1, and %s has room for %u%s", total,
                   chip->name, chip->l1_bytes, parts);
 }
@@ -74,7 +73,7 @@ static void read_buffers(Json *json, const Program *program, const cJSON *list, 
         buffer->pages =
             (uint32_t)sim_json_integer(json, sim_json_member(json, item, "pages"), 1, INT32_MAX);
         buffer->offset = (uint32_t)total;
-        total += (int64_t)buffer->pages * tile_bytes(buffer->format);
+        total += (int64_t)buffer->pages * buffer->format->tile_bytes;
     }
     if (total > program->chip->l1_bytes) refuse_l1(json, program->chip, list, launch, total);
     launch->l1_bytes = (uint32_t)total;
@@ -82,6 +81,18 @@ static void read_buffers(Json *json, const Program *program, const cJSON *list, 
 
 static uint32_t read_word(Json *json, const cJSON *item) {
     return (uint32_t)sim_json_integer(json, item, INT32_MIN, UINT32_MAX);
+}
+
+static void read_semaphores(Json *json, const cJSON *list, Launch *launch) {
+    sim_json_length(json, list, MAX_SEMAPHORES);
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach(item, list) {
+        JSON_KEYS(json, item, "name", "initial");
+        const cJSON *initial = sim_json_optional(item, "initial");
+        size_t id = launch->semaphore_count++;
+        launch->semaphores[id].name = sim_json_text(json, sim_json_member(json, item, "name"));
+        launch->semaphores[id].initial = initial ? read_word(json, initial) : 0;
+    }
 }
 
 static const Value *read_reference(Json *json, const Program *program, const cJSON *item,
@@ -109,41 +120,67 @@ static void read_compile_args(Json *json, const Program *program, const cJSON *l
             sim_json_fail(json, item, "Metalium %s has no TensorAccessor", program->release->name);
         const cJSON *name = sim_json_member(json, item, "accessor");
         *word++ = ACCESSOR_IN_DRAM;
-        *word++ = tile_bytes(read_reference(json, program, name, true)->format);
+        *word++ = read_reference(json, program, name, true)->format->tile_bytes;
     }
     kernel->compile_arg_count = (size_t)(word - kernel->compile_args);
 }
 
-static Argument read_runtime_arg(Json *json, const Program *program, const cJSON *item,
-                                 size_t cores) {
-    if (cJSON_IsArray(item)) {
-        if ((size_t)cJSON_GetArraySize(item) != cores)
-            sim_json_fail(json, item, "has %d words for %zu cores", cJSON_GetArraySize(item),
-                          cores);
-        uint32_t *words = sim_json_alloc(json, cores, sizeof *words);
-        size_t core = 0;
-        for (const cJSON *word = item->child; word; word = word->next)
-            words[core++] = read_word(json, word);
-        return (Argument){.per_core = words};
-    }
-    if (!cJSON_IsObject(item)) return (Argument){.word = read_word(json, item)};
-
-    JSON_KEYS(json, item, "address", "scalar");
-    if (cJSON_GetArraySize(item) != 1) sim_json_fail(json, item, "expected an address or a scalar");
-    if (sim_json_optional(item, "scalar"))
-        return (Argument){.scalar = read_reference(json, program, item->child, false)};
-    return (Argument){.word = read_reference(json, program, item->child, true)->address};
+/* A word, or the virtual coordinate of a logical one along an axis, 'x' or 'y'. */
+static uint32_t read_number(Json *json, const Chip *chip, const cJSON *item, char axis) {
+    if (!axis) return read_word(json, item);
+    uint32_t limit = axis == 'x' ? chip->grid.x : chip->grid.y;
+    uint32_t logical = (uint32_t)sim_json_integer(json, item, 0, limit - 1);
+    Coordinate virtual = chip->virtual_coordinate((Coordinate){logical, logical});
+    return axis == 'x' ? virtual.x : virtual.y;
 }
 
-static void read_runtime_args(Json *json, const Program *program, const cJSON *list,
-                              Kernel *kernel) {
-    size_t count = sim_json_length(json, list, program->release->runtime_args);
-    kernel->runtime_args = sim_json_alloc(json, count, sizeof *kernel->runtime_args);
+/* `cores` is 0 for a common argument. */
+static Argument read_numbers(Json *json, const Chip *chip, const cJSON *item, size_t cores,
+                             char axis) {
+    if (!cJSON_IsArray(item)) return (Argument){.word = read_number(json, chip, item, axis)};
+    if (cores == 0) sim_json_fail(json, item, "a common argument is the same on every core");
+    if ((size_t)cJSON_GetArraySize(item) != cores)
+        sim_json_fail(json, item, "has %d words for %zu cores", cJSON_GetArraySize(item), cores);
+    uint32_t *words = sim_json_alloc(json, cores, sizeof *words);
+    size_t core = 0;
+    for (const cJSON *word = item->child; word; word = word->next)
+        words[core++] = read_number(json, chip, word, axis);
+    return (Argument){.per_core = words};
+}
+
+static Argument read_runtime_arg(Json *json, const Program *program, const cJSON *item,
+                                 size_t cores) {
+    if (!cJSON_IsObject(item)) return read_numbers(json, program->chip, item, cores, 0);
+    JSON_KEYS(json, item, "address", "scalar", "scalar_low", "scalar_high", "noc_x", "noc_y");
+    if (cJSON_GetArraySize(item) != 1)
+        sim_json_fail(json, item, "expected an address, a scalar or a coordinate");
+    const cJSON *value = item->child;
+    if (sim_json_optional(item, "address"))
+        return (Argument){.word = read_reference(json, program, value, true)->address};
+    if (sim_json_optional(item, "noc_x"))
+        return read_numbers(json, program->chip, value, cores, 'x');
+    if (sim_json_optional(item, "noc_y"))
+        return read_numbers(json, program->chip, value, cores, 'y');
+
+    Value *scalar = &program->values[read_reference(json, program, value, false) - program->values];
+    if (sim_json_optional(item, "scalar")) {
+        scalar->as_one_word = true;
+        return (Argument){.scalar = scalar};
+    }
+    if (!is_integer(program->signature.parameters[scalar - program->values].dtype))
+        sim_json_fail(json, value, "'%s' is not an integer", scalar->name);
+    return (Argument){.scalar = scalar, .high = sim_json_optional(item, "scalar_high") != NULL};
+}
+
+static Arguments read_runtime_args(Json *json, const Program *program, const cJSON *list,
+                                   size_t limit, size_t cores) {
+    size_t count = sim_json_length(json, list, limit);
+    Arguments arguments = {.items = sim_json_alloc(json, count, sizeof *arguments.items)};
     const cJSON *item = NULL;
     cJSON_ArrayForEach(item, list) {
-        kernel->runtime_args[kernel->runtime_arg_count++] =
-            read_runtime_arg(json, program, item, kernel->cores.count);
+        arguments.items[arguments.count++] = read_runtime_arg(json, program, item, cores);
     }
+    return arguments;
 }
 
 static bool is_identifier(const char *text) {
@@ -185,7 +222,8 @@ static void read_config(Json *json, const Launch *launch, const cJSON *object, K
     const cJSON *item = NULL;
     cJSON_ArrayForEach(item, list) {
         int64_t index = sim_json_integer(json, item, 0, MAX_BUFFERS - 1);
-        if (!launch->buffers[index].name || launch->buffers[index].format != TL_FORMAT_FLOAT32)
+        if (!launch->buffers[index].name ||
+            launch->buffers[index].format->code != TL_FORMAT_FLOAT32)
             sim_json_fail(json, item, "the launch has no Float32 buffer of index %" PRId64, index);
         config->unpack_to_dest[index] = true;
     }
@@ -212,25 +250,41 @@ static void check_placement(Json *json, const Launch *launch, const cJSON *item,
         Coordinate core = kernel->cores.cores[i];
         if (!has_core(&launch->cores, core))
             sim_json_fail(json, item, "core (%u, %u) is not one of the launch's", core.x, core.y);
-        for (const Kernel *other = launch->kernels; other < kernel; other++)
-            if (other->kind == kernel->kind && has_core(&other->cores, core))
+        for (const Kernel *other = launch->kernels; other < kernel; other++) {
+            if (!has_core(&other->cores, core)) continue;
+            if (other->kind == kernel->kind)
                 sim_json_fail(json, item, "core (%u, %u) has a %s kernel already", core.x, core.y,
                               kinds[kernel->kind]);
+            if (other->kind != KERNEL_COMPUTE && kernel->kind != KERNEL_COMPUTE &&
+                other->noc == kernel->noc)
+                sim_json_fail(json, item,
+                              "the reader and the writer of core (%u, %u) both use NoC %u", core.x,
+                              core.y, kernel->noc);
+        }
     }
 }
 
 static void read_kernel(Json *json, Program *program, const Launch *launch, const cJSON *item,
                         Kernel *kernel) {
-    JSON_KEYS(json, item, "kind", "file", "cores", "defines", "compile_args", "runtime_args",
-              "config");
+    JSON_KEYS(json, item, "kind", "file", "cores", "noc", "defines", "compile_args", "runtime_args",
+              "common_runtime_args", "config");
     kernel->number = program->kernel_count++;
     kernel->kind = (KernelKind)JSON_CHOICE(json, sim_json_member(json, item, "kind"), kinds);
     const cJSON *cores = sim_json_optional(item, "cores");
     kernel->cores = cores ? read_cores(json, program->chip, cores) : launch->cores;
+    const cJSON *noc = sim_json_optional(item, "noc");
+    if (noc && kernel->kind == KERNEL_COMPUTE)
+        sim_json_fail(json, noc, "a compute kernel has none");
+    kernel->noc = noc ? (uint32_t)sim_json_integer(json, noc, 0, 1) : kernel->kind == KERNEL_WRITER;
     check_placement(json, launch, item, kernel);
     read_defines(json, sim_json_optional(item, "defines"), kernel);
     read_compile_args(json, program, sim_json_optional(item, "compile_args"), kernel);
-    read_runtime_args(json, program, sim_json_optional(item, "runtime_args"), kernel);
+    size_t limit = program->release->runtime_args;
+    kernel->runtime_args = read_runtime_args(json, program, sim_json_optional(item, "runtime_args"),
+                                             limit, kernel->cores.count);
+    kernel->common_args =
+        read_runtime_args(json, program, sim_json_optional(item, "common_runtime_args"),
+                          limit - kernel->runtime_args.count, 0);
     read_config(json, launch, sim_json_optional(item, "config"), kernel);
     kernel->path = read_path(json, program, sim_json_member(json, item, "file"));
 }
@@ -241,10 +295,7 @@ void sim_read_launch(Json *json, Program *program, const cJSON *item, Launch *la
     launch->location = sim_json_text(json, sim_json_optional(item, "location"));
     launch->cores = read_cores(json, program->chip, sim_json_member(json, item, "cores"));
     read_buffers(json, program, sim_json_optional(item, "buffers"), launch);
-
-    const cJSON *semaphores = sim_json_optional(item, "semaphores");
-    if (sim_json_length(json, semaphores, MAX_SEMAPHORES) > 0)
-        sim_json_fail(json, semaphores, "the simulator does not support semaphores yet");
+    read_semaphores(json, sim_json_optional(item, "semaphores"), launch);
 
     const cJSON *kernels = sim_json_member(json, item, "kernels");
     size_t count = sim_json_length(json, kernels, KERNEL_KINDS * launch->cores.count);

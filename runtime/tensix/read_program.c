@@ -6,7 +6,7 @@
 #include "runtime/error.h"
 #include "runtime/tensix/program.h"
 
-enum { FORMAT_VERSION = 1, MAX_VALUES = 4096, MAX_LAUNCHES = 4096 };
+enum { FORMAT_VERSION = 1, MAX_VALUES = 4096, MAX_LAUNCHES = 4096, MAX_MESSAGES = 65536 };
 
 /* Far from the small numbers that a kernel might take for an address by mistake. */
 enum { FIRST_DRAM_ADDRESS = 0x100000 };
@@ -56,20 +56,8 @@ static const Release releases[] = {
      .sorts_slots = true},
 };
 
-static const struct {
-    const char *name;
-    tl_format format;
-} formats[] = {
-    {"Float32", TL_FORMAT_FLOAT32}, {"Float16_b", TL_FORMAT_BF16}, {"Int32", TL_FORMAT_INT32}};
-
-const char *sim_format_name(tl_format format) {
-    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
-        if (formats[i].format == format) return formats[i].name;
-    return "unknown";
-}
-
-tl_format sim_read_format(Json *json, const cJSON *owner) {
-    return formats[JSON_CHOICE(json, sim_json_member(json, owner, "format"), formats)].format;
+const Format *sim_read_format(Json *json, const cJSON *owner) {
+    return &sim_formats[JSON_CHOICE(json, sim_json_member(json, owner, "format"), sim_formats)];
 }
 
 const Value *sim_find_value(const Program *program, const char *name) {
@@ -111,7 +99,7 @@ static void read_tensor(Json *json, const cJSON *item, Value *tensor, const Chip
     tensor->format = sim_read_format(json, item);
 
     /* A spare page after each tensor keeps addresses distinct, and an overrun out of the next. */
-    int64_t page_bytes = tile_bytes(tensor->format);
+    int64_t page_bytes = tensor->format->tile_bytes;
     int64_t room = ((chip->bank_bytes - *free_address) / page_bytes - 1) * chip->banks;
     if (pages > (double)room)
         sim_json_fail(json, shape,
@@ -145,6 +133,10 @@ static tl_parameter read_parameter(Json *json, Program *program, const cJSON *it
     const char *type_name = sim_json_text(json, dtype);
     if (!tl_dtype_from_name(type_name, &parameter.dtype))
         sim_json_fail(json, dtype, "\"%s\" is not a type such as f32, bf16 or i32", type_name);
+    if (value->rank > 0 && value->format->holds == HOLDS_BITS &&
+        value->format->bits != parameter.dtype.bits)
+        sim_json_fail(json, dtype, "%s has %d bits, so %s cannot hold it", type_name,
+                      parameter.dtype.bits, value->format->name);
     return parameter;
 }
 
@@ -169,6 +161,41 @@ static void read_values(Json *json, Program *program, const cJSON *root) {
     }
 }
 
+size_t sim_check_field(const char *text) {
+    if (text[0] != '{') return 0;
+    if (text[1] == '}') return 2;
+    return (text[1] == 'u' || text[1] == 'f') && text[2] == '}' ? 3 : 0;
+}
+
+static CheckMessage read_message(Json *json, const cJSON *item) {
+    JSON_KEYS(json, item, "location", "text");
+    const cJSON *text = sim_json_member(json, item, "text");
+    CheckMessage message = {sim_json_text(json, sim_json_member(json, item, "location")),
+                            sim_json_text(json, text)};
+    int fields = 0;
+    for (const char *at = message.text; *at; at += at[0] == '{' && at[1] == '{' ? 2 : 1)
+        fields += sim_check_field(at) > 0;
+    if (fields > MAX_CHECK_VALUES)
+        sim_json_fail(json, text, "has %d values, and a record holds %d", fields, MAX_CHECK_VALUES);
+    return message;
+}
+
+static void read_checks(Json *json, Program *program, const cJSON *object) {
+    if (!object) return;
+    JSON_KEYS(json, object, "tensor", "messages");
+    Checks *checks = &program->checks;
+    const cJSON *name = sim_json_member(json, object, "tensor");
+    checks->tensor = sim_find_value(program, sim_json_text(json, name));
+    if (!checks->tensor || checks->tensor < program->values + program->signature.count ||
+        strcmp(checks->tensor->format->name, "UInt32") != 0)
+        sim_json_fail(json, name, "expected the name of a scratch tensor of UInt32");
+    const cJSON *list = sim_json_member(json, object, "messages");
+    checks->messages =
+        sim_json_alloc(json, sim_json_length(json, list, MAX_MESSAGES), sizeof *checks->messages);
+    for (const cJSON *item = list->child; item; item = item->next)
+        checks->messages[checks->count++] = read_message(json, item);
+}
+
 static void read_program(Json *json, const cJSON *root, void *context) {
     Program *program = context;
     program->path = sim_json_print(json, "%s", program->path);
@@ -180,7 +207,7 @@ static void read_program(Json *json, const cJSON *root, void *context) {
         sim_json_fail(json, version, "%" PRId64 " needs a newer tlc; this one reads version %d",
                       number, FORMAT_VERSION);
     JSON_KEYS(json, root, "version", "entry", "location", "chip", "metalium", "parameters",
-              "scratch", "launches");
+              "scratch", "checks", "launches");
 
     const char *location = sim_json_text(json, sim_json_optional(root, "location"));
     program->signature.name = sim_json_text(json, sim_json_member(json, root, "entry"));
@@ -189,6 +216,7 @@ static void read_program(Json *json, const cJSON *root, void *context) {
     program->release =
         &releases[JSON_CHOICE(json, sim_json_member(json, root, "metalium"), releases)];
     read_values(json, program, root);
+    read_checks(json, program, sim_json_optional(root, "checks"));
 
     const cJSON *launches = sim_json_member(json, root, "launches");
     size_t count = sim_json_length(json, launches, MAX_LAUNCHES);

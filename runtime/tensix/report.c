@@ -1,12 +1,9 @@
 /* report.c: the messages with which a simulation ends early. */
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "runtime/tensix/machine.h"
-
-enum { MAX_GROUPS_SHOWN = 8, MAX_CORES_SHOWN = 4 };
 
 const char *sim_role_name(Role role) {
     static const char *const names[] = {[ROLE_READER] = "reader",
@@ -23,135 +20,75 @@ static void say_list(Report *report, const char *format, va_list arguments) {
     report->length += strlen(end);
 }
 
-PRINTF_LIKE static void say(Report *report, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    say_list(report, format, arguments);
-    va_end(arguments);
-}
-
-static void say_place(Report *report, const Thread *thread) {
-    if (thread->site.file)
-        say(report, "%s:%d: ", thread->site.file, thread->site.line);
-    else
-        say(report, "%s: ", thread->kernel->path);
-}
-
-static void say_launch(const Machine *machine) {
-    say(machine->report, "launch '%s'", machine->launch->name);
-    if (machine->launch->location) say(machine->report, " (%s)", machine->launch->location);
-}
-
-static _Noreturn void finish(Report *report) {
-    report->status = TL_ERROR_DEVICE;
-    report->done = true;
-    _exit(1);
-}
-
-void sim_fault(const Thread *thread, const char *format, ...) {
-    Report *report = thread->machine->report;
-    say_place(report, thread);
-    say(report, "error: ");
-    va_list arguments;
-    va_start(arguments, format);
-    say_list(report, format, arguments);
-    va_end(arguments);
-    /* Whichever of the three compute threads is ahead finds a fault that they share. */
-    bool computes = thread->kernel->kind == KERNEL_COMPUTE;
-    say(report, "\n  in the %s of core (%u, %u), ",
-        computes ? "compute kernel" : sim_role_name(thread->role), thread->core->at.x,
-        thread->core->at.y);
-    say_launch(thread->machine);
-    finish(report);
-}
-
-void sim_fail(const Machine *machine, const char *format, ...) {
-    say(machine->report, "%s: error: ", machine->program->path);
+void sim_say(const Machine *machine, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     say_list(machine->report, format, arguments);
     va_end(arguments);
-    finish(machine->report);
 }
 
-static bool is_blocked(const Thread *thread) { return thread && !thread->finished; }
-
-static bool is_stuck(const Core *core) {
-    for (Role role = 0; role < ROLES; role++)
-        if (is_blocked(core->threads[role])) return true;
-    return false;
+void sim_end(const Machine *machine, int status) {
+    machine->report->status = status;
+    machine->report->done = true;
+    _exit(1);
 }
 
-static int64_t filled(const Queue *queue) { return queue->back.passed - queue->front.passed; }
-
-static bool wait_alike(const Thread *a, const Thread *b) {
-    if (!is_blocked(a) || !is_blocked(b)) return is_blocked(a) == is_blocked(b) && !a == !b;
-    if (a->site.file != b->site.file || a->site.line != b->site.line) return false;
-    const Queue *p = a->wait.queue;
-    const Queue *q = b->wait.queue;
-    if (!p || !q) return p == q;
-    return p->buffer == q->buffer && a->wait.pages == b->wait.pages && filled(p) == filled(q);
+const char *sim_launch_name(Machine *machine) {
+    const Launch *launch = machine->launch;
+    return launch->location ? sim_text(machine, "launch '%s' (%s)", launch->name, launch->location)
+                            : sim_text(machine, "launch '%s'", launch->name);
 }
 
-static bool stuck_alike(const Core *a, const Core *b) {
-    for (Role role = 0; role < ROLES; role++)
-        if (!wait_alike(a->threads[role], b->threads[role])) return false;
-    return true;
+/* A call from a header cites nothing, but the kernel's last call before it may. */
+static const char *source_of(const Thread *thread) {
+    const char *source = sim_source_line(thread->machine, thread->site);
+    if (source) return source;
+    source = sim_source_line(thread->machine, thread->own_site);
+    return source ? sim_text(thread->machine, "%s or later", source) : NULL;
 }
 
-static void say_thread(Report *report, const Thread *thread) {
-    say(report, "\n    ");
-    if (thread->finished) {
-        say(report, "%s: %s has returned", thread->kernel->path, sim_role_name(thread->role));
-        return;
-    }
-    const Wait *wait = &thread->wait;
-    say_place(report, thread);
-    say(report, "%s waits in %s for ", sim_role_name(thread->role), thread->site.call);
-    if (wait->queue)
-        say(report, "%u %s page%s of '%s', which holds %" PRId64 " of %u", wait->pages,
-            wait->reason, plural(wait->pages), wait->queue->buffer->name, filled(wait->queue),
-            wait->queue->buffer->pages);
+const char *sim_thread_place(const Thread *thread) {
+    const char *source = source_of(thread);
+    if (!source) return sim_place(thread->machine, thread->site);
+    return sim_text(thread->machine, "%s:%d (%s)", thread->site.file, thread->site.line, source);
+}
+
+static void say_thread(const Thread *thread) {
+    /* Whichever of the three compute threads is ahead finds a fault that they share. */
+    bool computes = thread->kernel->kind == KERNEL_COMPUTE;
+    sim_say(thread->machine, "\n  in the %s of core (%u, %u), %s",
+            computes ? "compute kernel" : sim_role_name(thread->role), thread->core->at.x,
+            thread->core->at.y, sim_launch_name(thread->machine));
+}
+
+void sim_fault(const Thread *thread, const char *format, ...) {
+    Machine *machine = thread->machine;
+    if (thread->prospects) sim_abandon(machine->running);
+    if (thread->site.file)
+        sim_say(machine, "%s:%d: error: ", thread->site.file, thread->site.line);
     else
-        say(report, "%s", wait->reason);
+        sim_say(machine, "%s: error: ", thread->kernel->path);
+    va_list arguments;
+    va_start(arguments, format);
+    say_list(machine->report, format, arguments);
+    va_end(arguments);
+    say_thread(thread);
+    const char *source = source_of(thread);
+    if (source) sim_say(machine, "\n  from %s", source);
+    sim_end(machine, TL_ERROR_DEVICE);
 }
 
-/* Describes `first` and every later core that is stuck in the same way. */
-static void say_group(Report *report, const Core *first, const Core *end) {
-    size_t count = 0;
-    for (const Core *core = first; core < end; core++) count += stuck_alike(first, core);
-    say(report, "\n  core%s", plural(count));
-    size_t shown = 0;
-    for (const Core *core = first; core < end && shown < MAX_CORES_SHOWN; core++)
-        if (stuck_alike(first, core))
-            say(report, "%s (%u, %u)", shown++ ? "," : "", core->at.x, core->at.y);
-    if (count > shown) say(report, " and %zu more", count - shown);
-    say(report, ":");
-    for (Role role = 0; role < ROLES; role++)
-        if (first->threads[role]) say_thread(report, first->threads[role]);
+void sim_fail_check(const Thread *thread, const char *location, const char *text) {
+    sim_say(thread->machine, "%s: error: %s", location, text);
+    say_thread(thread);
+    sim_end(thread->machine, TL_ERROR_CHECK);
 }
 
-static const Thread *first_blocked(const Machine *machine) {
-    for (const Core *core = machine->cores;; core++)
-        for (Role role = 0; role < ROLES; role++)
-            if (is_blocked(core->threads[role])) return core->threads[role];
-}
-
-void sim_deadlock(const Machine *machine) {
-    Report *report = machine->report;
-    say_place(report, first_blocked(machine));
-    say(report, "error: deadlock in ");
-    say_launch(machine);
-
-    const Core *end = machine->cores + machine->launch->cores.count;
-    size_t groups = 0;
-    for (const Core *core = machine->cores; core < end; core++) {
-        const Core *earlier = machine->cores;
-        while (!stuck_alike(earlier, core)) earlier++;
-        if (earlier == core && is_stuck(core) && groups++ < MAX_GROUPS_SHOWN)
-            say_group(report, core, end);
-    }
-    if (groups > MAX_GROUPS_SHOWN)
-        say(report, "\n  and other cores, in %zu more ways", groups - MAX_GROUPS_SHOWN);
-    finish(report);
+void sim_fail(const Machine *machine, const char *format, ...) {
+    sim_say(machine, "%s: error: ", machine->program->path);
+    va_list arguments;
+    va_start(arguments, format);
+    say_list(machine->report, format, arguments);
+    va_end(arguments);
+    sim_end(machine, TL_ERROR_DEVICE);
 }

@@ -17,7 +17,7 @@ static int compile_and_simulate(Call *call) {
     char *folder = NULL;
     int status = tl_os_temporary_folder(&folder);
     if (status != TL_OK) return status;
-    status = sim_compile(call, request->options, folder);
+    status = sim_compile(call, folder);
     if (status == TL_OK) status = sim_run_isolated(call, &request->stats);
     tl_os_remove_tree(folder);
     free(folder);
@@ -25,7 +25,7 @@ static int compile_and_simulate(Call *call) {
 }
 
 static int body(tl_frame *frame) {
-    Call call = {.program = request->program};
+    Call call = {.program = request->program, .options = request->options};
     int status = sim_upload(&call, frame);
     if (status == TL_OK) status = compile_and_simulate(&call);
     if (status == TL_OK) status = sim_download(&call, frame);

@@ -125,5 +125,5 @@ void sim_sfpu(Thread *thread, const tl_sfpu *call) {
         bool poisoned = !function->is_move && (is_poison(a) || is_poison(b));
         output->at[i] = poisoned ? poison() : keeps_bits ? result : flush_denormal(result);
     }
-    thread->clock += function->cycles;
+    RECORD(thread, EVENT_SFPU, .cycles = function->cycles);
 }

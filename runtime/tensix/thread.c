@@ -1,12 +1,13 @@
 /* thread.c: a RISC-V processor, as a coroutine that runs a compiled kernel. */
 #include <dlfcn.h>
 #include <link.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "runtime/tensix/machine.h"
 
 enum { STACK_BYTES = 256 << 10, GUARD_BYTES = 64 << 10 };
-enum { CALL_CYCLES = 4, MAX_CALLS = 100000000 };
+enum { MAX_CALLS = 100000000 };
 
 /* A loaded kernel. Its threads share the code, and take turns to have their variables in place. */
 struct Image {
@@ -18,32 +19,43 @@ struct Image {
 
 static void enter(Thread *thread, const char *file, int line, const char *call) {
     thread->site = (Site){file, line, call};
-    thread->clock += CALL_CYCLES;
+    if (file == thread->own_site.file || strcmp(file, thread->kernel->path) == 0)
+        thread->own_site = thread->site;
+    RECORD(thread, EVENT_CALL);
     thread->machine->progressed = true;
     if (++thread->calls > MAX_CALLS)
         sim_fault(thread, "the kernel has made %d calls: is this an endless loop?", MAX_CALLS);
+    sim_maybe_yield(thread);
 }
 
-static uint32_t argument(Thread *thread, int index) {
-    const Kernel *kernel = thread->kernel;
-    if (index < 0 || (size_t)index >= kernel->runtime_arg_count)
-        sim_fault(thread, "runtime argument %d is not set: the kernel has %zu", index,
-                  kernel->runtime_arg_count);
-    const Argument *given = &kernel->runtime_args[index];
+static uint32_t argument(Thread *thread, int index, uint32_t common) {
+    const Arguments *all = common ? &thread->kernel->common_args : &thread->kernel->runtime_args;
+    if (index < 0 || (size_t)index >= all->count)
+        sim_fault(thread, "%sruntime argument %d is not set: the kernel has %zu",
+                  common ? "common " : "", index, all->count);
+    const Argument *given = &all->items[index];
     const Machine *machine = thread->machine;
-    if (given->scalar)
-        return machine->call->bindings[given->scalar - machine->program->values].word;
-    return given->per_core ? given->per_core[thread->place] : given->word;
+    if (!given->scalar) return given->per_core ? given->per_core[thread->place] : given->word;
+    uint64_t bits = machine->call->bindings[given->scalar - machine->program->values].bits;
+    return (uint32_t)(given->high ? bits >> 32 : bits);
 }
 
-static uint32_t coordinate(Thread *thread, int axis) {
-    return axis == 0 ? thread->core->at.x : thread->core->at.y;
+static uint32_t coordinate(Thread *thread, tl_axis axis) {
+    Coordinate at = thread->core->at;
+    if (axis >= TL_VIRTUAL_X) at = thread->machine->program->chip->virtual_coordinate(at);
+    return axis == TL_LOGICAL_X || axis == TL_VIRTUAL_X ? at.x : at.y;
+}
+
+static void zone(Thread *thread, const char *name, uint32_t ends) {
+    RECORD(thread, ends ? EVENT_ZONE_END : EVENT_ZONE_BEGIN, .name = name);
 }
 
 static const tl_engine engine = {
     .enter = enter,
     .argument = argument,
     .coordinate = coordinate,
+    .print = sim_print,
+    .zone = zone,
     .reserve = sim_reserve,
     .push = sim_push,
     .wait = sim_wait,
@@ -55,6 +67,12 @@ static const tl_engine engine = {
     .core_address = sim_core_address,
     .read = sim_read,
     .write = sim_write,
+    .multicast_address = sim_multicast_address,
+    .multicast = sim_multicast,
+    .increment = sim_increment,
+    .semaphore_address = sim_semaphore_address,
+    .semaphore_set = sim_semaphore_set,
+    .semaphore_wait = sim_semaphore_wait,
     .barrier = sim_barrier,
     .startup = sim_startup,
     .configure = sim_configure,
@@ -105,7 +123,9 @@ Image *sim_load(Machine *machine, const Kernel *kernel) {
 static void run(unsigned high, unsigned low) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     Thread *thread = (Thread *)(uintptr_t)((uint64_t)high << 32 | low);
-    thread->image->start(&engine, thread);
+    thread->image->start(&thread->machine->engine, thread);
+    if (thread->prospects) return;
+    sim_finish_printing(thread);
     sim_finish_transfers(thread);
     sim_finish_sections(thread);
     thread->finished = true;
@@ -114,6 +134,7 @@ static void run(unsigned high, unsigned low) {
 void sim_start(Thread *thread) {
     Machine *machine = thread->machine;
     const Image *image = thread->image;
+    machine->engine = engine;
     thread->variables = memcpy(sim_alloc(machine, image->size, 1), image->variables, image->size);
 
     thread->stack =
@@ -129,12 +150,16 @@ void sim_start(Thread *thread) {
                 (unsigned)address);
 }
 
-void sim_dispose(Thread *thread) { munmap(thread->stack, STACK_BYTES); }
+void sim_dispose(Thread *thread) {
+    munmap(thread->stack, STACK_BYTES);
+    free(thread->reads.items);
+    free(thread->writes.items);
+    free(thread->line.text);
+}
 
 static bool is_met(const Wait *wait) { return !wait->counter || *wait->counter >= wait->target; }
 
-bool sim_resume(Thread *thread) {
-    if (thread->finished || !is_met(&thread->wait)) return false;
+void sim_force(Thread *thread) {
     Image *image = thread->image;
     if (image->owner != thread) {
         if (image->owner) memcpy(image->owner->variables, image->variables, image->size);
@@ -144,7 +169,23 @@ bool sim_resume(Thread *thread) {
     thread->machine->running = thread;
     swapcontext(&thread->machine->scheduler, &thread->context);
     thread->machine->running = NULL;
+}
+
+bool sim_resume(Thread *thread) {
+    if (thread->finished || !is_met(&thread->wait)) return false;
+    sim_force(thread);
     return true;
+}
+
+void sim_yield(Thread *thread) {
+    thread->wait = (Wait){0};
+    thread->yielded = true;
+    swapcontext(&thread->context, &thread->machine->scheduler);
+}
+
+void sim_abandon(Thread *thread) {
+    setcontext(&thread->machine->scheduler);
+    abort();
 }
 
 void sim_await(Thread *thread, Wait wait) {

@@ -64,7 +64,8 @@ write_file(const char *folder, const char *name, const char *format, ...) {
 
 static inline int run_program(const char *folder, void *const *arguments, tl_tensix_stats *stats) {
     Path headers = path_in(either(getenv("TLC_BUILD"), "build"), "share/tl/tensix");
-    tl_tensix_options options = {headers.text, either(getenv("CXX"), "c++")};
+    tl_tensix_options options = {.include_folder = headers.text,
+                                 .compiler = either(getenv("CXX"), "c++")};
     tl_tensix_program *program = NULL;
     int status = tl_tensix_open(path_in(folder, "program.json").text, &program);
     if (status == TL_OK) status = tl_tensix_run(program, &options, arguments, stats);

@@ -17,7 +17,14 @@ constexpr uint8_t noc_index = TL_NOC_INDEX;
 namespace tl {
 constexpr uint8_t buffer_formats[] = {TL_BUFFER_FORMATS};
 constexpr uint32_t tile_bytes(DataFormat format) {
-    return format == DataFormat::Float16_b ? 2048 : 4096;
+    switch (format) {
+    case DataFormat::Bfp4_b: return 576;
+    case DataFormat::UInt8: return 1024;
+    case DataFormat::Bfp8_b: return 1088;
+    case DataFormat::Float16_b:
+    case DataFormat::UInt16: return 2048;
+    default: return 4096;
+    }
 }
 } // namespace tl
 
@@ -45,10 +52,55 @@ inline void noc_async_write(uint32_t from, uint64_t to, uint32_t bytes, TL_NOC) 
 inline void noc_async_read_barrier(TL_NOC) { TL_CALL(barrier, TL_READS_LANDED, noc); }
 inline void noc_async_writes_flushed(TL_NOC) { TL_CALL(barrier, TL_WRITES_SENT, noc); }
 inline void noc_async_write_barrier(TL_NOC) { TL_CALL(barrier, TL_WRITES_LANDED, noc); }
+inline void noc_async_atomic_barrier(TL_NOC) { TL_CALL(barrier, TL_ATOMICS_LANDED, noc); }
 inline void noc_async_full_barrier(TL_NOC) {
     TL_CALL(barrier, TL_READS_LANDED, noc);
     TL_CALL(barrier, TL_WRITES_LANDED, noc);
+    TL_CALL(barrier, TL_ATOMICS_LANDED, noc);
 }
+
+// The corners are virtual coordinates. NoC 0 starts at the lowest, and NoC 1 at the highest.
+inline uint64_t get_noc_multicast_addr(uint32_t x_start, uint32_t y_start, uint32_t x_end,
+                                       uint32_t y_end, uint32_t address, TL_NOC) {
+    return TL_CALL(multicast_address, x_start, y_start, x_end, y_end, address);
+}
+
+// Only the loopback forms write to the sender, and count it in num_dests.
+#define TL_MULTICASTS(suffix, loopback)                                                       \
+    inline void noc_async_write_multicast##suffix(uint32_t from, uint64_t to, uint32_t bytes, \
+                                                  uint32_t num_dests, bool linked = false,    \
+                                                  TL_NOC) {                                   \
+        TL_CALL(multicast, from, to, bytes, {num_dests, loopback, linked}, noc);              \
+    }                                                                                         \
+    inline void noc_semaphore_set_multicast##suffix(                                          \
+        uint32_t from, uint64_t to, uint32_t num_dests, bool linked = false, TL_NOC) {        \
+        TL_CALL(multicast, from, to, 4, {num_dests, loopback, linked}, noc);                  \
+    }
+TL_MULTICASTS(, false)
+TL_MULTICASTS(_loopback_src, true)
+
+constexpr uint32_t INVALID = 0, VALID = 1;
+
+// This may be cast to a pointer.
+inline uint32_t get_semaphore(uint32_t id, TL_AT) { return TL_CALL(semaphore_address, id); }
+inline void noc_semaphore_set(volatile uint32_t *semaphore, uint32_t value, TL_AT) {
+    TL_CALL(semaphore_set, uintptr_t(semaphore), value);
+}
+inline void noc_semaphore_wait(volatile uint32_t *semaphore, uint32_t value, TL_AT) {
+    TL_CALL(semaphore_wait, uintptr_t(semaphore), value, true);
+}
+inline void noc_semaphore_wait_min(volatile uint32_t *semaphore, uint32_t value, TL_AT) {
+    TL_CALL(semaphore_wait, uintptr_t(semaphore), value, false);
+}
+inline void noc_semaphore_inc(uint64_t to, uint32_t amount, TL_NOC) {
+    TL_CALL(increment, to, amount, nullptr, noc);
+}
+inline void noc_semaphore_set_remote(uint32_t from, uint64_t to, TL_NOC) {
+    TL_CALL(write, from, to, 4, noc);
+}
+
+// Blackhole caches L1, which the simulator does not.
+inline void invalidate_l1_cache() {}
 
 template <bool DRAM> struct InterleavedAddrGen {
     static_assert(DRAM, "the simulator keeps every tensor in DRAM");

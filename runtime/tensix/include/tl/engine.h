@@ -14,7 +14,16 @@ typedef struct tl_thread tl_thread;
 enum { TL_ZEROS_BASE = 0x3000, TL_ZEROS_SIZE = 512 };
 
 /* The values are those of Metalium's DataFormat. */
-typedef enum { TL_FORMAT_FLOAT32 = 0, TL_FORMAT_BF16 = 5, TL_FORMAT_INT32 = 8 } tl_format;
+typedef enum {
+    TL_FORMAT_FLOAT32 = 0,
+    TL_FORMAT_BF16 = 5,
+    TL_FORMAT_BFP8 = 6,
+    TL_FORMAT_BFP4 = 7,
+    TL_FORMAT_INT32 = 8,
+    TL_FORMAT_UINT16 = 9,
+    TL_FORMAT_UINT32 = 24,
+    TL_FORMAT_UINT8 = 30
+} tl_format;
 
 typedef enum {
     TL_FPU_NONE,
@@ -62,13 +71,43 @@ typedef struct {
 
 typedef enum { TL_SRC_A, TL_SRC_B, TL_PACKER } tl_port;
 typedef enum { TL_ACQUIRE, TL_COMMIT, TL_WAIT, TL_RELEASE } tl_dst_step;
-typedef enum { TL_READS_LANDED, TL_WRITES_SENT, TL_WRITES_LANDED } tl_barrier;
+typedef enum { TL_READS_LANDED, TL_WRITES_SENT, TL_WRITES_LANDED, TL_ATOMICS_LANDED } tl_barrier;
+enum { TL_BARRIERS = TL_ATOMICS_LANDED + 1 };
+
+typedef enum { TL_LOGICAL_X, TL_LOGICAL_Y, TL_VIRTUAL_X, TL_VIRTUAL_Y } tl_axis;
+
+typedef struct {
+    uint32_t destinations;
+    uint8_t loopback, linked;
+} tl_multicast;
+
+/* Which processors print. */
+typedef enum {
+    TL_ON_ALL,
+    TL_ON_UNPACK,
+    TL_ON_MATH,
+    TL_ON_PACK,
+    TL_ON_NOC_0,
+    TL_ON_NOC_1
+} tl_printer;
+typedef enum { TL_PRINT_SIGNED, TL_PRINT_UNSIGNED, TL_PRINT_FLOAT, TL_PRINT_TEXT } tl_printed_kind;
+
+typedef struct {
+    tl_printed_kind kind;
+    int64_t integer;
+    double real;
+    const char *text;
+} tl_printed;
 
 typedef struct {
     /* Precedes each other call, to say where the kernel is and what it called. */
     void (*enter)(tl_thread *, const char *file, int line, const char *call);
-    uint32_t (*argument)(tl_thread *, int index);
-    uint32_t (*coordinate)(tl_thread *, int axis);
+    uint32_t (*argument)(tl_thread *, int index, uint32_t common);
+    uint32_t (*coordinate)(tl_thread *, tl_axis axis);
+    /* The format has fields such as {} and {:x}. */
+    void (*print)(tl_thread *, tl_printer only, const char *format, const tl_printed *,
+                  uint32_t count);
+    void (*zone)(tl_thread *, const char *name, uint32_t ends);
 
     void (*reserve)(tl_thread *, uint32_t buffer, uint32_t pages);
     void (*push)(tl_thread *, uint32_t buffer, uint32_t pages);
@@ -82,6 +121,16 @@ typedef struct {
     uint64_t (*core_address)(tl_thread *, uint32_t x, uint32_t y, uint32_t address);
     void (*read)(tl_thread *, uint64_t from, uint32_t to, uint32_t bytes, uint32_t noc);
     void (*write)(tl_thread *, uint32_t from, uint64_t to, uint32_t bytes, uint32_t noc);
+    uint64_t (*multicast_address)(tl_thread *, uint32_t x0, uint32_t y0, uint32_t x1, uint32_t y1,
+                                  uint32_t address);
+    void (*multicast)(tl_thread *, uint32_t from, uint64_t to, uint32_t bytes, tl_multicast how,
+                      uint32_t noc);
+    /* `how` is null for one core. */
+    void (*increment)(tl_thread *, uint64_t to, uint32_t amount, const tl_multicast *how,
+                      uint32_t noc);
+    uint32_t (*semaphore_address)(tl_thread *, uint32_t id);
+    void (*semaphore_set)(tl_thread *, uint64_t pointer, uint32_t value);
+    void (*semaphore_wait)(tl_thread *, uint64_t pointer, uint32_t value, uint32_t exact);
     void (*barrier)(tl_thread *, tl_barrier barrier, uint32_t noc);
 
     void (*startup)(tl_thread *, uint32_t src_a, uint32_t src_b, uint32_t output);

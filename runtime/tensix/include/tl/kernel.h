@@ -14,7 +14,12 @@
 enum class DataFormat : uint8_t {
     Float32 = TL_FORMAT_FLOAT32,
     Float16_b = TL_FORMAT_BF16,
+    Bfp8_b = TL_FORMAT_BFP8,
+    Bfp4_b = TL_FORMAT_BFP4,
     Int32 = TL_FORMAT_INT32,
+    UInt16 = TL_FORMAT_UINT16,
+    UInt32 = TL_FORMAT_UINT32,
+    UInt8 = TL_FORMAT_UINT8,
 };
 
 #define TL_EIGHT(a, b, c, d, e, f, g, h) c_##a, c_##b, c_##c, c_##d, c_##e, c_##f, c_##g, c_##h
@@ -59,10 +64,30 @@ template <size_t index> constexpr uint32_t compile_arg() {
 
 template <typename T> inline T get_arg_val(int index, TL_AT) {
     static_assert(sizeof(T) == 4, "a runtime argument has 4 bytes");
-    return __builtin_bit_cast(T, TL_CALL(argument, index));
+    return __builtin_bit_cast(T, TL_CALL(argument, index, false));
 }
-inline uint8_t get_absolute_logical_x(TL_AT) { return TL_CALL(coordinate, 0); }
-inline uint8_t get_absolute_logical_y(TL_AT) { return TL_CALL(coordinate, 1); }
+template <typename T> inline T get_common_arg_val(int index, TL_AT) {
+    static_assert(sizeof(T) == 4, "a runtime argument has 4 bytes");
+    return __builtin_bit_cast(T, TL_CALL(argument, index, true));
+}
+inline uint8_t get_absolute_logical_x(TL_AT) { return TL_CALL(coordinate, TL_LOGICAL_X); }
+inline uint8_t get_absolute_logical_y(TL_AT) { return TL_CALL(coordinate, TL_LOGICAL_Y); }
+
+namespace tl {
+struct Zone {
+    const char *name;
+    Site at;
+    Zone(const char *name, Site at) : name(name), at(at) { mark(false); }
+    ~Zone() { mark(true); }
+    void mark(bool ends) { engine->zone(enter(at, "DeviceZoneScopedN"), name, ends); }
+};
+} // namespace tl
+#define DeviceZoneScopedN(name) tl::Zone tl_zone(name, {__FILE__, __LINE__});
+
+#ifdef TL_NOC_INDEX
+// This core's virtual coordinates, on each NoC.
+static uint8_t my_x[2], my_y[2];
+#endif
 
 #if TL_METALIUM == 59 && !defined(TL_NOC_INDEX)
 #define NAMESPACE tl_compute
@@ -80,5 +105,9 @@ extern "C" __attribute__((visibility("default"))) void tl_kernel_start(const tl_
                                                                        tl_thread *self) {
     tl::engine = engine;
     tl::self = self;
+#ifdef TL_NOC_INDEX
+    my_x[0] = my_x[1] = engine->coordinate(self, TL_VIRTUAL_X);
+    my_y[0] = my_y[1] = engine->coordinate(self, TL_VIRTUAL_Y);
+#endif
     TL_KERNEL_MAIN;
 }

@@ -15,3 +15,8 @@ inline void noc_async_write_page(uint32_t page, const Pages &pages, uint32_t fro
 
 template <typename Layout> TL_PAGE_READER(noc_async_read_tile, TensorAccessor<Layout>)
 template <typename Layout> TL_PAGE_WRITER(noc_async_write_tile, TensorAccessor<Layout>)
+
+inline void noc_semaphore_inc_multicast(uint64_t to, uint32_t amount, uint32_t num_dests, TL_NOC) {
+    const tl_multicast how = {num_dests};
+    TL_CALL(increment, to, amount, &how, noc);
+}

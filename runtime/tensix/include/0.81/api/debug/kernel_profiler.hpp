@@ -1,0 +1,2 @@
+// Every kernel has DeviceZoneScopedN already.
+#pragma once
