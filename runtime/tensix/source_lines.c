@@ -34,13 +34,16 @@ static void read_citations(Machine *machine, Citations *citations) {
     citations->lines = (const char **)sim_alloc(machine, lines, sizeof *citations->lines);
 
     const char *standing = NULL;
-    citations->count = 1;
+    size_t number = 1;
+    citations->count = lines;
     for (char *rest = text; rest;) {
         const char *line = strsep(&rest, "\n");
         const char *comment = strstr(line, "//");
         const char *cited = comment ? citation_in(machine, comment + 2) : NULL;
         if (cited && comment == line + strspn(line, " \t")) standing = cited;
-        citations->lines[citations->count++] = cited ? cited : standing;
+        if (number < lines) citations->lines[number++] = cited ? cited : standing;
+        if (strncmp(line, "#line ", strlen("#line ")) == 0)
+            number = strtoul(line + strlen("#line "), NULL, 10);
     }
     free(text);
 }

@@ -62,15 +62,20 @@ write_file(const char *folder, const char *name, const char *format, ...) {
     free(text);
 }
 
-static inline int run_program(const char *folder, void *const *arguments, tl_tensix_stats *stats) {
+static inline int run_seeded(const char *folder, void *const *arguments, tl_tensix_stats *stats,
+                             uint64_t seed) {
     Path headers = path_in(either(getenv("TLC_BUILD"), "build"), "share/tl/tensix");
-    tl_tensix_options options = {.include_folder = headers.text,
-                                 .compiler = either(getenv("CXX"), "c++")};
+    tl_tensix_options options = {
+        .include_folder = headers.text, .compiler = either(getenv("CXX"), "c++"), .seed = seed};
     tl_tensix_program *program = NULL;
     int status = tl_tensix_open(path_in(folder, "program.json").text, &program);
     if (status == TL_OK) status = tl_tensix_run(program, &options, arguments, stats);
     tl_tensix_close(program);
     return status;
+}
+
+static inline int run_program(const char *folder, void *const *arguments, tl_tensix_stats *stats) {
+    return run_seeded(folder, arguments, stats, 0);
 }
 
 static inline void assert_ok(int status) {
@@ -89,7 +94,7 @@ static inline void assert_error(int status, const char *expected) {
  * are a_in (0), b_in (1) and out (16), in one format, and `halves` (2), in Float16_b. A kernel is
  * given by its body, whose first line is line 1. A body left out is the usual one: the reader
  * pushes a and b, the writer stores y, and there is no compute kernel. An empty one means no
- * kernel. */
+ * kernel. Movers also have three semaphores, and macros for the first three cores of row 0. */
 typedef struct {
     const char *reader, *compute, *writer;
     const char *headers; /* the compute kernel's, with spaces between them */
@@ -98,6 +103,7 @@ typedef struct {
     const char *chip, *cores;
     bool old; /* Metalium 0.59 */
     int outputs;
+    uint64_t seed;
     float a[TILE], b[TILE];
 } Rig;
 
@@ -113,7 +119,14 @@ static inline void write_mover(const char *folder, const char *name, bool old, c
                "template <typename T> static volatile T *as(uint32_t address) {\n"
                "    return reinterpret_cast<volatile T *>(address);\n"
                "}\n"
+               "#define X(x) get_common_arg_val<uint32_t>(x)\n"
+               "#define Y get_common_arg_val<uint32_t>(3)\n"
+               "#define ON(x, address) get_noc_addr(X(x), Y, address)\n"
+               "#define SPAN(x0, x1, address) get_noc_multicast_addr(X(x0), Y, X(x1), Y, address)\n"
+               "#define WORD as<uint32_t>\n"
                "void kernel_main() {\n"
+               "const uint32_t me = get_absolute_logical_x(), ready = get_semaphore(0),\n"
+               "    flag = get_semaphore(1), one = get_semaphore(2);\n"
                "const auto a = tensor(0), b = tensor(1), y = tensor(2);\n"
                "#line 1\n%s\n}\n",
                old ? "" : "api/dataflow/", body);
@@ -168,7 +181,8 @@ static inline void write_rig(const char *folder, const Rig *rig) {
         if (!*kernels[i].body) continue;
         size_t used = strlen(list);
         snprintf(list + used, sizeof list - used,
-                 "%s{'kind': '%s', 'file': '%s.cpp', 'runtime_args':"
+                 "%s{'kind': '%s', 'file': '%s.cpp', 'common_runtime_args':"
+                 " [{'noc_x': 0}, {'noc_x': 1}, {'noc_x': 2}, {'noc_y': 0}], 'runtime_args':"
                  " [{'address': 'a'}, {'address': 'b'}, {'address': 'y'}, %d]%s%s%s}",
                  used ? ",\n" : "", kernels[i].kind, kernels[i].kind, rig->outputs,
                  i == 1 ? ", 'config': {" : "", i == 1 ? either(rig->config, "") : "",
@@ -186,6 +200,7 @@ static inline void write_rig(const char *folder, const Rig *rig) {
         "{'index': 1, 'name': 'b_in', 'format': '%s', 'pages': 4},\n"
         "{'index': 2, 'name': 'halves', 'format': 'Float16_b', 'pages': 1},\n"
         "{'index': 16, 'name': 'out', 'format': '%s', 'pages': 4}],\n"
+        "'semaphores': [{'name': 'ready'}, {'name': 'flag'}, {'name': 'one', 'initial': 1}],\n"
         "'kernels': [%s]}]}\n",
         either(rig->chip, "wormhole"), rig->old ? "0.59" : "0.81", format, format, rig->outputs,
         format, either(rig->cores, "[[0, 0, 0, 0]]"), format, format, format, list);
@@ -206,7 +221,7 @@ static inline int run_rig(const char *folder, const Rig *rig, float *y) {
     tl_tensor a = f32_tensor(rig->a, 2, shape + 1);
     tl_tensor b = f32_tensor(rig->b, 2, shape + 1);
     tl_tensor result = f32_tensor(y, 3, shape);
-    return run_program(folder, (void *[]){&a, &b, &result}, NULL);
+    return run_seeded(folder, (void *[]){&a, &b, &result}, NULL, rig->seed);
 }
 
 static inline void assert_rig_fails(void **state, const Rig *rig, const char *expected) {

@@ -99,7 +99,7 @@ static void addresses(void **state) {
         {"noc_async_read(a.bank_base_address, get_write_ptr(a_in), 64);",
          "which get_noc_addr did not make"},
         {"get_noc_addr(0, 0, get_write_ptr(a_in));",
-         "reader.cpp:1: error: no core of the launch has the virtual coordinate (0, 0)"},
+         "reader.cpp:1: error: no core of wormhole has the virtual coordinate (0, 0)"},
         {"noc_async_read(get_noc_addr(0, a), get_write_ptr(a_in), 0);",
          "reader.cpp:1: error: noc_async_read of no bytes"},
         {"noc_async_read(get_noc_addr(0, a, 16), get_write_ptr(a_in), 4);",
@@ -292,7 +292,7 @@ static void runaway_kernels(void **state) {
          "reader.cpp:1: error: after this call, the kernel ran for 2 seconds without another"},
         {"for (;;) get_write_ptr(out);",
          "reader.cpp:1: error: the kernel has made 100000000 calls"},
-        {"for (;;) " READ_A, "reader.cpp:1: error: 262144 transfers have no barrier yet"},
+        {"for (;;) " WRITE_Y, "reader.cpp:1: error: 262144 transfers have no barrier yet"},
         {"extern void leave(int) asm('_exit'); leave(0);",
          "program.json: error: the simulation ended early"},
     };
