@@ -3,5 +3,5 @@
 # expect: result0, result1, result2 = x.cumsum(0), x.cumsum(1), x.cumsum(2)
 # expect: result3, result4 = x.cumsum(), (x > 0).cumsum(-1)
 fn running(x: Tensor<bf16, [B, M, N]>) {
-  return (cumsum(x, axis=0), cumsum(x, 1), cumsum(x, axis=-1), cumsum(x), cumsum(x > 0, axis=-1))
+  return (cumsum(x, axis=0), cumsum(x, 1), cumsum(x, axis=2), cumsum(x), cumsum(x > 0, axis=-1))
 }

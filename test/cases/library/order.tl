@@ -1,4 +1,4 @@
-# sizes: B=2 M=3 N=37 K=5 | B=1 M=1 N=1 K=1 | B=2 M=2 N=0 K=0 | B=0 M=2 N=8 K=8
+# sizes: B=2 M=3 N=37 K=5 | B=1 M=3 N=14 K=14 | B=1 M=1 N=1 K=1 | B=2 M=2 N=0 K=0 | B=0 M=2 N=8 K=8
 # targets: ref cpu c
 # input: x = rng.integers(-5, 5, (B, M, N)) * 0.5; x[x == 2] = np.nan
 # input: n = rng.integers(-100, 100, N)
