@@ -32,7 +32,7 @@ Node *measure_ahead(Checker *c, Node *statement, Nodes *statements) {
     Context *cx = c->cx;
     if (ir_contains(cx, statement, OP_CALL_HOST))
         reject(c, "a tensor that leaves this statement has a size that is worked out inside it, "
-                  "after a call of C; work out the size before the statement");
+                  "which a print or an extern there rules out; work out the size beforehand");
     Node *copy = rewrite(&(Rewriter){.cx = cx, .before = renew_variable}, statement);
     nodes_push(cx, statements, copy);
     EXPLAIN(cx, c->place, "measure",

@@ -1,5 +1,5 @@
 # Turns each row of scores into probabilities. The library has softmax(x); this is what it does.
-# The three steps run row by row, so no tensor but the result is ever stored.
+# tlc runs all the steps on a few rows at a time, so `weight` is never stored whole.
 fn softmax(scores: Tensor<f32, [M, N]>, temperature: f32 = 1) -> Tensor<f32, [M, N]> {
   const x = scores / temperature
   const weight = exp(x - max(x, axis=1, keepdims=true))  # at most 1, so it cannot overflow
