@@ -176,15 +176,18 @@ static bool fill_missing(Driver *d, Call *call, Node *function) {
     return true;
 }
 
-bool call_prepare(Driver *d, Call *call, Node *function) {
+bool call_prepare_given(Driver *d, Call *call, Node *function) {
     FunctionParts parts = function_parts(d->cx, function);
     call_start(d, call, function_signature(d->cx, function), function->loc);
     for (size_t i = 0; i < parts.parameters.count; i++) {
         Loc loc = parts.parameters.items[i]->loc;
         if (loc.line) call->places[i] = loc;
     }
-    return take_given(d, call, parts.sizes) && take_defaults(d, call, parts.parameters) &&
-           fill_missing(d, call, function);
+    return take_given(d, call, parts.sizes) && take_defaults(d, call, parts.parameters);
+}
+
+bool call_prepare(Driver *d, Call *call, Node *function) {
+    return call_prepare_given(d, call, function) && fill_missing(d, call, function);
 }
 
 bool call_prepare_emitted(Driver *d, Call *call) {

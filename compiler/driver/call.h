@@ -20,6 +20,8 @@ typedef struct {
 /* Each gives every parameter a value of its type and rank. */
 bool call_prepare(Driver *d, Call *call, Node *function);
 bool call_prepare_emitted(Driver *d, Call *call);
+/* Leaves without data the parameters that neither the command line nor a default gives. */
+bool call_prepare_given(Driver *d, Call *call, Node *function);
 void call_release(Call *call);
 
 #endif

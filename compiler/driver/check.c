@@ -1,21 +1,51 @@
 /* check.c: tlc check FILE... */
 #include "compiler/driver/execute.h"
+#include "compiler/driver/kernels.h"
 #include "compiler/driver/pipeline.h"
+#include "compiler/driver/sizes.h"
+#include "compiler/ir/rewrite.h"
+
+static bool has_arguments(const Driver *d) { return d->options.arguments.count || d->options.in; }
+
+static bool rehearse_entry(Driver *d, Level level, Node *function) {
+    Call call = {0};
+    bool is_sound = call_prepare_given(d, &call, function);
+    if (is_sound) function = sizes_fix(d, function, &call);
+    is_sound = is_sound && function && kernels_rehearse(d, level, function, &call);
+    call_release(&call);
+    return is_sound;
+}
+
+/* Unless -t names a CPU, what needs Tensix gets the language's verdict, and the rest is lowered. */
+static bool check_entries(Driver *d, Program *program) {
+    bool allows_tensix = d->options.target == TARGET_REF || !d->options.names_target;
+    bool is_sound = true;
+    Nodes others = {0};
+    for (size_t i = 0; i < program->root->count; i++) {
+        Node *function = program->root->args[i];
+        if (allows_tensix && needs_tensix(d, function))
+            is_sound &= rehearse_entry(d, program->level, function);
+        else
+            nodes_push(d->cx, &others, function);
+    }
+    program->root = ir_list(d->cx, OP_MODULE, others);
+    return pipeline_lower(d, program) && is_sound;
+}
 
 bool command_check(Driver *d) {
-    bool simulates = d->options.target == TARGET_TENSIX;
-    if (!simulates && (d->options.arguments.count || d->options.in))
-        return FAIL_USAGE(d, "'tlc check' takes arguments only with -t tensix, which it simulates; "
-                             "to fix a size, use -D");
     Program *programs = pipeline_load(d);
     if (!programs) return false;
-    if (simulates) {
+    if (d->options.target == TARGET_TENSIX) {
         Call call = {0};
         bool ran = call_prepare(d, &call, programs->root->args[0]) && execute(d, programs, &call);
         call_release(&call);
         return ran;
     }
-    bool lowered = true;
-    for (size_t i = 0; i < d->options.files.count; i++) lowered &= pipeline_lower(d, &programs[i]);
-    return lowered;
+    if (has_arguments(d) &&
+        (d->options.files.count > 1 || !ir_contains(d->cx, programs->root, OP_KERNEL_CALL)))
+        return FAIL_USAGE(d, "'tlc check' takes arguments only for a kernel, or with -t tensix, "
+                             "which it simulates; to fix a size, use -D");
+    bool is_sound = true;
+    for (size_t i = 0; i < d->options.files.count; i++) is_sound &= check_entries(d, &programs[i]);
+    return is_sound;
 }

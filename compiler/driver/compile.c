@@ -2,6 +2,7 @@
 #include "backends/tensix/tensix.h"
 #include "compiler/driver/emit.h"
 #include "compiler/driver/externs.h"
+#include "compiler/driver/kernels.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/pipeline.h"
 #include "compiler/driver/toolchain.h"
@@ -185,6 +186,9 @@ static bool write_product(Driver *d, const Program *programs) {
 bool command_compile(Driver *d) {
     Program *programs = output_suits_target(d) ? pipeline_load(d) : NULL;
     if (!programs) return false;
+    if (d->options.target == TARGET_TENSIX && !d->options.emit &&
+        !kernels_rehearse(d, programs->level, programs->root->args[0], NULL))
+        return false;
     for (size_t i = 0; i < d->options.files.count; i++)
         if (!pipeline_lower(d, &programs[i])) return false;
     if (d->options.emit && !emit_program(d, programs)) return false;

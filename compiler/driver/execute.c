@@ -2,6 +2,7 @@
 
 #include "backends/tensix/tensix.h"
 #include "compiler/driver/externs.h"
+#include "compiler/driver/kernels.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/pipeline.h"
 #include "compiler/driver/sizes.h"
@@ -77,7 +78,7 @@ static bool execute_tensix(Driver *d, Node *function, Call *call) {
 static bool execute_on_target(Driver *d, Program *program, Call *call) {
     if (d->options.target == TARGET_TENSIX) {
         Node *fixed = sizes_fix(d, program->root->args[0], call);
-        if (!fixed) return false;
+        if (!fixed || !kernels_rehearse(d, program->level, fixed, call)) return false;
         program->root = IR(d->cx, OP_MODULE, fixed);
     }
     if (!pipeline_lower(d, program)) return false;

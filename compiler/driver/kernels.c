@@ -1,5 +1,6 @@
 #include "compiler/driver/kernels.h"
 
+#include "compiler/ir/rehearse.h"
 #include "compiler/ir/rewrite.h"
 
 typedef struct {
@@ -29,4 +30,19 @@ bool kernels_absent(Driver *d, Node *module) {
     return !search.found ||
            FAIL(d, search.place, "%s is a format of Tensix, which -t %s does not have; %s",
                 element_name(element_of(search.found)), target, advice);
+}
+
+bool needs_tensix(Driver *d, Node *function) {
+    Search search = {0};
+    ir_walk(d->cx, function, find_block_float, &search);
+    return search.found || ir_contains(d->cx, function, OP_KERNEL_CALL);
+}
+
+bool kernels_rehearse(Driver *d, Level level, Node *function, const Call *call) {
+    if (level > LEVEL_NORMAL || !ir_contains(d->cx, function, OP_KERNEL_CALL)) return true;
+    Verdict verdict = rehearse(d->cx, function, call ? call->tensors : NULL);
+    if (verdict.doubt && d->options.command == COMMAND_CHECK && d->options.target != TARGET_TENSIX)
+        diag_warning(&d->cx->diagnostics, verdict.doubt_loc,
+                     "cannot tell whether '%s' deadlocks: %s", function->text, verdict.doubt);
+    return !verdict.failed;
 }

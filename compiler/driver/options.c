@@ -246,6 +246,9 @@ bool options_parse(Context *cx, int count, char *const *words, Options *options)
     }
     if (options->help || options->version) return true;
     bool simulates = options->files.count && has_suffix(options->files.items[0], ".json");
+    options->names_target = options->target != 0;
+    if (!options->target && options->command == COMMAND_CHECK && (options->chip || options->cores))
+        options->target = TARGET_REF;
     if (!options->target) options->target = simulates ? TARGET_TENSIX : TARGET_CPU;
     return options_apply(&p) && options_agree(&p);
 }

@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     Command command;
     Target target;
+    bool names_target; /* with -t */
     Strings files, import_folders, links, skipped;
     Strings imported; /* the files that the sources turned out to import */
     LIST(Define) defines;

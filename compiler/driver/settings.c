@@ -38,7 +38,7 @@ bool settings_merge(Driver *d, const char *path, Program *program) {
         merge(d, program, option_of(d, &options->defines.items[i]),
               options->defines.items[i].value);
     merge(d, program, ENTRY, options->entry);
-    if (options->target == TARGET_TENSIX) {
+    if (options->target & (TARGET_TENSIX | TARGET_REF)) {
         options->chip = merge(d, program, "--chip", options->chip);
         options->cores = merge(d, program, "--cores", options->cores);
         options->metalium = merge(d, program, "--metalium", options->metalium);

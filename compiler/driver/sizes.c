@@ -109,13 +109,11 @@ static bool shape_fits(Driver *d, Node *function, const Call *call, size_t index
 Node *sizes_fix(Driver *d, Node *function, const Call *call) {
     FunctionParts parts = function_parts(d->cx, function);
     for (size_t i = 0; i < parts.parameters.count; i++)
-        if (!shape_fits(d, function, call, i)) return NULL;
-    for (; parts.sizes.count; parts = function_parts(d->cx, function)) {
-        Node *size = parts.sizes.items[0];
-        size_t parameter, axis;
-        if (!function_size_source(function, size, &parameter, &axis))
-            internal_error("no parameter gives the size %s", size->text);
-        function = function_fix_size(d->cx, function, size, call->tensors[parameter].shape[axis]);
-    }
+        if (call->tensors[i].data && !shape_fits(d, function, call, i)) return NULL;
+    Known known = known_from(d, function, call);
+    for (size_t i = 0; i < known.variables.count; i++)
+        if (is_size_variable(known.variables.items[i]))
+            function = function_fix_size(d->cx, function, known.variables.items[i],
+                                         known.values.items[i]->value.i);
     return function;
 }

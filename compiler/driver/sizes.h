@@ -6,7 +6,7 @@
 
 /* The shape that a tensor parameter must have, from the arguments that have a value. */
 bool sizes_of_parameter(Driver *d, Node *function, const Call *call, size_t index, int64_t *shape);
-/* Checks every argument's shape, and gives the function with all of its sizes fixed. */
+/* Checks the shape of each argument that has a value, and fixes the sizes that those give. */
 Node *sizes_fix(Driver *d, Node *function, const Call *call);
 
 #endif

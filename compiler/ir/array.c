@@ -55,6 +55,12 @@ Array *array_new(Heap *heap, Element element, const Shape *shape) {
     return NULL;
 }
 
+Array *array_zeros(Heap *heap, Element element, const Shape *shape) {
+    Array *array = array_new(heap, element, shape);
+    if (array) memset(array->data, 0, (size_t)bytes_of(array));
+    return array;
+}
+
 Array *array_retain(Array *array) {
     if (array) array->references++;
     return array;

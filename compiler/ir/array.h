@@ -39,6 +39,7 @@ bool shape_advance(const Shape *shape, int64_t *position);
 
 /* Those that give a pointer give null when memory runs out. New data is all ones, so NaN. */
 Array *array_new(Heap *heap, Element element, const Shape *shape);
+Array *array_zeros(Heap *heap, Element element, const Shape *shape);
 Array *array_view(Heap *heap, Element element, const Shape *shape, void *data);
 Array *array_copy(Array *array);
 char *array_data(Array *array);

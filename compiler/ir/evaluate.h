@@ -35,6 +35,11 @@ void machine_fail(Machine *m, const char *format, ...) __attribute__((format(pri
 /* Passes an array on, failing if it is null for want of memory. */
 Array *machine_allocated(Machine *m, Array *array);
 
+/* interpret.c */
+void machine_bind(Machine *m, const Node *variable, const tl_tensor *argument);
+void machine_forget(Machine *m, const Node *definition);
+void machine_check(Machine *m, const Node *check);
+
 Scalar evaluate_compound(Machine *m, const Node *node, int64_t lane);
 
 /* One lane of a vector, one element of a tensor by position, or a scalar. Most operands are leaves,

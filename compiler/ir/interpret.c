@@ -3,6 +3,7 @@
 #include "compiler/ir/evaluate.h"
 #include "compiler/ir/foreign.h"
 #include "compiler/ir/function.h"
+#include "compiler/ir/grid.h"
 #include "compiler/ir/races.h"
 #include "runtime/host.h"
 
@@ -75,7 +76,7 @@ static void assign(Interpreter *in, Node *const *definitions, Node *const *value
     m->epoch++;
 }
 
-static void forget(Machine *m, const Node *definition) {
+void machine_forget(Machine *m, const Node *definition) {
     Slot *slot = &m->slots[definition->args[0]->id];
     array_release(slot->array);
     slot->array = NULL;
@@ -105,7 +106,7 @@ static void run_loop(Interpreter *in, const Node *loop, size_t level) {
     in->is_stopping = outer_is_stopping;
 }
 
-static void run_check(Machine *m, const Node *check) {
+void machine_check(Machine *m, const Node *check) {
     if (evaluate(m, check->args[0], 0).i) return;
     Text message = {.arena = &m->cx->arena};
     const char *rest = check->text;
@@ -193,7 +194,7 @@ static void run_statement(Interpreter *in, Node *node, const Node *loop) {
     for (size_t i = 0; i < carried; i++) assign(in, &node->args[i], &node->args[i]->args[1], 1);
     switch (node->op) {
     case OP_LET: assign(in, &node, &node->args[1], 1); break;
-    case OP_CHECK: run_check(m, node); break;
+    case OP_CHECK: machine_check(m, node); break;
     case OP_FOR:
     case OP_PARALLEL:
     case OP_TASKS:
@@ -205,6 +206,7 @@ static void run_statement(Interpreter *in, Node *node, const Node *loop) {
         break;
     case OP_IF: run_block(in, if_side(node, evaluate(m, if_condition(node), 0).i), node); break;
     case OP_STOP: in->is_stopping |= evaluate(m, node->args[0], 0).i; break;
+    case OP_KERNEL_CALL: run_kernel(m, NULL, node); break;
     case OP_CALL_HOST: foreign_call(m, node); break;
     case OP_YIELD:
         if (loop) assign(in, loop->args, node->args, node->count);
@@ -230,13 +232,13 @@ static void run_block(Interpreter *in, const Node *block, const Node *loop) {
     }
     for (size_t i = 0; i < block->count; i++) {
         const Node *statement = block->args[i];
-        if (statement->op == OP_LET) forget(m, statement);
+        if (statement->op == OP_LET) machine_forget(m, statement);
         for (size_t j = 0; j < statement->count && statement->args[j]->op == OP_CARRY; j++)
-            forget(m, statement->args[j]);
+            machine_forget(m, statement->args[j]);
     }
 }
 
-static void bind_argument(Machine *m, const Node *variable, const tl_tensor *argument) {
+void machine_bind(Machine *m, const Node *variable, const tl_tensor *argument) {
     Slot *slot = &m->slots[variable->id];
     Shape shape = {.rank = rank_of(variable)};
     for (size_t axis = 0; axis < shape.rank; axis++) shape.sizes[axis] = argument->shape[axis];
@@ -279,7 +281,7 @@ bool interpret(Context *cx, Node *function, tl_tensor *arguments, int64_t *peak_
     tl_tensor *results = arguments + in.parts.parameters.count;
     for (size_t i = 0; i < in.parts.outputs.count; i++) results[i] = (tl_tensor){0};
     for (size_t i = 0; i < in.parts.parameters.count; i++)
-        bind_argument(m, in.parts.parameters.items[i]->args[0], &arguments[i]);
+        machine_bind(m, in.parts.parameters.items[i]->args[0], &arguments[i]);
 
     int64_t mark = tl_host_mark();
     run_block(&in, prologue, NULL);
@@ -291,7 +293,8 @@ bool interpret(Context *cx, Node *function, tl_tensor *arguments, int64_t *peak_
     if (!m->failed) export_strings(&in);
     tl_host_sweep(mark);
     races_close(m);
-    for (size_t i = 0; i < in.parts.parameters.count; i++) forget(m, in.parts.parameters.items[i]);
+    for (size_t i = 0; i < in.parts.parameters.count; i++)
+        machine_forget(m, in.parts.parameters.items[i]);
     for (size_t part = 0; part < 2; part++) array_release(in.scratch[part]);
     for (size_t i = 0; m->failed && i < in.parts.outputs.count; i++) tl_free(&results[i]);
     *peak_bytes = m->heap.peak_bytes;

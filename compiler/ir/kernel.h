@@ -25,6 +25,9 @@ bool takes_block(const Node *statement);
 /* Whether a statement runs a kernel, or does what only a thread can. */
 bool has_kernel_effects(const Node *statement);
 
+/* What is wrong with the kernels of a function at the checked or the normal level, or null. */
+const char *verify_kernels(Context *cx, const Node *function);
+
 /* Gives each awaited block that is still read after its pop a copy, made before the pop. */
 Node *keep_past_pops(Context *cx, Node *root);
 

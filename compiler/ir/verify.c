@@ -3,6 +3,7 @@
 #include "compiler/ir/verify.h"
 
 #include "compiler/ir/function.h"
+#include "compiler/ir/kernel.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/ir/sx.h"
 
@@ -123,7 +124,8 @@ static const char *verify_function_form(Context *cx, const Node *function, Level
     bool returns = parts.body->count && ir_last(parts.body)->op == OP_RETURN;
     if (level <= LEVEL_NORMAL && parts.outputs.count && !returns)
         return "the function does not return its results";
-    if (level < LEVEL_BUFFER || level > LEVEL_MACHINE) return NULL;
+    if (level <= LEVEL_NORMAL) return verify_kernels(cx, function);
+    if (level > LEVEL_MACHINE) return NULL;
     Nodes results = ir_collect(cx, parts.body, OP_RESULT);
     for (size_t i = 0; i < results.count; i++) {
         const Node *result = results.items[i];
