@@ -3,6 +3,8 @@
 #include "backends/cpu/blocking.h"
 #include "compiler/passes/passes.h"
 
+enum { LONGEST_BLOCK = 128 };
+
 static FusionCosts costs_of(const CpuMachine *machine) {
     Blocking blocking = blocking_for(machine, TYPE_F32);
     int64_t bytes = element_bytes(TYPE_F32);
@@ -14,7 +16,9 @@ static FusionCosts costs_of(const CpuMachine *machine) {
         .row_multiple = blocking.kernel_rows,
         .fewest_rows = 8 * blocking.kernel_rows,
         .most_rows = 32 * blocking.kernel_rows,
-        .block = 128,
+        .block = machine->l1_bytes / CACHE_LINE_BYTES < LONGEST_BLOCK
+                     ? machine->l1_bytes / CACHE_LINE_BYTES
+                     : LONGEST_BLOCK,
         .store_cost = 16,
     };
 }
