@@ -9,6 +9,7 @@
 #include "backends/cpu/flips.h"
 #include "backends/cpu/passes.h"
 #include "backends/cpu/region.h"
+#include "backends/cpu/runs.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
@@ -146,6 +147,32 @@ static void write_borders(Context *cx, Region region, Node *index, const Interio
         nodes_push(cx, out, region_write(cx, between(cx, high, index, in->end, end)));
 }
 
+/* Where a cut along `index` depends on another index, starts again inside a loop over that. */
+static bool loop_over_others(Cutter *c, Region region, const Node *index, Node *cut, Nodes *out) {
+    Context *cx = c->cx;
+    for (size_t axis = 0; axis < region.indices.count; axis++) {
+        Node *other = region.indices.items[axis];
+        if (other == index || !ir_mentions(cx, cut, other)) continue;
+        Node *outer = ir_index_variable(cx, other->text, range_end(other));
+        Nodes body = {0};
+        cut_region(c, region_narrow(cx, region, other, outer, ir_index(cx, 1)), &body);
+        nodes_push(cx, out, ir_for(cx, outer, body));
+        return true;
+    }
+    return false;
+}
+
+static bool cut_into_runs(Cutter *c, Region region, Node *index, Nodes *out) {
+    Context *cx = c->cx;
+    Node *wrap = find_wrap(cx, region, index);
+    if (!wrap) return false;
+    if (loop_over_others(c, region, index, wrap, out)) return true;
+    EXPLAIN(cx, cx->here, "partition", "cut %s along '%s' into runs that are read in order",
+            buffer_title(cx, region.buffer), index->text);
+    nodes_push(cx, out, write_in_runs(cx, region, index, wrap));
+    return true;
+}
+
 static bool peel_borders(Cutter *c, Region region, Node *index, Nodes *out) {
     Context *cx = c->cx;
     Interior in = find_interior(cx, region.element, index);
@@ -154,15 +181,9 @@ static bool peel_borders(Cutter *c, Region region, Node *index, Nodes *out) {
         strided_access_count(cx, in.element, index) >=
             strided_access_count(cx, region.element, index))
         return false;
-    for (size_t axis = 0; axis < region.indices.count; axis++) {
-        Node *other = region.indices.items[axis];
-        if (!ir_mentions(cx, in.first, other) && !ir_mentions(cx, in.end, other)) continue;
-        Node *outer = ir_index_variable(cx, other->text, range_end(other));
-        Nodes body = {0};
-        cut_region(c, region_narrow(cx, region, other, outer, ir_index(cx, 1)), &body);
-        nodes_push(cx, out, ir_for(cx, outer, body));
+    if (loop_over_others(c, region, index, in.first, out) ||
+        loop_over_others(c, region, index, in.end, out))
         return true;
-    }
     EXPLAIN(cx, cx->here, "partition",
             "cut the borders off %s along '%s', so that the rest of it "
             "is read in order",
@@ -186,7 +207,9 @@ static void cut_region(Cutter *c, Region region, Nodes *out) {
         bool keeps_whole = c->peels && inner && is_turned(cx, region.element, inner);
         if (!keeps_whole && cut_in_two(c, region, index, out)) return;
     }
-    if (c->peels && inner && peel_borders(c, region, inner, out)) return;
+    if (c->peels && inner &&
+        (cut_into_runs(c, region, inner, out) || peel_borders(c, region, inner, out)))
+        return;
     nodes_push(cx, out, region_write(cx, region));
 }
 

@@ -321,5 +321,9 @@ void lower_write(Context *cx, const CpuMachine *machine, const Node *write, Node
         w.plan = plan_stores(cx, machine, stores.buffer, stores.offsets.items[0], value, moving);
         if (w.plan.width > 1) stores = join_rows(&w, stores, moving, out);
     }
+    if (!moving.count && !is_own_buffer(stores.buffer) && stores.offsets.items[0]->variables &&
+        ir_contains(cx, region.element, OP_AT) && !ir_contains(cx, region.element, OP_REDUCE))
+        EXPLAIN(cx, cx->here, "vectorize", "kept '%s' scalar: it is written one element at a time",
+                stores.buffer->text);
     store_all(&w, stores, moving, out);
 }
