@@ -9,7 +9,6 @@
 
 /* Without RELRO, all of a kernel's variables lie in one writable segment, which can be swapped. */
 static const char *const common_flags[] = {"-std=c++17",
-                                           "-O1",
                                            "-w",
                                            "-pipe",
                                            "-fPIC",
@@ -20,10 +19,11 @@ static const char *const common_flags[] = {"-std=c++17",
                                            "-fno-rtti",
                                            "-fno-use-cxa-atexit",
                                            "-fno-threadsafe-statics",
-                                           "-fno-strict-aliasing",
+                                           "-fno-strict-aliasing", "-fno-asynchronous-unwind-tables",
                                            "-Wl,-z,norelro",
                                            "-xc++"};
 enum { COMMON_FLAGS = sizeof common_flags / sizeof *common_flags, MAX_OTHER_WORDS = 16 };
+enum { MANY_PAGES = 4096 };
 
 typedef struct {
     Pool *pool;
@@ -58,6 +58,13 @@ static void add_list(Command *command, const char *macro, const uint32_t *number
     add(command, "-D%s=%s", macro, list);
 }
 
+/* Optimising takes longer than most runs. It pays only for work on the elements of large tensors. */
+static bool is_worth_optimising(const Program *program, const Kernel *kernel) {
+    int64_t pages = 0;
+    for (size_t i = 0; i < program->value_count; i++) pages += program->values[i].pages;
+    return kernel->kind != KERNEL_COMPUTE && pages > MANY_PAGES;
+}
+
 static const char **command_for(Call *call, const char *folder, const Launch *launch,
                                 const Kernel *kernel) {
     const tl_tensix_options *options = call->options;
@@ -69,6 +76,7 @@ static const char **command_for(Call *call, const char *folder, const Launch *la
     const Release *release = call->program->release;
     add(&command, "%s", options->compiler);
     for (size_t i = 0; i < COMMON_FLAGS; i++) add(&command, "%s", common_flags[i]);
+    add(&command, "-O%d", is_worth_optimising(call->program, kernel));
     add(&command, "-I%s", options->include_folder);
     add(&command, "-I%s/%s", options->include_folder, release->name);
     add(&command, "-include");

@@ -1,5 +1,12 @@
 #include "runtime/tensix/matrix.h"
 
+/* Compiles a function, with all that it calls, for wider vectors too. The results are the same. */
+#if defined(__x86_64__) && !defined(__clang__)
+#define WIDENED __attribute__((flatten, target_clones("avx2", "default")))
+#else
+#define WIDENED
+#endif
+
 void sim_cut_to_source(Tile *tile, const ComputeConfig *config) {
     uint32_t kept = config->fp32_dest ? TF32_BITS : BF16_BITS;
     for (size_t i = 0; i < TILE_ELEMENTS; i++) tile->at[i] = flush_denormal(cut(tile->at[i], kept));
@@ -69,7 +76,7 @@ static void add_half_matmul(Tile *restrict dst, const Tile *left, const Tile *ri
     }
 }
 
-void sim_add_matmul(Tile *dst, const Tile *b, const Tile *a, const ComputeConfig *config) {
+WIDENED void sim_add_matmul(Tile *dst, const Tile *b, const Tile *a, const ComputeConfig *config) {
     for (int pass = 0; pass < config->fidelity; pass++) {
         Tile left;
         Tile right;
