@@ -15,7 +15,7 @@ def hidden_by(b: Builder, shape: Shape) -> str:
     queries, keys = shape
     offset = b.pick(("0", "1", "-3", "64", "127", "128", f"{keys} - {queries}", f"{keys} / 2"))
     query, key = b.pick(("s", "s", "s * 16", "-s")), b.pick(("t", "t", "t", "t * 2", "t * 3", "-t"))
-    form = b.pick(("edge", "edge", "edge", "band", "random", "data", "length", "pair"))
+    form = b.pick(("edge", "edge", "edge", "edge", "band", "random", "data", "length", "pair"))
     if form == "edge":
         left, right = b.shuffled([key, f"{query} + {offset}"])
         return f"{left} {b.pick(('<', '<=', '>', '>=', '!='))} {right}"
@@ -43,67 +43,85 @@ def masked(b: Builder, value: str, shape: Shape, fill: str) -> str:
     return b.pick(forms)
 
 
-def scores(b: Builder, fill: str) -> tuple[str, Shape]:
-    shape = (b.new_axis(b.pick(("short", "short", "awkward"))), b.new_axis("long"))
-    depth = b.axis("few")
-    q, k = b.operand((shape[0], depth)), b.operand((shape[1], depth))
-    value = b.pick(SCALES).format(f"(sum(d) {q}[s, d] * {k}[t, d])")
-    for _ in range(b.pick((0, 1, 1, 1, 2))):
-        value = masked(b, value, shape, b.pick((fill, fill, fill, "0", "-9")))
-        value = b.pick(("{0}",) * 4 + ("{0} * 0.5", "tanh({0})", "({0} + t * 0.01)")).format(value)
-    return f"{b.indexed(shape, 's, t', value)}[s, t]", shape
+class Chain:
+    """At most one part is twisted: with more, no rule would come near it."""
+
+    def __init__(self, b: Builder, parts: tuple[str, ...]) -> None:
+        self.b = b
+        self.twist = b.pick(parts) if b.chance(0.6) else ""
+        self.shape = (b.new_axis(b.pick(("short", "short", "awkward"))), b.new_axis("long"))
+
+    def vary(self, part: str, usual: str, *twisted: str) -> str:
+        return self.b.pick(twisted) if part == self.twist else usual
+
+    def named(self, value: str) -> str:
+        """In a tensor of its own, or written out wherever it is used."""
+        if self.b.chance(0.6):
+            return f"({value})"
+        return (
+            f"{self.b.indexed(self.shape, 's, t', value, self.vary('type', 'f32', 'bf16'))}[s, t]"
+        )
+
+    def scores(self, fill: str) -> str:
+        b, depth = self.b, self.b.axis("few")
+        q, k = (b.operand((size, depth)) for size in self.shape)
+        value = b.pick(SCALES).format(f"(sum(d) {q}[s, d] * {k}[t, d])")
+        for _ in range(b.pick((0, 1, 1, 1, 1, 2))):
+            value = masked(b, value, self.shape, self.vary("fill", fill, "-9", "0", "1"))
+        if self.twist == "sign":
+            value = f"{masked(b, value, self.shape, b.pick(('inf', '-inf')))} * -0.5"
+        usual = b.pick(("{0}", "{0}", "{0} * 0.5", "{0} + t * 0.01"))
+        after = self.vary("after", usual, "tanh({0})", "max({0}, -3)", "({0}) as f16")
+        return f"{b.indexed(self.shape, 's, t', after.format(value), 'f32')}[s, t]"
+
+    def total(self, name: str, term: str) -> str:
+        value = f"{name}(t in 0..{self.shape[1]}) ({term})"
+        return f"{self.b.indexed(self.shape[:1], 's', value, 'f32')}[s]"
+
+    def finish(self, weight: str, others: list[str]) -> None:
+        b, keys = self.b, self.shape[1]
+        other = b.pick(others)
+        term = self.vary(
+            "term", weight, *(f"{weight} {sign} {other}" for sign in "**+"), f"{weight} * {weight}"
+        )
+        if self.twist == "formula":
+            term = formula(b, weight, partial(b.pick, others), 1)
+        if b.chance(0.15):
+            term = masked(b, f"({term})", self.shape, "0")
+        if self.twist == "extra":
+            self.total(b.pick(("sum", "max", "min")), b.pick((weight, other)))
+        v = b.operand((keys, b.axis("few")))
+        value = f"sum(t in {self.vary('range', '0', '1', 's')}..{keys}) ({term}) * {v}[t, d]"
+        b.indexed((self.shape[0], v.shape[1]), "s, d", value)
 
 
-def row_total(b: Builder, shape: Shape, name: str, term: str) -> str:
-    return f"{b.indexed(shape[:1], 's', f'{name}(t in 0..{shape[1]}) ({term})', 'f32')}[s]"
-
-
-def finish(b: Builder, shape: Shape, weight: str, others: list[str]) -> None:
-    """Totals of the weights, and now and then of something else."""
-    for _ in range(b.pick((1, 1, 2))):
-        term = b.pick((weight,) * 6 + (f"{weight} * {weight}", f"({weight} + 0.5)", *others))
-        if b.chance(0.3):
-            term = f"{term} {b.pick('**+')} {b.pick(others)}"
-        if b.chance(0.2):
-            term = masked(b, f"({term})", shape, "0")
-        if b.chance(0.1):
-            term = formula(b, f"({term})", partial(b.pick, others), 1)
-        if b.chance(0.3):
-            others = [*others, row_total(b, shape, b.pick(("sum", "sum", "max", "min")), term)]
-            continue
-        v = b.operand((shape[1], b.axis("few")))
-        first = b.pick(("0",) * 8 + ("1", "s"))
-        value = f"sum(t in {first}..{shape[1]}) ({term}) * {v}[t, d]"
-        b.indexed((shape[0], v.shape[1]), "s, d", value)
+COMMON_TWISTS = ("type", "fill", "after", "term", "formula", "extra", "extra", "range")
 
 
 def near_attention(b: Builder) -> None:
-    is_minimum = b.chance(0.1)
-    score, shape = scores(b, "inf" if is_minimum else "-inf")
-    term = b.pick((score,) * 9 + (f"{score} * 0.5", masked(b, score, shape, "-inf")))
-    top = row_total(b, shape, "min" if is_minimum else "max", term)
-    if b.chance(0.15):
-        top = f"max({top}, {b.operand(shape[:1])}[s])"
-    gap = f"({top} - {score})" if is_minimum else f"({score} - {top})"
-    gap = b.pick((gap,) * 6 + (f"{gap} * 0.5", f"{gap} / 3", f"{gap} + 1", f"max({gap}, -4)"))
-    if b.chance(0.1):
-        gap = f"({gap}) * {b.pick(('0.25', '-0.25', b.operand(()).name))}"
-    weight = f"{b.pick(('exp', 'exp', 'exp', 'exp2'))}({gap})"
-    if b.chance(0.4):
-        weight = f"{b.indexed(shape, 's, t', weight)}[s, t]"
-    total = row_total(b, shape, "sum", weight)
-    share = b.pick((f"{weight} / {total}", f"{weight} * (1 / ({total} + 1))", weight))
-    if b.chance(0.4):
-        share = f"{b.indexed(shape, 's, t', share)}[s, t]"
+    chain = Chain(b, (*COMMON_TWISTS, "sign", "peak", "sink", "gap", "gap", "minimum"))
+    score = chain.scores(chain.vary("minimum", "-inf", "inf"))
+    peak = chain.vary("peak", score, f"{score} * 0.5", masked(b, score, chain.shape, "-inf"))
+    top = chain.total(chain.vary("minimum", "max", "min"), peak)
+    top = chain.vary("sink", top, f"max({top}, {b.operand(chain.shape[:1])}[s])")
+    gap = chain.vary("minimum", f"({score} - {top})", f"({top} - {score})")
+    factors = ("0.5", "-0.25", "0", b.operand(()).name)
+    gap = chain.vary(
+        "gap", gap, *(f"{gap} * {x}" for x in factors), f"{gap} + 1", f"max({gap}, -4)"
+    )
+    weight = chain.named(f"{b.pick(('exp', 'exp', 'exp', 'exp2'))}({gap})")
+    total = chain.total("sum", weight)
+    share = chain.named(b.pick((f"{weight} / {total}", f"{weight} * (1 / ({total} + 1))", weight)))
     if b.chance(0.2):
-        b.indexed(shape[:1], "s", f"{top} + log({total})")
-    finish(b, shape, f"({share})", [f"max({score}, -5)", f"max({top}, -5)", total])
+        b.indexed(chain.shape[:1], "s", f"{top} + log({total})")
+    chain.finish(share, [f"max({score}, -5)", f"max({top}, -5)", total])
 
 
 def near_layers(b: Builder) -> None:
-    score, shape = scores(b, "0")
-    weight = b.pick((*ACTIVATIONS, "{0}", "exp({0})")).format(score)
-    others = [score, f"{b.operand(shape[1:])}[t]"]
+    chain = Chain(b, COMMON_TWISTS)
+    score = chain.scores("0")
+    weight = chain.named(b.pick((*ACTIVATIONS, "{0}", "{0}", "exp({0})")).format(score))
+    others = [score, f"{b.operand(chain.shape[1:])}[t]"]
     if b.chance(0.4):
-        others.append(row_total(b, shape, b.pick(("sum", "max")), f"{weight} * 0.0625"))
-    finish(b, shape, weight, others)
+        others.append(chain.total(b.pick(("sum", "max")), f"{weight} * 0.0625"))
+    chain.finish(weight, others)
