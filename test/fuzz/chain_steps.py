@@ -49,7 +49,8 @@ class Chain:
     def __init__(self, b: Builder, parts: tuple[str, ...]) -> None:
         self.b = b
         self.twist = b.pick(parts) if b.chance(0.6) else ""
-        self.shape = (b.new_axis(b.pick(("short", "short", "awkward"))), b.new_axis("long"))
+        roles = b.pick((("short", "long"), ("awkward", "long"), ("medium", "medium")))
+        self.shape = tuple(map(b.new_axis, roles))
 
     def vary(self, part: str, usual: str, *twisted: str) -> str:
         return self.b.pick(twisted) if part == self.twist else usual
