@@ -24,6 +24,7 @@ static const char *describe_wait(Machine *machine, const Wait *wait) {
     case WAIT_FREE_SOURCES: return "math to free the source registers";
     case WAIT_FULL_SOURCES: return "operands from unpack";
     case WAIT_SEMAPHORE:
+        if (!wait->semaphore) return "a semaphore to change";
         return sim_text(machine, "semaphore '%s' to %s %u, but it holds %u%s",
                         wait->semaphore->name, wait->exact ? "equal" : "reach", wait->amount,
                         *wait->semaphore->word,
@@ -114,10 +115,11 @@ static bool would_wake(const Thread *waker, const Thread *thread) {
     const Wait *wait = &thread->wait;
     const Core *core = thread->core;
     if (!waker->prospects) return false;
-    if (wait->semaphore)
-        return waker != thread && waker->prospects->semaphores[core - thread->machine->cores] >>
-                                          (wait->semaphore - core->semaphores) &
-                                      1;
+    if (wait->kind == WAIT_SEMAPHORE) {
+        uint32_t wanted = wait->semaphore ? 1U << (wait->semaphore - core->semaphores) : UINT32_MAX;
+        return waker != thread &&
+               waker->prospects->semaphores[core - thread->machine->cores] & wanted;
+    }
     if (!wait->queue || waker->core != core) return false;
     uint64_t buffers =
         wait->kind == WAIT_FULL_PAGES ? waker->prospects->pushes : waker->prospects->pops;
@@ -162,15 +164,16 @@ static void say_chain(Machine *machine, const Stuck *stuck, const Thread *first)
 }
 
 /* A wait for a semaphore says more than one for a buffer, and that more than one for DST. */
+static int interest(const Thread *thread) {
+    if (thread->finished) return 0;
+    if (thread->wait.kind == WAIT_SEMAPHORE) return 3;
+    return thread->wait.queue ? 2 : 1;
+}
+
 static const Thread *most_telling(const Machine *machine) {
-    const Thread *best = NULL;
-    for (const Thread *thread = machine->threads; thread < machine->threads + machine->thread_count;
-         thread++) {
-        if (thread->finished) continue;
-        if (!best || (thread->wait.semaphore && !best->wait.semaphore) ||
-            (thread->wait.queue && !best->wait.queue && !best->wait.semaphore))
-            best = thread;
-    }
+    const Thread *best = machine->threads;
+    for (size_t i = 0; i < machine->thread_count; i++)
+        if (interest(&machine->threads[i]) > interest(best)) best = &machine->threads[i];
     return best;
 }
 

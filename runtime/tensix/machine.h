@@ -42,7 +42,6 @@ typedef struct Change Change;
 typedef struct {
     const char *name;
     uint32_t *word;
-    int64_t version;
     uint32_t settled; /* its value before the changes */
     Clock settled_clock;
     Change *changes; /* those that no wait has needed yet */
@@ -60,6 +59,7 @@ struct Core {
     uint8_t *l1;
     Queue queues[MAX_BUFFERS];
     Semaphore semaphores[MAX_SEMAPHORES];
+    int64_t semaphore_changes;
     Accesses accesses;
     Thread *threads[ROLES]; /* null where there is no kernel */
 
@@ -109,8 +109,8 @@ typedef struct {
     int64_t target;
     WaitKind kind;
     const Queue *queue;
-    const Semaphore *semaphore;
-    uint32_t amount; /* of pages, or the semaphore's value */
+    const Semaphore *semaphore; /* null for a poll, which may be of any */
+    uint32_t amount;            /* of pages, or the semaphore's value */
     bool exact;
 } Wait;
 
@@ -125,6 +125,15 @@ typedef struct {
     uint16_t semaphores[MAX_CORES];
     int64_t calls_left;
 } Prospects;
+
+/* A run of polls from one place, with no other call and no change of a semaphore between. */
+typedef struct {
+    Site site;
+    int64_t last_call;
+    int64_t changes;
+    int64_t repeats;
+    bool spins; /* nothing else can move, so the loop gets its chance to end by itself */
+} Polling;
 
 typedef struct Citations Citations;
 typedef struct Image Image;
@@ -157,6 +166,7 @@ struct tl_thread {
     Site unfinished_atomic;
     Site linked; /* the last transfer, if it was linked */
     uint64_t linked_route;
+    Polling polling;
     Line line;
     Engines engines;
 };
@@ -295,6 +305,7 @@ void sim_increment(Thread *thread, uint64_t to, uint32_t amount, const tl_multic
 uint32_t sim_semaphore_address(Thread *thread, uint32_t id);
 void sim_semaphore_set(Thread *thread, uint64_t pointer, uint32_t value);
 void sim_semaphore_wait(Thread *thread, uint64_t pointer, uint32_t wanted, uint32_t exact);
+void sim_poll(Thread *thread);
 void sim_print(Thread *thread, tl_printer only, const char *format, const tl_printed *values,
                uint32_t count);
 void sim_barrier(Thread *thread, tl_barrier barrier, uint32_t noc);

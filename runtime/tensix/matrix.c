@@ -44,8 +44,9 @@ static void part_for_pass(Tile *restrict part, const Tile *restrict whole, tl_po
     uint32_t kept_if_special = pass == 0 ? UINT32_MAX : 0;
     for (size_t i = 0; i < TILE_ELEMENTS; i++) {
         float x = whole->at[i];
-        bool special = (bits_of(x) & EXPONENT_BITS) == EXPONENT_BITS;
-        part->at[i] = cut(x, special ? kept_if_special : kept) - cut(x, special ? 0 : removed);
+        uint32_t special = -(uint32_t)((bits_of(x) & EXPONENT_BITS) == EXPONENT_BITS);
+        part->at[i] =
+            cut(x, (special & kept_if_special) | (~special & kept)) - cut(x, ~special & removed);
     }
 }
 
@@ -67,12 +68,16 @@ void sim_add_product(Tile *dst, const Tile *a, const Tile *b, const ComputeConfi
 
 /* What the unit does between two roundings: 16 steps of K. */
 static void add_half_matmul(Tile *restrict dst, const Tile *left, const Tile *right, size_t first) {
-    for (size_t r = 0; r < TILE_SIDE; r++) {
-        float sums[TILE_SIDE] = {0};
+    enum { LANES = 8, VECTORS = TILE_SIDE / LANES, ROWS = 2 };
+    typedef float Vector __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
+    for (size_t top = 0; top < TILE_SIDE; top += ROWS) {
+        Vector sums[ROWS * VECTORS] = {0};
         for (size_t k = first; k < first + FACE_SIDE; k++)
-            for (size_t c = 0; c < TILE_SIDE; c++)
-                sums[c] += left->at[r * TILE_SIDE + k] * right->at[k * TILE_SIDE + c];
-        for (size_t c = 0; c < TILE_SIDE; c++) dst->at[r * TILE_SIDE + c] += sums[c];
+            for (size_t i = 0; i < (size_t)ROWS * VECTORS; i++)
+                sums[i] += left->at[(top + i / VECTORS) * TILE_SIDE + k] *
+                           ((const Vector *)&right->at[k * TILE_SIDE])[i % VECTORS];
+        for (size_t i = 0; i < (size_t)ROWS * VECTORS; i++)
+            ((Vector *)&dst->at[top * TILE_SIDE])[i] += sums[i];
     }
 }
 

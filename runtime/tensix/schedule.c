@@ -62,8 +62,20 @@ static bool land_oldest_flags(const Machine *machine) {
     return landed;
 }
 
+static bool let_pollers_spin(const Machine *machine) {
+    bool woken = false;
+    for (Thread *thread = machine->threads; thread < machine->threads + machine->thread_count;
+         thread++) {
+        bool polls = thread->wait.kind == WAIT_SEMAPHORE && !thread->wait.semaphore;
+        if (!polls || thread->finished || thread->polling.spins) continue;
+        thread->wait = (Wait){0};
+        woken = thread->polling.spins = true;
+    }
+    return woken;
+}
+
 void sim_run_threads(Machine *machine) {
     while ((is_seeded(machine) && run_shuffled(machine)) || run_in_order(machine) ||
-           land_oldest_flags(machine))
+           land_oldest_flags(machine) || let_pollers_spin(machine))
         continue;
 }

@@ -4,7 +4,7 @@
 
 #include "runtime/tensix/noc.h"
 
-enum { MAX_CHANGES = 1024 };
+enum { MAX_CHANGES = 1024, MAX_SPINS = 1 << 20 };
 
 struct Change {
     uint32_t value; /* after it */
@@ -68,7 +68,7 @@ void sim_deliver_flag(Thread *sender, Core *core, const Transfer *flag) {
     Semaphore *semaphore = sim_semaphore_at(sender, core, flag->remote);
     bool adds = flag->kind == TRANSFER_ADD;
     catch_up(sender->machine, semaphore);
-    semaphore->version++;
+    core->semaphore_changes++;
     if (adds && core == sender->core && (int32_t)flag->word < 0) {
         /* The waiter takes back what it has used, which leaves the later signals still to come. */
         for (size_t i = 0; i < semaphore->count; i++) semaphore->changes[i].value += flag->word;
@@ -96,7 +96,7 @@ void sim_semaphore_set(Thread *thread, uint64_t pointer, uint32_t value) {
     Access access = access_to(thread, at, ACCESS_WRITE);
     sim_access_l1(thread, thread->core, &access);
     settle(thread->machine, semaphore, semaphore->count);
-    semaphore->version++;
+    thread->core->semaphore_changes++;
     Moment now = RECORD(thread, EVENT_HAND_OVER, .name = semaphore->name);
     apply(thread->machine, semaphore, (Change){value, access.done, 0, thread->clock, now});
 }
@@ -115,22 +115,8 @@ static size_t changes_needed(const Semaphore *semaphore, uint32_t wanted, bool e
     return needed;
 }
 
-void sim_semaphore_wait(Thread *thread, uint64_t pointer, uint32_t wanted, uint32_t exact) {
+static void learn(Thread *thread, Semaphore *semaphore, size_t needed) {
     const Machine *machine = thread->machine;
-    uint32_t at = sim_in_window(thread, pointer);
-    Semaphore *semaphore = sim_semaphore_at(thread, thread->core, at);
-    while (!satisfies(*semaphore->word, wanted, exact)) {
-        sim_await(thread, (Wait){.kind = WAIT_SEMAPHORE,
-                                 .counter = &semaphore->version,
-                                 .target = semaphore->version + 1,
-                                 .semaphore = semaphore,
-                                 .amount = wanted,
-                                 .exact = exact});
-        if (thread->prospects) return;
-    }
-    catch_up(machine, semaphore);
-
-    size_t needed = changes_needed(semaphore, wanted, exact);
     for (const Change *change = semaphore->changes; change < semaphore->changes + needed;
          change++) {
         if (change->route)
@@ -141,9 +127,45 @@ void sim_semaphore_wait(Thread *thread, uint64_t pointer, uint32_t wanted, uint3
     settle(machine, semaphore, needed);
     if (needed > 0) sim_join(machine, semaphore->settled_clock, thread->clock);
     sim_join(machine, thread->clock, semaphore->settled_clock);
+}
+
+void sim_semaphore_wait(Thread *thread, uint64_t pointer, uint32_t wanted, uint32_t exact) {
+    const Machine *machine = thread->machine;
+    uint32_t at = sim_in_window(thread, pointer);
+    Semaphore *semaphore = sim_semaphore_at(thread, thread->core, at);
+    while (!satisfies(*semaphore->word, wanted, exact)) {
+        sim_await(thread, (Wait){.kind = WAIT_SEMAPHORE,
+                                 .counter = &thread->core->semaphore_changes,
+                                 .target = thread->core->semaphore_changes + 1,
+                                 .semaphore = semaphore,
+                                 .amount = wanted,
+                                 .exact = exact});
+        if (thread->prospects) return;
+    }
+    catch_up(machine, semaphore);
+
+    learn(thread, semaphore, changes_needed(semaphore, wanted, exact));
     if (!exact) return;
     Access access = access_to(thread, at, ACCESS_READ);
     sim_access_l1(thread, thread->core, &access);
+}
+
+/* Which word a poll looks at is unknown, so it learns from them all. */
+void sim_poll(Thread *thread) {
+    Core *core = thread->core;
+    Polling *polling = &thread->polling;
+    bool repeated =
+        polling->last_call == thread->calls - 1 && polling->changes == core->semaphore_changes &&
+        polling->site.file == thread->site.file && polling->site.line == thread->site.line;
+    if (repeated && (!polling->spins || ++polling->repeats > MAX_SPINS))
+        sim_await(thread, (Wait){.kind = WAIT_SEMAPHORE,
+                                 .counter = &core->semaphore_changes,
+                                 .target = core->semaphore_changes + 1});
+    polling->last_call = thread->calls;
+    if (repeated && polling->changes == core->semaphore_changes) return;
+    *polling = (Polling){thread->site, thread->calls, core->semaphore_changes, 0, false};
+    for (size_t i = 0; i < thread->machine->launch->semaphore_count; i++)
+        learn(thread, &core->semaphores[i], core->semaphores[i].count);
 }
 
 void sim_release_semaphore(const Machine *machine, Semaphore *semaphore) {

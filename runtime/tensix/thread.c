@@ -73,6 +73,7 @@ static const tl_engine engine = {
     .semaphore_address = sim_semaphore_address,
     .semaphore_set = sim_semaphore_set,
     .semaphore_wait = sim_semaphore_wait,
+    .poll = sim_poll,
     .barrier = sim_barrier,
     .startup = sim_startup,
     .configure = sim_configure,

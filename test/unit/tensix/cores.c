@@ -80,6 +80,26 @@ static void orders_dram_by_a_semaphore(void **state) {
                            "noc_async_full_barrier();"});
 }
 
+/* The second loop also calls invalidate_l1_cache over and over, but waits for nothing. */
+static void polls_a_semaphore(void **state) {
+    assert_all_get_a(
+        state,
+        (Rig){.reader = RESERVE
+              "if (me == 0) {" READ_A "  do invalidate_l1_cache(); while (*WORD(ready) != 6);\n"
+              "  for (int i = 0; i < 5000; i++) invalidate_l1_cache();"
+              "  noc_async_write_multicast(page, SPAN(1, 2, page), 4096, 2);"
+              "  noc_semaphore_set_multicast(one, SPAN(1, 2, flag), 2); noc_async_write_barrier();"
+              "} else {"
+              "  noc_semaphore_inc(ON(0, ready), 1 << me); noc_async_atomic_barrier();"
+              "  do invalidate_l1_cache(); while (!*WORD(flag)); }"
+              "cb_push_back(out, 1);"});
+    assert_rig_fails(state,
+                     &(Rig){.outputs = 1,
+                            .writer = "",
+                            .reader = "do invalidate_l1_cache(); while (!*WORD(flag));"},
+                     "reader waits in invalidate_l1_cache for a semaphore to change");
+}
+
 static void deadlock_shows_a_cycle_across_cores(void **state) {
     static const Rig rig = {
         .outputs = 1,
@@ -109,6 +129,7 @@ int main(void) {
         TEST(loops_back_on_the_writers_noc),
         TEST(writes_and_reads_remote_l1),
         TEST(orders_dram_by_a_semaphore),
+        TEST(polls_a_semaphore),
         TEST(deadlock_shows_a_cycle_across_cores),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

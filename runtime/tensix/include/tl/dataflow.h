@@ -99,8 +99,8 @@ inline void noc_semaphore_set_remote(uint32_t from, uint64_t to, TL_NOC) {
     TL_CALL(write, from, to, 4, noc);
 }
 
-// Blackhole caches L1, which the simulator does not.
-inline void invalidate_l1_cache() {}
+// To poll a semaphore, call this before each look: do invalidate_l1_cache(); while (*word < n);
+inline void invalidate_l1_cache(TL_AT) { TL_CALL(poll); }
 
 template <bool DRAM> struct InterleavedAddrGen {
     static_assert(DRAM, "the simulator keeps every tensor in DRAM");

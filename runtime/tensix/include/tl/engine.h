@@ -131,6 +131,7 @@ typedef struct {
     uint32_t (*semaphore_address)(tl_thread *, uint32_t id);
     void (*semaphore_set)(tl_thread *, uint64_t pointer, uint32_t value);
     void (*semaphore_wait)(tl_thread *, uint64_t pointer, uint32_t value, uint32_t exact);
+    void (*poll)(tl_thread *);
     void (*barrier)(tl_thread *, tl_barrier barrier, uint32_t noc);
 
     void (*startup)(tl_thread *, uint32_t src_a, uint32_t src_b, uint32_t output);
