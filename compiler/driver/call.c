@@ -153,10 +153,24 @@ static bool has_all_scalars(Driver *d, const Call *call) {
     return all;
 }
 
+/* A verdict needs no inputs. Whatever may be an index is 0, which is in range if any value is. */
+static bool assume_scalars(Driver *d, Call *call) {
+    for (int32_t i = 0; i < call->signature.count; i++) {
+        const tl_parameter *parameter = &call->signature.parameters[i];
+        if (!needs_value(call, i) || parameter->rank || parameter->dtype.code == TL_STRING)
+            continue;
+        if (!runtime_ok(d, tl_alloc(&call->tensors[i], parameter->dtype, 0, NULL))) return false;
+        tl_element_set(parameter->dtype, call->tensors[i].data, 0, 0);
+        diag_note(&d->cx->diagnostics, (Loc){0}, "assumed %s=0", parameter->name);
+    }
+    return true;
+}
+
 /* `function` is null for an emitted program, whose shapes are fixed. */
 static bool fill_missing(Driver *d, Call *call, Node *function) {
     Text filled = {.arena = d->arena};
-    if (!has_all_scalars(d, call)) return false;
+    bool checks = d->options.command == COMMAND_CHECK;
+    if ((checks && !assume_scalars(d, call)) || !has_all_scalars(d, call)) return false;
     for (int32_t i = 0; i < call->signature.count; i++) {
         const tl_parameter *parameter = &call->signature.parameters[i];
         int64_t derived[TL_MAX_RANK];
@@ -166,7 +180,11 @@ static bool fill_missing(Driver *d, Call *call, Node *function) {
         if (tl_alloc(&call->tensors[i], parameter->dtype, parameter->rank, shape) != TL_OK)
             return FAIL(d, call->places[i], "there is no memory for '%s' with the shape %s",
                         parameter->name, tl_shape_format(parameter->rank, shape).text);
-        tensor_fill_random(&call->tensors[i], d->options.seed, parameter->name);
+        tl_tensor *tensor = &call->tensors[i];
+        if (checks && (parameter->dtype.code == TL_INT || parameter->dtype.code == TL_UINT))
+            memset(tensor->data, 0, (size_t)tl_element_count(tensor) * (parameter->dtype.bits / 8));
+        else
+            tensor_fill_random(tensor, d->options.seed, parameter->name);
         text_format(&filled, "%s%s", filled.length ? ", " : "", parameter->name);
     }
     if (filled.length && d->options.command == COMMAND_RUN)

@@ -32,7 +32,16 @@ static bool check_entries(Driver *d, Program *program) {
     return pipeline_lower(d, program) && is_sound;
 }
 
+static bool check_emitted(Driver *d, const char *path) {
+    Call call = {0};
+    bool is_sound = open_emitted(d, path, &call) && simulate(d, &call);
+    call_release(&call);
+    return is_sound;
+}
+
 bool command_check(Driver *d) {
+    if (has_suffix(d->options.files.items[0], ".json"))
+        return check_emitted(d, d->options.files.items[0]);
     Program *programs = pipeline_load(d);
     if (!programs) return false;
     if (d->options.target == TARGET_TENSIX) {

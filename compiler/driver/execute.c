@@ -58,9 +58,25 @@ static bool execute_c(Driver *d, Node *module, Call *call) {
     return ran;
 }
 
+bool open_emitted(Driver *d, const char *path, Call *call) {
+    const Options *o = &d->options;
+    if (o->target != TARGET_TENSIX)
+        return FAIL_USAGE(d, "'%s' runs on the Tensix simulator, not on -t %s", path,
+                          target_name(o->target));
+    if (o->defines.count || o->entry || o->dump_folder || o->chip || o->cores || o->metalium ||
+        o->skipped.count || o->explain)
+        return FAIL_USAGE(d,
+                          "'%s' is compiled already, so -D, -e, --dump-ir, --skip, --explain, "
+                          "--chip, --cores and --metalium do not apply",
+                          path);
+    return runtime_ok(d, tl_tensix_open(path, &call->emitted)) && call_prepare_emitted(d, call);
+}
+
 bool simulate(Driver *d, Call *call) {
     tl_tensix_options options = {.include_folder = installed_path(d, "share/tl/tensix"),
-                                 .compiler = tool_name("CXX", "c++")};
+                                 .compiler = tool_name("CXX", "c++"),
+                                 .seed = d->options.seed,
+                                 .quiet = d->options.command == COMMAND_CHECK};
     void **arguments = options.include_folder ? pack_arguments(d, call) : NULL;
     return arguments &&
            runtime_ok(d, tl_tensix_run(call->emitted, &options, arguments, &call->stats));

@@ -7,6 +7,8 @@
 
 /* Lowers the program's one function, and calls it. */
 bool execute(Driver *d, Program *program, Call *call);
+/* Reads a program.json, and prepares a call of it. */
+bool open_emitted(Driver *d, const char *path, Call *call);
 /* Runs call->emitted. */
 bool simulate(Driver *d, Call *call);
 

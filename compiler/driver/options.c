@@ -158,8 +158,9 @@ static bool parse_operand(Parser *p, const char *word) {
     size_t length = assigned_length(word);
     /* Once there is a program to run, config=a.json is a string for it. */
     bool is_argument = length && options->command == COMMAND_RUN && options->files.count;
-    if (!is_argument &&
-        (is_source || (options->command == COMMAND_RUN && has_suffix(word, ".json")))) {
+    bool may_simulate = options->command == COMMAND_RUN ||
+                        (options->command == COMMAND_CHECK && !options->files.count);
+    if (!is_argument && (is_source || (may_simulate && has_suffix(word, ".json")))) {
         LIST_PUSH(&p->cx->arena, &options->files, word);
         return true;
     }
@@ -173,7 +174,8 @@ static bool parse_operand(Parser *p, const char *word) {
     }
     if (options->command == COMMAND_RUN)
         return REFUSE(p, "'%s' is not a .tl, .sx or program.json file, nor NAME=VALUE", word);
-    if (has_suffix(word, ".json")) return REFUSE(p, "'%s' can only be given to 'tlc run'", word);
+    if (has_suffix(word, ".json"))
+        return REFUSE(p, "'%s' can only be given to 'tlc run', or alone to 'tlc check'", word);
     return REFUSE(p, "'%s' is not a .tl or .sx file", word);
 }
 

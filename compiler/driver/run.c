@@ -91,25 +91,12 @@ static bool run_source(Driver *d, Call *call) {
            execute(d, program, call);
 }
 
-static bool run_emitted(Driver *d, const char *path, Call *call) {
-    const Options *o = &d->options;
-    if (o->target != TARGET_TENSIX)
-        return FAIL_USAGE(d, "'%s' runs on the Tensix simulator, not on -t %s", path,
-                          target_name(o->target));
-    if (o->defines.count || o->entry || o->dump_folder || o->chip || o->cores || o->metalium ||
-        o->skipped.count || o->explain)
-        return FAIL_USAGE(d,
-                          "'%s' is compiled already, so -D, -e, --dump-ir, --skip, --explain, "
-                          "--chip, --cores and --metalium do not apply",
-                          path);
-    return runtime_ok(d, tl_tensix_open(path, &call->emitted)) && call_prepare_emitted(d, call) &&
-           out_can_hold(d, call) && simulate(d, call);
-}
-
 bool command_run(Driver *d) {
     const char *path = d->options.files.items[0];
     Call call = {0};
-    bool ran = has_suffix(path, ".json") ? run_emitted(d, path, &call) : run_source(d, &call);
+    bool ran = has_suffix(path, ".json")
+                   ? open_emitted(d, path, &call) && out_can_hold(d, &call) && simulate(d, &call)
+                   : run_source(d, &call);
     ran = ran && print_results(d, &call) && write_results(d, results_of(d, &call));
     if (ran && d->options.stats) write_stats(d, &call.stats);
     call_release(&call);
