@@ -170,7 +170,6 @@ typedef struct {
 
 /* report.c */
 _Noreturn void reject(Checker *c, const char *format, ...) __attribute__((format(printf, 2, 3)));
-_Noreturn void unsupported(Checker *c, const char *what);
 void warn_once(Checker *c, const char *message);
 void locate(Checker *c, Loc loc);
 /* Brackets the work on a piece of syntax, and keeps it within the limits. */

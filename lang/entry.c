@@ -75,6 +75,19 @@ static void declare_all_sizes(Checker *c, Signature *s, bool is_bare) {
     }
 }
 
+/* What is read from a tensor, or from a scalar passed by ref, has a value only in the body. */
+static bool is_known_on_entry(Checker *c, const Interface *interface, Node *size) {
+    Nodes variables = ir_free_variables(c->cx, size);
+    for (size_t i = 0; i < variables.count; i++) {
+        const Node *variable = variables.items[i];
+        bool is_given = is_size_variable(variable);
+        for (size_t j = 0; j < interface->parameters.count; j++)
+            is_given |= interface->parameters.items[j]->args[0] == variable;
+        if (!is_given || is_tensor(variable)) return false;
+    }
+    return true;
+}
+
 static Node *axis_size(Checker *c, Signature *s, size_t parameter, size_t axis, Node *syntax) {
     const char *name = FORMAT(c, "%s%s", s->prefix, s->syntax->args[parameter]->text);
     bool is_any = syntax_is_name(syntax, "_");
@@ -88,7 +101,7 @@ static Node *axis_size(Checker *c, Signature *s, size_t parameter, size_t axis, 
             locate(c, syntax->loc);
             reject(c, "the size %s is negative", ir_describe(c->cx, size));
         }
-        if (!needed.count && !ir_contains(c->cx, size, OP_AT)) return size;
+        if (!needed.count && is_known_on_entry(c, s->interface, size)) return size;
     }
     Node *size = new_size(c, s, FORMAT(c, "%s_%zu", name, axis));
     const char *what = FORMAT(c, "axis %zu of '%s' is not as its type says", axis, name);

@@ -113,8 +113,6 @@ void reject_with_note(Checker *c, Loc other, const char *remark, const char *for
     reject(c, "%s", text_string(&message));
 }
 
-void unsupported(Checker *c, const char *what) { reject(c, "not supported yet: %s", what); }
-
 void warn_once(Checker *c, const char *message) {
     Diagnostics *diagnostics = &c->cx->diagnostics;
     for (size_t i = 0; i < diagnostics->list.count; i++) {
