@@ -53,20 +53,6 @@ Node *offset_of(Context *cx, const Node *at) {
     return cancelled->weight < as_written->weight ? cancelled : as_written;
 }
 
-bool reads_in_range(Context *cx, Node *expression) {
-    Nodes reads = accesses_of(cx, expression, NULL);
-    for (size_t i = 0; i < reads.count; i++) {
-        const Node *at = reads.items[i];
-        for (size_t axis = 0; axis + 1 < at->count; axis++) {
-            Node *subscript = index_sealed(cx, at->args[axis + 1]);
-            if (!index_proves_le(cx, ir_index(cx, 0), subscript) ||
-                !index_proves_lt(cx, subscript, size_of(at->args[0], axis)))
-                return false;
-        }
-    }
-    return true;
-}
-
 bool share_a_loop(const Node *a, const Node *b) {
     for (size_t i = 0; a->count == b->count && i + 1 < a->count; i++)
         if (a->args[i] != b->args[i]) return false;

@@ -10,6 +10,8 @@ enum { CACHE_LINE_BYTES = 64 };
 enum { LIGHT_WORK = 6 };
 /* The longest reduction that is not worth a vector of its own. */
 enum { FEW_TERMS = 4 };
+/* Rows of a result that are sooner done one by one than the matrix is packed. */
+enum { FEW_ROWS = 2 };
 /* The most rows or columns of a tile that is taken to be in cache already. */
 enum { SMALL_TILE = 256 };
 
@@ -28,8 +30,6 @@ bool match_matrix_product(Context *cx, Node *reduction, Nodes indices, Contracti
 
 /* The offset that an `at` reads. */
 Node *offset_of(Context *cx, const Node *at);
-/* Whether every subscript is in range by itself, without the checks and branches around it. */
-bool reads_in_range(Context *cx, Node *expression);
 /* Whether two reductions have the same indices and type; and expressions with those of equal
  * ranges made so. */
 bool share_a_loop(const Node *a, const Node *b);

@@ -6,11 +6,7 @@
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/passes.h"
 #include "compiler/ir/rewrite.h"
-
-static bool is_zero(const Node *node) {
-    return node->op == OP_CONSTANT &&
-           (element_is_float(element_of(node)) ? node->value.f == 0 : node->value.i == 0);
-}
+#include "compiler/passes/analysis.h"
 
 /* The sum with its guard round one factor, if that makes it a matrix product; else null. */
 static Node *with_guard_inside(Context *cx, Node *sum, Nodes indices, Node **unguarded) {

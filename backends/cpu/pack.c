@@ -14,8 +14,6 @@
 /* Rows of a matrix that one pass over a vector of totals adds in: few enough for the hardware to
  * prefetch them all. */
 enum { ROWS_PER_PASS = 8 };
-/* Rows of a result that are sooner done one by one than the matrix is packed. */
-enum { FEW_ROWS = 2 };
 
 typedef struct {
     Context *cx;

@@ -3,6 +3,7 @@
 #include "backends/cpu/blocking.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
+#include "compiler/passes/analysis.h"
 
 /* Whether a last bit in its operand can make a whole step in its value. */
 static bool is_stepped(const Node *node) {

@@ -70,11 +70,11 @@ static void choose_for_product(Choice *c, Blocking blocking, const Contraction *
     Node *batches = other_elements(c, product->row, product->column);
     Node *most_down = positive(c, "most_row_tiles", ceil_div_by(cx, rows, FEWEST_ROWS));
     Node *for_workers = index_ceil_div(cx, workers(cx), index_mul(cx, batches, most_down));
-    /* One row packs nothing, and is better off with long runs of the matrix. */
-    Node *is_one_row = IR(cx, OP_EQ, rows, ir_index(cx, 1));
+    /* So few rows pack nothing, and are better off with long runs of the matrix. */
+    Node *has_few_rows = IR(cx, OP_LE, rows, ir_index(cx, FEW_ROWS));
     Node *long_runs = ceil_div_by(cx, range_end(product->column), REDUCED_TILE);
     Node *for_cache = ceil_div_by(cx, range_end(product->column), blocking.tile_columns);
-    for_cache = IR(cx, OP_SELECT, is_one_row, long_runs, for_cache);
+    for_cache = IR(cx, OP_SELECT, has_few_rows, long_runs, for_cache);
     Node *across = positive(c, "column_tiles", index_max(cx, for_cache, for_workers));
     Node *per_row = index_mul(cx, across, batches);
     Node *fewest = index_mul(cx, ceil_div_by(cx, rows, blocking.tile_rows), per_row);

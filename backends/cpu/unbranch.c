@@ -7,6 +7,7 @@
 #include "backends/cpu/passes.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
+#include "compiler/passes/analysis.h"
 
 typedef struct {
     bool clamps;    /* else it zeroes */

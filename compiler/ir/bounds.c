@@ -130,6 +130,7 @@ bool index_proves_le(Context *cx, Node *a, Node *b) { return proves_gap(cx, a, b
 bool index_proves_lt(Context *cx, Node *a, Node *b) { return proves_gap(cx, a, b, 1); }
 
 bool index_is_within(Context *cx, Node *index, Node *size) {
+    index = index_sealed(cx, index);
     return index_proves_le(cx, ir_index(cx, 0), index) && index_proves_lt(cx, index, size);
 }
 

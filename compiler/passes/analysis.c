@@ -81,6 +81,16 @@ bool is_made_of_sizes(Context *cx, Node *node) {
     return true;
 }
 
+bool reads_in_range(Context *cx, Node *expression) {
+    Nodes accesses = accesses_of(cx, expression, NULL);
+    for (size_t i = 0; i < accesses.count; i++) {
+        const Node *at = accesses.items[i];
+        for (size_t axis = 0; axis + 1 < at->count; axis++)
+            if (!index_is_within(cx, at->args[axis + 1], size_of(at->args[0], axis))) return false;
+    }
+    return true;
+}
+
 bool has_spans(Context *cx, const Node *loop) {
     Nodes indices = ir_indices(cx, loop);
     for (size_t i = 0; i < indices.count; i++)

@@ -18,6 +18,9 @@ bool overwrites_input(Context *cx, const Node *statement, Node *reader);
 /* Of sizes and loop indices alone. The algebra trusts scalar parameters not to overflow, which a
  * check on them must not. */
 bool is_made_of_sizes(Context *cx, Node *node);
+/* Whether every subscript is in range by itself. A check before the statement says nothing where a
+ * range is empty or a guard fails, so only such an expression may leave those behind. */
+bool reads_in_range(Context *cx, Node *expression);
 /* Whether a loop steps by more than 1. */
 bool has_spans(Context *cx, const Node *loop);
 /* Whether an index takes one value at most. */

@@ -5,6 +5,7 @@
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/checks.h"
 #include "compiler/passes/loops.h"
+#include "compiler/passes/predicate.h"
 #include "compiler/passes/rules.h"
 
 /* The last value of one of a loop's carried variables as a formula, or null. A reduction rewrites
@@ -27,6 +28,7 @@ static bool add_formulas(Context *cx, Node *loop, Nodes *statements) {
     Nodes added = {0};
     loop = split_off_checks(cx, hoist_checks(cx, loop, &added), &added);
     bool was_checked = added.count > 0;
+    loop = predicate_branches(cx, loop);
     for (size_t i = 0; i < carries; i++) {
         Node *formula = formula_for(cx, loop, i, was_checked);
         if (!formula) return false;

@@ -3,6 +3,7 @@
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
+#include "compiler/passes/predicate.h"
 
 static bool has_one_element(Context *cx, Node *value) {
     Node *map = value->op == OP_UPDATE ? value->args[2] : value;
@@ -83,9 +84,19 @@ static bool updates_fixed_box(Context *cx, Node *update, Node *carried, Node *st
            reads_only_in_place(cx, carried, origin, map);
 }
 
+/* A term that is added only under a condition is one that is 0 otherwise. */
+static Node *with_condition_inside(Context *cx, Node *next, Node *previous) {
+    if ((next->op != OP_SELECT && next->op != OP_BRANCH) || next->args[2] != previous) return next;
+    const Node *sum = next->args[1];
+    if (sum->op != OP_ADD || sum->args[0] != previous) return next;
+    Node *zero = ir_number(cx, element_of(sum), 0);
+    return IR(cx, OP_ADD, previous, IR(cx, next->op, next->args[0], sum->args[1], zero));
+}
+
 /* `next` with its operand `previous` as `initial`, and the other reduced over the loop; or null. */
 static Node *accumulated(Context *cx, const Node *loop, Node *next, Node *previous) {
     Node *carried = loop->args[0]->args[0];
+    next = with_condition_inside(cx, next, previous);
     /* Of the float reductions only sums may be reordered, but min and max do not mind it. */
     Op combine = next->op == OP_SUB && next->args[0] == previous ? OP_ADD : next->op;
     bool is_associative = combine == OP_ADD || combine == OP_MIN || combine == OP_MAX;
@@ -136,6 +147,7 @@ Node *loop_as_update(Context *cx, Node *loop) {
     if (!formula || formula->op != OP_UPDATE) return NULL;
     Node *carried = loop->args[0]->args[0];
     Node *initial = loop->args[0]->args[1];
+    formula = predicate_ranges(cx, formula, ir_indices(cx, loop));
     Node *map = formula->args[2];
     if (formula->args[0] != carried || ir_mentions(cx, formula->args[1], carried) ||
         !reads_only_in_place(cx, carried, formula->args[1], map))

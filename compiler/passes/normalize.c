@@ -90,18 +90,6 @@ static Node *broadcast_element(Normalizer *n, Node *value, Nodes indices) {
     return ir_at(n->cx, as_variable(n, value, name_for(value, "part")), inner);
 }
 
-/* A check before the statement may be all that keeps a subscript in range, and it says nothing
- * where a range is empty. Only what is in range by itself may leave its ranges behind. */
-static bool is_safe_to_move(Context *cx, Node *reduction) {
-    Nodes accesses = accesses_of(cx, reduction, NULL);
-    for (size_t i = 0; i < accesses.count; i++) {
-        const Node *at = accesses.items[i];
-        for (size_t axis = 0; axis + 1 < at->count; axis++)
-            if (!index_is_within(cx, at->args[axis + 1], size_of(at->args[0], axis))) return false;
-    }
-    return true;
-}
-
 static Node *lift_reductions(Normalizer *n, Node *expression, Nodes around, bool in_reduction);
 
 static Node *lift_reduction(Normalizer *n, Node *reduction, Nodes around, bool in_reduction) {
@@ -127,7 +115,7 @@ static Node *lift_reduction(Normalizer *n, Node *reduction, Nodes around, bool i
         nodes_push(cx, &fresh, ir_index_variable(cx, index->text, size));
     }
     if (!(is_repeated || in_reduction) || used.count > TL_MAX_RANK ||
-        !is_safe_to_move(cx, reduction))
+        !reads_in_range(cx, reduction))
         return reduction;
     if (!used.count) return ir_let(cx, &n->statements, "total", reduction);
     Node *element = ir_substitute(cx, reduction, used.items, fresh.items, used.count);

@@ -2,7 +2,7 @@
 # targets: ref cpu c
 # sizes: T=9 D=40
 # expect: result = sum(np.tri(T, k=-j)[:, :1] * np.roll(x, j, 0) * np.exp(-j * np.exp(rate)) for j in range(T))
-# after fuse: has (at %decay
+# after fuse: has %decay %i
 # after fuse: has (empty
 fn scan(x: Tensor<f32, [T, D]>, rate: Tensor<f32, [D]>) -> Tensor<f32, [T, D]> {
   var y: Tensor<f32, [T, D]>
