@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { DEFAULT_DEPTH = 2 };
-
 /* A ref parameter, or a field of one, and the tensor that the kernel changes in its place. */
 typedef struct {
     Binding *outer;
@@ -47,10 +45,13 @@ bool find_kernel_value(Checker *c, const char *name, Value *value) {
 /* What the host sets up is the same on every core, and known from the sizes. */
 static void require_fixed(Checker *c, Node *value, const char *what) {
     Nodes variables = ir_free_variables(c->cx, value);
-    for (size_t i = 0; i < variables.count; i++)
-        if (!is_size_variable(variables.items[i]))
-            reject(c, "%s must follow from constants and sizes, but this depends on '%s'", what,
-                   variables.items[i]->text);
+    for (size_t i = 0; i < variables.count; i++) {
+        const Node *variable = variables.items[i];
+        Node *const *core = c->kernel ? c->kernel->kernel->core : NULL;
+        if (is_size_variable(variable)) continue;
+        reject(c, "%s must follow from constants and sizes, but this depends on '%s'", what,
+               core && (variable == core[0] || variable == core[1]) ? "core" : variable->text);
+    }
 }
 
 static Node *grid_side(Checker *c, Node *syntax, size_t axis) {

@@ -8,6 +8,8 @@
 #include "compiler/ir/kernel.h"
 #include "lang/flow.h"
 
+enum { DEFAULT_DEPTH = 2 };
+
 /* A thread's first use of one end of a buffer. */
 typedef struct {
     Loc loc;
@@ -79,6 +81,8 @@ void require_no_views(Checker *c, const Binding *written);
 void require_allowed_value(Checker *c, Node *value);
 /* Of the present statements from `first` on, which it takes back if one is at fault. */
 void keep_allowed(Checker *c, size_t first);
+void require_holdable(Checker *c, Value value); /* in a var */
+void require_unread(Checker *c, const Node *syntax, const char *destination);
 void require_copy(Checker *c, Node *map, const Node *destination);
 
 #endif

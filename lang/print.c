@@ -11,25 +11,33 @@ static bool survey_function(void *state, Node *node) {
     Printer *p = state;
     if (node->op == OP_OVER) map_put(p->cx, &p->stepped, range_step(node->args[0]), node->args[0]);
     if (node->op == OP_AT) note_subscripts(p, node->args[0], node->args + 1);
-    if (node->op == OP_UPDATE) note_subscripts(p, node->args[0], node->args[1]->args);
+    if (node->op == OP_UPDATE || node->op == OP_WRITE)
+        note_subscripts(p, node->args[0], node->args[1]->args);
     return true;
+}
+
+void survey_body(Printer *p, Node *body) { ir_walk(p->cx, body, survey_function, p); }
+
+Lines with_repeats_named(Printer *p, Lines lines) {
+    /* The names that are still to come must differ from those of every block. */
+    p->visible = p->used;
+    p->used = (NameMap){0};
+    return name_repeats(p, lines);
 }
 
 static Line function_line(Printer *p, const Node *function) {
     Scope scope;
+    Line line;
     p->cx->here = function->loc;
+    if (print_as_kernel(p, function, &line)) return line;
     begin_lines(p, &scope, ir_last(function));
-    Line line = {.text = declare_signature(p, function), .has_body = true};
+    line = (Line){.text = declare_signature(p, function, "fn"), .has_body = true};
     Nodes refs = {0};
     for (size_t i = 0; i < function->count; i++)
         if (function->args[i]->op == OP_REF) nodes_push(p->cx, &refs, function->args[i]->args[0]);
-    ir_walk(p->cx, ir_last(function), survey_function, p);
+    survey_body(p, ir_last(function));
     print_statements(p, refs);
-    line.body = end_lines(p);
-    /* The names that are still to come must differ from those of every block. */
-    p->visible = p->used;
-    p->used = (NameMap){0};
-    line.body = name_repeats(p, line.body);
+    line.body = with_repeats_named(p, end_lines(p));
     return line;
 }
 
@@ -52,9 +60,16 @@ static bool is_short_exit(const Line *line) {
     return !strcmp(word, "break") || !strcmp(word, "continue");
 }
 
-static void write_line(Printer *p, const Line *line, size_t indent, Text *out) {
+static bool is_short_with(const Line *line, size_t indent) {
+    enum { COLUMNS = 100, BRACES = 5 };
+    const Line *only = line->taken && line->body.count == 1 ? line->body.items[0] : NULL;
+    return only && !only->has_body && !only->declared &&
+           indent + line->text->width + only->text->width + BRACES <= COLUMNS;
+}
+
+void write_line(Printer *p, const Line *line, size_t indent, Text *out) {
     if (line->declared) text_add(out, line->declared->is_assigned ? "var " : "const ");
-    if (is_short_exit(line)) {
+    if (is_short_exit(line) || is_short_with(line, indent)) {
         phrase_write(FORM(p, "$ { $ }", line->text, line->body.items[0]->text), indent, out);
         return;
     }
@@ -101,6 +116,8 @@ static const char *write_module(Context *cx, const Node *module, Text *out) {
         text_add(out, "\n");
     }
     if (declarations.texts.count) text_add(out, "\n");
+    for (size_t i = 0; i < declarations.kernels.count; i++)
+        text_format(out, "%s\n\n", declarations.kernels.items[i]->form);
     text_add(out, text_string(&functions));
     return NULL;
 }

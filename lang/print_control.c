@@ -118,7 +118,7 @@ static void print_loop(Printer *p, Node *loop) {
     hold(p, carried);
     if (!line->body.count && !is_while) p->scope->lines.count--;
     /* The checker would take a tensor that is assigned whole for a race. */
-    bool is_parallel = loop->op == OP_PARALLEL && !scope.replaces_carried;
+    bool is_parallel = loop->op == OP_PARALLEL && (p->thread || !scope.replaces_carried);
     line->text = is_while ? FORM(p, "while $", test)
                           : FORM(p, is_parallel ? "parallel for $" : "for $",
                                  phrase_join(p->book, ",\n", ranges));
@@ -270,6 +270,7 @@ void print_statements(Printer *p, Nodes carried) {
          scope->position++) {
         Node *statement = scope->block->args[scope->position];
         p->cx->here = statement->loc;
+        if (print_kernel_statement(p, statement)) continue;
         switch (statement->op) {
         case OP_LET: print_let(p, statement); break;
         case OP_CHECK: print_check(p, statement); break;

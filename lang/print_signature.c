@@ -97,16 +97,22 @@ static Phrase *result_type(Printer *p, const Node *result) {
     return type_phrase(p, type_tensor(p->cx, element_of(result), sizes.items, sizes.count));
 }
 
+Phrase *hint_phrase(Printer *p, const Node *hint) {
+    if (!strcmp(hint->text, "fidelity") && hint->count == 1) {
+        int64_t passes = hint->args[0]->value.i;
+        return WORD(p, passes == 1 ? "fidelity=lofi"
+                                   : arena_format(p->arena, "fidelity=hifi%d", (int)passes));
+    }
+    Phrases values = {0};
+    for (size_t i = 0; i < hint->count; i++)
+        LIST_PUSH(p->arena, &values, stored_phrase(p, NULL, hint->args[i]));
+    return FORM(p, "$=[$]", WORD(p, hint->text), phrase_join(p->book, ", ", values));
+}
+
 static Phrase *with_hints(Printer *p, Phrase *head, const Node *body) {
     Phrases hints = {0};
-    for (size_t i = 0; i < ir_run_length(body, 0, OP_HINT); i++) {
-        const Node *hint = body->args[i];
-        Phrases values = {0};
-        for (size_t j = 0; j < hint->count; j++)
-            LIST_PUSH(p->arena, &values, stored_phrase(p, NULL, hint->args[j]));
-        LIST_PUSH(p->arena, &hints,
-                  FORM(p, "$=[$]", WORD(p, hint->text), phrase_join(p->book, ", ", values)));
-    }
+    for (size_t i = 0; i < ir_run_length(body, 0, OP_HINT); i++)
+        LIST_PUSH(p->arena, &hints, hint_phrase(p, body->args[i]));
     return hints.count ? FORM(p, "$\nwith $", head, phrase_join(p->book, ",\n", hints)) : head;
 }
 
@@ -130,7 +136,7 @@ static void declare_sizes(Printer *p, const Node *function, FunctionParts parts)
     }
 }
 
-Phrase *declare_signature(Printer *p, const Node *function) {
+Phrase *declare_signature(Printer *p, const Node *function, const char *keyword) {
     FunctionParts parts = function_parts(p->cx, function);
     for (size_t i = 0; i < parts.parameters.count; i++) {
         const Node *parameter = parts.parameters.items[i];
@@ -148,8 +154,8 @@ Phrase *declare_signature(Printer *p, const Node *function) {
     Phrases results = {0};
     for (size_t i = 0; i < parts.outputs.count; i++)
         LIST_PUSH(p->arena, &results, result_type(p, ir_last(parts.body)->args[i]));
-    Phrase *head =
-        FORM(p, "fn $($)", WORD(p, function->text), phrase_join(p->book, ",\n", parameters));
+    Phrase *head = FORM(p, "$ $($)", WORD(p, keyword), WORD(p, function->text),
+                        phrase_join(p->book, ",\n", parameters));
     if (results.count)
         head = FORM(p, results.count > 1 ? "$\n-> ($)" : "$\n-> $", head,
                     phrase_join(p->book, ",\n", results));

@@ -1,6 +1,7 @@
 /* print_statement.c: declarations and assignments.
  * A value goes into the variable that held its last version, where nothing needs that any more. */
 #include "compiler/ir/algebra.h"
+#include "compiler/ir/kernel.h"
 #include "lang/printer.h"
 
 #include <string.h>
@@ -82,6 +83,40 @@ static Axes region_axes(Printer *p, const Region *region) {
     return axes;
 }
 
+/* Whether a read is of a block's corner, in the order of the axes. */
+static bool reads_corner(const Printer *p, const Axes *axes, const Node *read) {
+    if (read->op != OP_AT || !map_get(&p->blocks, read->args[0])) return false;
+    size_t rank = read->count - 1;
+    for (size_t back = 1; back <= rank || back <= axes->rank; back++) {
+        const Node *index = back <= axes->rank ? axes->indices[axes->rank - back] : NULL;
+        const Node *subscript = back <= rank ? read->args[read->count - back] : NULL;
+        if (index ? subscript != index : subscript && !is_integer_constant(subscript, 0))
+            return false;
+    }
+    return true;
+}
+
+/* Null where a mover cannot say it with whole tensors, since its copies never broadcast. */
+static Phrase *copied_phrase(Printer *p, Axes *axes, Node *element) {
+    Phrase *value = stored_phrase(p, axes, element);
+    if (!value || !value->rank || !p->thread || thread_kind(p->thread) == THREAD_COMPUTE)
+        return value;
+    for (size_t axis = 0; axis < axes->rank; axis++)
+        if (axes->indices[axis] && !(value->axes >> (axes->rank - 1 - axis) & 1)) return NULL;
+    return value;
+}
+
+bool store_corner(Printer *p, Slot *slot, Node *map) {
+    Region region = region_of(p, slot->holder, NULL, map);
+    Axes axes = {0};
+    for (size_t axis = 0; axis < rank_of(map); axis++)
+        if (axes.rank || region.indices[axis]) add_axis(p, &axes, region.indices[axis]);
+    Phrase *value = copied_phrase(p, &axes, region.element);
+    if (!value || (!value->rank && map->type != slot->holder->type)) return false;
+    store(p, slot, WORD(p, slot->name), NULL, value, PHRASE_PLAIN);
+    return true;
+}
+
 static bool store_slices(Printer *p, Slot *slot, const Region *region) {
     Axes axes = region_axes(p, region);
     Phrases subscripts = {0};
@@ -98,8 +133,12 @@ static bool store_slices(Printer *p, Slot *slot, const Region *region) {
                   length ? slice_phrase(p, start, length, size) : index_phrase(p, start));
         nodes_push(p->cx, &position, index ? index_add(p->cx, start, index) : start);
     }
-    Phrase *value = stored_phrase(p, &axes, region->element);
-    if (!value) return false;
+    bool is_copy_out = axes.rank && p->thread && thread_kind(p->thread) != THREAD_COMPUTE &&
+                       !map_get(&p->blocks, region->tensor);
+    Phrase *value = is_copy_out && reads_corner(p, &axes, region->element)
+                        ? value_phrase(p, NULL, region->element->args[0])
+                        : copied_phrase(p, &axes, region->element);
+    if (!value || (is_copy_out && value->rank && value->rank < axes.rank)) return false;
     const Phrase *old = read_phrase(p, &axes, ir_at(p->cx, region->tensor, position.items));
     store(p, slot, subscripted_phrase(p, WORD(p, slot->name), subscripts, (Phrase){0}), old, value,
           PHRASE_PLAIN);
@@ -206,7 +245,7 @@ static void declare_tensor(Printer *p, Slot *slot, Node *value) {
         declare(p, slot, value->type, stored_phrase(p, &axes, region.element));
 }
 
-static void store_region(Printer *p, Slot *slot, const Node *origin, Node *value) {
+void store_region(Printer *p, Slot *slot, const Node *origin, Node *value) {
     Region region = region_of(p, slot->holder, origin, value);
     if (store_slices(p, slot, &region)) return;
     if (!name_reductions(p, &region) || !store_slices(p, slot, &region))

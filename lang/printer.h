@@ -25,6 +25,7 @@ struct Line {
     const Node *variable; /* that it declares, if that is given its value whole */
     Phrase *string;       /* that value, if it is a string that may move into the next line */
     Node *condition;      /* of an `if` */
+    const Node *taken;    /* the first block of a `with` */
     Phrase *raised;       /* the message, if all it does is fail an assertion */
     bool has_body;
     Lines body, otherwise;
@@ -47,10 +48,10 @@ struct Scope {
     bool replaces_carried; /* a carried variable was assigned as a whole */
 };
 
-/* The structs and externs that the functions need. */
+/* The structs, externs and kernels that the functions need. */
 typedef struct {
     NameMap by_name;
-    Phrases texts;
+    Phrases texts, kernels;
     const char *hidden; /* a library function that is needed, but hidden by an entry point */
 } Declarations;
 
@@ -61,6 +62,7 @@ typedef struct {
     Phrasebook *book;
     Declarations *declarations;
     Scope *scope;
+    const Node *thread; /* that is being printed, if any */
     NameMap visible;    /* names, to a pointer that is null once they are out of scope */
     NameMap used;       /* every name that has been taken */
     NodeMap slots;      /* of variables */
@@ -68,6 +70,7 @@ typedef struct {
     NodeMap spans;      /* from the length of each, unless constant */
     NodeMap ends;       /* from each span, a variable that stands for its end */
     NodeMap subscripts; /* from a size, the Nodes that subscript an axis of that size */
+    NodeMap blocks;     /* the variables that a `with` holds */
     NodeMap stepped;    /* from a variable that is a step, to the index of its loop */
     /* Of the statement in hand. */
     NodeMap scalars; /* phrases in index notation */
@@ -79,6 +82,13 @@ typedef struct {
 
 #define WORD(p, text) phrase_word((p)->book, text)
 #define FORM(p, form, ...) phrase_form((p)->book, form, PHRASE_ARGS(__VA_ARGS__))
+
+/* print.c */
+
+void survey_body(Printer *p, Node *body);
+/* Finishes the lines of a whole function or kernel. */
+Lines with_repeats_named(Printer *p, Lines lines);
+void write_line(Printer *p, const Line *line, size_t indent, Text *out);
 
 /* print_names.c */
 
@@ -107,7 +117,8 @@ const char *declare_once(Printer *p, const char *form, const char *stem, Phrase 
 /* print_signature.c */
 
 /* Gives the parameters and the sizes their names. */
-Phrase *declare_signature(Printer *p, const Node *function);
+Phrase *declare_signature(Printer *p, const Node *function, const char *keyword);
+Phrase *hint_phrase(Printer *p, const Node *hint);
 
 /* print_value.c */
 
@@ -181,6 +192,10 @@ Slot *start_from(Printer *p, Node *variable, Node *value, bool may_share);
 /* `slot = value`; as a declaration if the slot holds nothing yet. */
 void assign_slot(Printer *p, Slot *slot, Node *value);
 Phrase *scalar_phrase(Printer *p, Node *value, bool is_stored);
+/* A null origin is all zeros. */
+void store_region(Printer *p, Slot *slot, const Node *origin, Node *value);
+/* A mover's `block = slice`; false if the map is no slice. */
+bool store_corner(Printer *p, Slot *slot, Node *map);
 void print_let(Printer *p, Node *let);
 
 /* print_check.c */
@@ -206,6 +221,22 @@ void print_statements(Printer *p, Nodes carried);
 void print_call(Printer *p, Node *call);
 /* If all that happens on failure is an assertion's error, prints the `assert`. */
 bool print_assertion(Printer *p, Node *condition, Lines on_failure);
+
+/* print_kernel.c */
+
+/* Of a function that only runs its own kernel; false for any other. */
+bool print_as_kernel(Printer *p, const Node *function, Line *line);
+void print_kernel_call(Printer *p, Node *kernel);
+/* The queue or the semaphore in hand, and those like it that follow. */
+void print_channels(Printer *p);
+void print_thread(Printer *p, const Node *thread);
+
+/* print_thread.c */
+
+/* With its releases in the opposite order of its waits and reserves, as `with` has them. */
+Node *with_nested_blocks(Printer *p, Node *block);
+/* False if the statement is not of kernel IR. */
+bool print_kernel_statement(Printer *p, Node *statement);
 
 /* print_share.c */
 

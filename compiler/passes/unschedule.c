@@ -17,6 +17,7 @@
 typedef struct {
     Context *cx;
     Nodes scheduled; /* variables that depend on the number of workers */
+    bool in_thread;  /* where a parallel loop is the core's share, and must stay as it is */
 } Unscheduler;
 
 static bool follows_workers(const Unscheduler *u, Node *value) {
@@ -81,7 +82,7 @@ static Node *unschedule_block(void *state, Node *block);
 
 static void unschedule_loop(Unscheduler *u, Node *loop, Nodes *out) {
     Context *cx = u->cx;
-    Node *formula = loop->op == OP_PARALLEL ? loop_as_update(cx, loop) : NULL;
+    Node *formula = loop->op == OP_PARALLEL && !u->in_thread ? loop_as_update(cx, loop) : NULL;
     if (formula && is_better_whole(cx, loop, formula)) {
         nodes_push(cx, out, IR(cx, OP_LET, loop->args[0]->args[0], formula));
         return;
@@ -143,6 +144,10 @@ static Node *unschedule_block(void *state, Node *block) {
         else if (statement->op == OP_IF)
             nodes_push(cx, &out,
                        map_blocks(cx, with_carried_in_sides(cx, statement), unschedule_block, u));
+        else if (statement->op == OP_THREAD)
+            nodes_push(
+                cx, &out,
+                map_blocks(cx, statement, unschedule_block, &(Unscheduler){cx, .in_thread = true}));
         else if (statement->op == OP_YIELD || statement->op == OP_RETURN)
             nodes_push(cx, &out, with_named_tensors(cx, statement, &out));
         else

@@ -228,7 +228,8 @@ def jobs_for(tlc: str, case: Case, reprints_all: bool) -> Iterator[Job]:
     runs = bool(case.errors or case.lines("expect"))
     for target in case.targets if runs else [ir_target(case)]:
         for index, sizes in enumerate(case.size_sets if runs else case.size_sets[:1]):
-            reprints = reprints_all or (index == 0 and target == ir_target(case))
+            printed = ir_target(case) if ir_target(case) in case.targets else "ref"
+            reprints = reprints_all or (index == 0 and target == printed)
             yield Job(tlc, case, target, sizes, fixed=False, first=index == 0, reprints=reprints)
             if target == "cpu" and sizes and case.lines("expect"):
                 yield Job(tlc, case, target, sizes, fixed=True, first=False, reprints=reprints_all)
