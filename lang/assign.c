@@ -217,6 +217,12 @@ static Value assign_in_loops(Checker *c, Node *syntax) {
     Value value = value_of(c, syntax->args[1]);
     if (target->value.node != before.node)
         reject(c, "'%s' is passed as ref inside the statement that assigns to it", place.name);
+    if (is_memory(c, target)) {
+        require_unread(c, syntax->args[1], binding->name);
+        assign_place(c, place, operator_of(syntax), value, 0);
+        close_loops(c, indices.count, NULL, 0);
+        return (Value){0};
+    }
     Accumulator written = new_accumulator(c, target->name, before.node, indices.count);
     place.binding = written.binding;
     place.binding->serial = target->serial; /* so that it is as shared as the target is */

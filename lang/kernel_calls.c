@@ -37,8 +37,8 @@ static Node *semaphore_argument(Checker *c, const Node *call, Node *syntax) {
 static void evaluate_cores(Checker *c, Node *syntax, bool allows_ranges, Node **bounds) {
     Context *cx = c->cx;
     Loc outer = enter_syntax(c, syntax);
-    Values given = syntax->op == OP_LIST ? (Values){0} : (Values){.count = SIZE_MAX};
-    if (given.count) {
+    Values given = {0}; /* of a list that has a name */
+    if (syntax->op != OP_LIST) {
         Value list = value_of(c, syntax);
         given = list.kind == VALUE_LIST ? list.items : (Values){0};
     }
@@ -106,9 +106,11 @@ static Node *call_signal(Checker *c, Node *call) {
 }
 
 static Node *call_wait(Checker *c, Node *call) {
-    Node **given = match_both(c, call, "semaphore", "n");
+    Node **given = match_arguments(c, call, (const char *[]){"semaphore", "n"}, 2);
+    if (!given[0]) reject(c, "'wait' needs a semaphore");
     Node *semaphore = semaphore_argument(c, call, given[0]);
-    Node *count = index_value_of(c, given[1], "the count to wait for");
+    Node *count =
+        given[1] ? index_value_of(c, given[1], "the count to wait for") : ir_index(c->cx, 1);
     require_le(c, ir_index(c->cx, 0), count,
                (Complaint){"cannot wait for a count of {}", .values = {count}});
     return IR(c->cx, OP_TAKE, semaphore, count);

@@ -41,7 +41,7 @@ void write_memory(Checker *c, Binding *binding, Nodes origin, Node *value) {
     Context *cx = c->cx;
     Node *memory = binding->value.node;
     require_allowed_value(c, memory);
-    begin_effect(c);
+    need_statements(c);
     require_no_views(c, binding);
     Node *map = as_map(c, value);
     require_copy(c, map, memory);

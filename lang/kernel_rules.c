@@ -52,21 +52,26 @@ static bool only_moves(Context *cx, Node *element, Nodes indices) {
            only_moves(cx, element->args[1], indices) && only_moves(cx, element->args[2], indices);
 }
 
+static _Noreturn void reject_overlap(Checker *c, const char *destination) {
+    reject(c, "a copy cannot read '%s', which it writes; go through another block", destination);
+}
+
+void require_unread(Checker *c, const Node *syntax, const char *destination) {
+    if (syntax_mentions(syntax, destination)) reject_overlap(c, destination);
+}
+
 void require_copy(Checker *c, Node *map, const Node *destination) {
     Context *cx = c->cx;
     require_allowed_value(c, map);
     if (is_integer_constant(index_element_count(cx, map), 1)) return;
     if (!only_moves(cx, ir_last(map), ir_indices(cx, map))) reject_arithmetic(c);
-    if (ir_mentions(cx, map, destination))
-        reject(c, "a copy cannot read '%s', which it writes; go through another block",
-               destination->text);
+    if (ir_mentions(cx, map, destination)) reject_overlap(c, destination->text);
 }
 
-static void require_allowed_definition(Checker *c, const Node *definition) {
-    const Node *variable = definition->args[0];
-    Node *value = definition->args[1];
-    require_allowed_value(c, value);
-    if (!in_mover(c) || !is_tensor(variable) || takes_block(definition)) return;
+void require_holdable(Checker *c, Value value) {
+    for (size_t i = 0; has_items(value) && i < value.items.count; i++)
+        require_holdable(c, value.items.items[i]);
+    if (!in_mover(c) || value.kind != VALUE_DATA || !is_tensor(value.node)) return;
     reject(c, "'%s' has no tensors of its own, only blocks; reserve one to hold this",
            thread_of(c));
 }
@@ -80,7 +85,8 @@ static void require_allowed(Checker *c, Node *statement) {
     if (statement->op == OP_LET && statement->args[1]->op == OP_CHOICE)
         reject(c, "in a kernel a span must match its block, so write its length in place of '_'");
     if (statement->op == OP_LET || statement->op == OP_CARRY) {
-        require_allowed_definition(c, statement);
+        require_allowed_value(c, statement->args[1]);
+        if (!takes_block(statement)) require_holdable(c, data_value(statement->args[0]));
         return;
     }
     for (size_t i = 0; i < statement->count; i++) {

@@ -32,6 +32,7 @@ static Value whole_value(Checker *c, Node *syntax) {
 }
 
 static void declare_value(Checker *c, const char *name, Role role, Value value) {
+    if (role == ROLE_VAR) require_holdable(c, value);
     declare_name(c, name, role, named_value(c, value, name));
 }
 
@@ -151,8 +152,9 @@ static void dispatch(Checker *c, Node *syntax) {
 
 void check_statement(Checker *c, Node *syntax) {
     size_t first = c->statements->count;
+    size_t failures = c->recovery->failures;
     dispatch(c, syntax);
-    if (c->kernel) keep_allowed(c, first);
+    if (c->kernel && failures == c->recovery->failures) keep_allowed(c, first);
 }
 
 /* After a statement that may have left, the rest runs only if it has not. */

@@ -52,8 +52,8 @@ bool command_check(Driver *d) {
     }
     if (has_arguments(d) &&
         (d->options.files.count > 1 || !ir_contains(d->cx, programs->root, OP_KERNEL_CALL)))
-        return FAIL_USAGE(d, "'tlc check' takes arguments only for a kernel, or with -t tensix, "
-                             "which it simulates; to fix a size, use -D");
+        return FAIL_USAGE(d, "'tlc check' takes arguments only with -t tensix, which it "
+                             "simulates, or for a kernel; to fix a size, use -D");
     bool is_sound = true;
     for (size_t i = 0; i < d->options.files.count; i++) is_sound &= check_entries(d, &programs[i]);
     return is_sound;

@@ -15,6 +15,7 @@
 typedef struct {
     bool *is_unknown; /* of scalars, by node id */
     NodeMap free_variables, effects;
+    NodeMap causes; /* from an unknown variable to the first that made it so, for the user */
     int64_t steps;
     Verdict verdict;
 } Rehearsal;
@@ -130,6 +131,7 @@ void strand_abandon(Strand *s);
 bool is_known(Strand *s, Node *value);
 /* Whether a definition's value is worked out: in a rehearsal, floats in tensors are not. */
 bool is_computed(Strand *s, Node *value);
+void note_cause(Strand *s, const Node *variable, Node *value);
 void set_unknown(Strand *s, const Node *variable);
 /* Whether a loop or an `if` can be left out of a rehearsal, which then forgets what it changes. */
 bool skip_if_idle(Strand *s, Node *statement);

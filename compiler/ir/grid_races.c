@@ -140,9 +140,9 @@ static void report_race(Strand *s, const Shadow *shadow, int64_t offset, const c
                                 offset % shadow->shape.sizes[axis], position);
     machine_fail(s->m, "race: this %s %s[%s], which %s %s, and nothing orders the two", verb,
                  shadow->tensor->text, position, strand_name(other->strand), other_verb);
-    diag_note(&cx->diagnostics, other->statement->loc,
-              "it %s it here; give each its own elements, or order them with a semaphore",
-              other_verb);
+    diag_note(
+        &cx->diagnostics, other->statement->loc,
+        "the other access is here; give each its own elements, or order them with a semaphore");
 }
 
 void note_write(Strand *s, const Node *tensor, const int64_t *origin, const Shape *region) {

@@ -117,8 +117,9 @@ static void note_cycle(const Strand *first) {
         if (++links <= MOST_LINKS) text_format(&text, " -> %s", strand_name(s));
     if (links > MOST_LINKS) text_format(&text, " -> %zu more", links - MOST_LINKS);
     if (links)
-        diag_note(&cx->diagnostics, (Loc){0}, "the cycle of waits: %s%s -> %s", strand_name(first),
-                  text_string(&text), strand_name(first));
+        diag_note(&cx->diagnostics, (Loc){.source = first->waiting->loc.source},
+                  "the cycle of waits: %s%s -> %s", strand_name(first), text_string(&text),
+                  strand_name(first));
 }
 
 /* One note serves all the cores that are stuck at one statement. */

@@ -38,6 +38,17 @@ bool is_computed(Strand *s, Node *value) {
     return is_known(s, value);
 }
 
+static const Node *root_cause(Strand *s, Node *value) {
+    const Node *variable = first_unknown(s, value);
+    const Node *earlier = variable ? map_get(&s->rehearsal->causes, variable) : NULL;
+    return earlier ? earlier : variable;
+}
+
+void note_cause(Strand *s, const Node *variable, Node *value) {
+    if (!is_tensor(variable))
+        map_put(s->m->cx, &s->rehearsal->causes, variable, (void *)root_cause(s, value));
+}
+
 void set_unknown(Strand *s, const Node *variable) {
     Slot *slot = &s->m->slots[variable->id];
     array_release(slot->array);
@@ -51,7 +62,7 @@ static void end_in_doubt(Strand *s, const char *doubt) {
 }
 
 void give_up(Strand *s, Node *cause) {
-    const Node *variable = first_unknown(s, cause);
+    const Node *variable = root_cause(s, cause);
     Arena *arena = &s->m->cx->arena;
     if (is_size_variable(variable))
         end_in_doubt(s, arena_format(arena, "this depends on the size '%s'; add -D %s=...",

@@ -20,6 +20,7 @@ static void assign(Strand *s, Node *const *definitions, Node *const *values, siz
     Node *value = values[0];
     bool is_found = is_computed(s, value);
     if (s->grid) note_reads(s, value);
+    if (!is_found) note_cause(s, definitions[0]->args[0], value);
     Array *array = is_found && is_tensor(value) ? evaluate_array(m, value) : NULL;
     Scalar scalar = is_found && !is_tensor(value) ? evaluate(m, value, 0) : (Scalar){0};
     assign(s, definitions + 1, values + 1, count - 1);
