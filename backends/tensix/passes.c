@@ -25,6 +25,18 @@ void *not_supported(Context *cx, Loc loc, const char *what, ...) {
     return NULL;
 }
 
+void *cannot(Context *cx, Loc loc, const char *what, ...) {
+    if (has_failed(cx)) return NULL;
+    Text text = {.arena = &cx->arena};
+    va_list arguments;
+    va_start(arguments, what);
+    text_vformat(&text, what, arguments);
+    va_end(arguments);
+    diag_error(&cx->diagnostics, loc.source ? loc : cx->here, "tensix cannot %s",
+               text_string(&text));
+    return NULL;
+}
+
 bool is_for_machine(Context *cx, const Node *function, const TensixMachine *machine) {
     const Node *body = ir_last(function);
     if (body->count == 0 || body->args[0]->op != OP_CHIP) {

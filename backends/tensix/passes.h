@@ -9,6 +9,7 @@
 
 Node *tensix_tile(Context *cx, Node *function, const void *machine);
 Node *tensix_place(Context *cx, Node *function, const void *machine);
+Node *tensix_store(Context *cx, Node *function, const void *machine);
 Node *tensix_stage(Context *cx, Node *function, const void *machine);
 Node *tensix_split_threads(Context *cx, Node *function, const void *machine);
 Node *tensix_select(Context *cx, Node *function, const void *machine);
@@ -18,6 +19,8 @@ Node *tensix_configure(Context *cx, Node *function, const void *machine);
 /* Reports "WHAT is not supported yet on tensix", unless there is an error already. Gives null. */
 void *not_supported(Context *cx, Loc loc, const char *what, ...)
     __attribute__((format(printf, 3, 4)));
+/* The same for "tensix cannot WHAT", where WHAT goes on to say why. */
+void *cannot(Context *cx, Loc loc, const char *what, ...) __attribute__((format(printf, 3, 4)));
 static inline bool has_failed(const Context *cx) { return cx->diagnostics.error_count > 0; }
 
 /* False after reporting that the function was placed on another machine. */
@@ -27,6 +30,9 @@ bool is_for_machine(Context *cx, const Node *function, const TensixMachine *mach
 typedef Nodes LaunchPass(Context *cx, Node *launch, const TensixMachine *machine);
 /* Null after an error. */
 Node *rewrite_launches(Context *cx, Node *function, const TensixMachine *machine, LaunchPass *pass);
+
+/* A kernel that copies one tensor in DRAM to another; null if they have no elements. */
+Node *copying_kernel(Context *cx, const TensixMachine *machine, Node *to, Node *from);
 
 /* A node with one attribute. */
 #define IR_TEXT(cx, operator, string, ...) \

@@ -249,7 +249,14 @@ static void deliver_outputs(Placer *placer) {
     }
 }
 
+Node *copying_kernel(Context *cx, const TensixMachine *machine, Node *to, Node *from) {
+    (void)machine;
+    (void)to;
+    return not_supported(cx, cx->here, "a copy of '%s' for a kernel", from->text);
+}
+
 Node *tensix_place(Context *cx, Node *function, const void *machine) {
+    if (ir_contains(cx, function, OP_KERNEL_CALL)) return tensix_store(cx, function, machine);
     Placer placer = {.cx = cx, .machine = machine};
     if (!collect_stores(cx, function, &placer.stores)) return NULL;
     cx->here = function->loc;

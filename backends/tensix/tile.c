@@ -121,6 +121,7 @@ static bool refuse_foreign(void *context, Node *node) {
 Node *tensix_tile(Context *cx, Node *function, const void *machine) {
     static const Tiling tiling = {choose_steps, TILE_SIDE};
     if (!sizes_are_fixed(cx, function, function_parts(cx, function).sizes)) return NULL;
+    if (ir_contains(cx, function, OP_KERNEL_CALL)) return function;
     ir_walk(cx, function, refuse_foreign, cx);
     return has_failed(cx) ? NULL : tile(cx, function, &tiling, machine);
 }
