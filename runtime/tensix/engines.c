@@ -183,7 +183,11 @@ static void add_page(Tile *tile, const uint8_t *page, const Format *format) {
     }
 }
 
-void sim_pack(Thread *thread, uint32_t slot, uint32_t buffer, int64_t page) {
+static bool is_untouched(const uint8_t *page, uint32_t bytes) {
+    return page[0] == POISON_BYTE && memcmp(page, page + 1, bytes - 1) == 0;
+}
+
+void sim_pack(Thread *thread, uint32_t slot, uint32_t buffer, int64_t page, uint32_t in_order) {
     const Engines *engines = &thread->engines;
     Queue *queue = sim_queue(thread, buffer);
     const Format *format = queue->buffer->format;
@@ -194,8 +198,20 @@ void sim_pack(Thread *thread, uint32_t slot, uint32_t buffer, int64_t page) {
                   queue->buffer->name, format->name);
     if (thread->role != ROLE_PACK) return;
 
-    uint8_t *bytes =
-        sim_held_page(thread, queue, &queue->back, page < 0 ? queue->next_packed++ : page);
+    if (in_order && page >= 0 && page != queue->next_packed)
+        sim_fault(thread,
+                  "%s ignores its index, %" PRId64
+                  ", and would pack page %u of '%s': call pack_tile<true>",
+                  thread->site.call, page, queue->next_packed, queue->buffer->name);
+    if (in_order) page = queue->next_packed++;
+    uint8_t *bytes = sim_held_page(thread, queue, &queue->back, page);
+    bool *packed = &queue->packed[(bytes - thread->core->l1 - queue->address) / queue->page_bytes];
+    if (engines->pack_accumulates && !*packed && is_untouched(bytes, queue->page_bytes))
+        sim_fault(thread,
+                  "%s adds to a page of '%s' that nothing has written: call "
+                  "pack_reconfig_l1_acc(0) first",
+                  thread->site.call, queue->buffer->name);
+    *packed = true;
     Tile tile = *sim_slot(thread, slot);
     if (is_reduction(engines->fpu.op)) zero_outside(&tile, engines->fpu.part);
     if (format->code == TL_FORMAT_BF16 && thread->kernel->config.fp32_dest)

@@ -9,15 +9,12 @@
 #include "runtime/error.h"
 #include "runtime/tensix/numbers.h"
 
-enum { SUBSCRIPTS_BYTES = TL_MAX_RANK * sizeof ", 2147483647" };
-
 /* A parameter on both sides. */
 typedef struct {
     const Chip *chip;
     const Value *value;
     tl_dtype dtype;
     uint8_t *banks;
-    const bool *written;
 } Tensor;
 
 /* The real elements of one page. */
@@ -36,8 +33,8 @@ int sim_out_of_memory(const Call *call) {
 static Tensor tensor_at(const Call *call, int32_t parameter) {
     const Program *program = call->program;
     return (Tensor){program->chip, &program->values[parameter],
-                    program->signature.parameters[parameter].dtype, call->bindings[parameter].banks,
-                    call->bindings[parameter].written};
+                    program->signature.parameters[parameter].dtype,
+                    call->bindings[parameter].banks};
 }
 
 static int64_t at_most_a_tile(int64_t size) { return size < TILE_SIDE ? size : TILE_SIDE; }
@@ -124,27 +121,29 @@ static void download_patch(const Tensor *tensor, Patch patch, void *data) {
     }
 }
 
-/* The host's index of a poisoned element, or -1. Integers bear no mark, but for a raw bool. */
-static int64_t find_poison(const Tensor *tensor) {
-    bool raw_bools = tensor->dtype.code == TL_BOOL && tensor->value->format->holds == HOLDS_BITS;
-    for (int64_t page = 0; page < tensor->value->pages; page++) {
-        Patch patch = patch_at(tensor, page);
-        if (tensor->value->role == TL_RESULT && !tensor->written[page]) return patch.first;
-        if (holds_floats(tensor)) {
-            Tile tile;
-            sim_load_tile(&tile, patch.page, tensor->value->format);
-            EACH_ELEMENT(patch, host, at) if (is_poison(tile.at[at])) return host;
-        } else if (raw_bools) {
-            EACH_ELEMENT(patch, host, at) {
-                if (patch.page[sim_place_in_page((size_t)at)] == POISON_BYTE) return host;
-            }
+/* Integers bear no mark, but for a raw bool. */
+int64_t sim_find_poison(const Call *call, int32_t parameter, int64_t page, bool written) {
+    Tensor tensor = tensor_at(call, parameter);
+    Patch patch = patch_at(&tensor, page);
+    if (!written) return patch.first;
+    if (holds_floats(&tensor)) {
+        Tile tile;
+        sim_load_tile(&tile, patch.page, tensor.value->format);
+        EACH_ELEMENT(patch, host, at) {
+            if (is_poison(tile.at[at])) return host;
+        }
+    } else if (tensor.dtype.code == TL_BOOL && tensor.value->format->holds == HOLDS_BITS) {
+        EACH_ELEMENT(patch, host, at) {
+            if (patch.page[sim_place_in_page((size_t)at)] == POISON_BYTE) return host;
         }
     }
     return -1;
 }
 
-/* Writes "[1, 2]" for a tensor's element. */
-static void print_subscripts(char *text, size_t size, const Value *value, int64_t index) {
+Subscripts sim_subscripts(const Value *value, int64_t index) {
+    Subscripts result;
+    char *text = result.text;
+    size_t size = sizeof result.text;
     int64_t subscripts[TL_MAX_RANK];
     for (int axis = value->rank - 1; axis >= 0; axis--) {
         subscripts[axis] = index % value->shape[axis];
@@ -155,17 +154,7 @@ static void print_subscripts(char *text, size_t size, const Value *value, int64_
         length += (size_t)snprintf(text + length, size - length, "%s%" PRId64, axis ? ", " : "[",
                                    subscripts[axis]);
     snprintf(text + length, size - length, "]");
-}
-
-static int check_for_poison(const Call *call, const Tensor *tensor) {
-    int64_t index = find_poison(tensor);
-    if (index < 0) return TL_OK;
-    char subscripts[SUBSCRIPTS_BYTES];
-    print_subscripts(subscripts, sizeof subscripts, tensor->value, index);
-    return tl_fail(TL_ERROR_DEVICE,
-                   "%s: error: %s%s was never written, or depends on padding or on memory that "
-                   "nothing wrote",
-                   call->program->path, tensor->value->name, subscripts);
+    return result;
 }
 
 static int upload_tensor(const Call *call, const Tensor *tensor, const void *data) {
@@ -176,10 +165,9 @@ static int upload_tensor(const Call *call, const Tensor *tensor, const void *dat
         }
         int64_t misfit = upload_integers(tensor, patch_at(tensor, page), data);
         if (misfit < 0) continue;
-        char subscripts[SUBSCRIPTS_BYTES];
-        print_subscripts(subscripts, sizeof subscripts, tensor->value, misfit);
         return tl_fail(TL_ERROR_ARGUMENT, "%s: error: %s%s is %.0f, which does not fit %s",
-                       call->program->signature.location, tensor->value->name, subscripts,
+                       call->program->signature.location, tensor->value->name,
+                       sim_subscripts(tensor->value, misfit).text,
                        tl_element_get(tensor->dtype, data, misfit), tensor->value->format->name);
     }
     return TL_OK;
@@ -224,10 +212,6 @@ static size_t dram_bytes(const Program *program, size_t index) {
     return (size_t)program->values[index].bank_bytes * program->chip->banks;
 }
 
-static size_t mapped_bytes(const Program *program, size_t index) {
-    return dram_bytes(program, index) + (size_t)program->values[index].pages * sizeof(bool);
-}
-
 int sim_upload(Call *call, tl_frame *frame) {
     const Program *program = call->program;
     call->bindings = sim_pool_alloc(&call->pool, program->value_count, sizeof *call->bindings);
@@ -240,12 +224,10 @@ int sim_upload(Call *call, tl_frame *frame) {
     for (int32_t i = 0; (size_t)i < program->value_count; i++) {
         size_t size = dram_bytes(program, (size_t)i);
         if (size == 0) continue;
-        void *banks = mmap(NULL, mapped_bytes(program, (size_t)i), PROT_READ | PROT_WRITE,
-                           MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        void *banks = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
         if (banks == MAP_FAILED) return sim_out_of_memory(call);
         call->bindings[i].banks =
             memset(banks, &program->values[i] == program->checks.tensor ? 0 : POISON_BYTE, size);
-        call->bindings[i].written = (bool *)banks + size;
         if (i >= program->signature.count || program->values[i].role == TL_RESULT) continue;
         Tensor tensor = tensor_at(call, i);
         int status = upload_tensor(call, &tensor, tl_frame_data(frame, i));
@@ -262,8 +244,6 @@ int sim_download(Call *call, tl_frame *frame) {
     for (int32_t i = 0; i < program->signature.count; i++) {
         Tensor tensor = tensor_at(call, i);
         if (tensor.value->role == TL_INPUT) continue;
-        int status = check_for_poison(call, &tensor);
-        if (status != TL_OK) return status;
         bool is_result = tensor.value->role == TL_RESULT;
         storage[i] =
             is_result ? tl_frame_result(frame, i, tensor.value->shape) : tl_frame_data(frame, i);
@@ -279,6 +259,5 @@ int sim_download(Call *call, tl_frame *frame) {
 
 void sim_unbind(Call *call) {
     for (size_t i = 0; call->bindings && i < call->program->value_count; i++)
-        if (call->bindings[i].banks)
-            munmap(call->bindings[i].banks, mapped_bytes(call->program, i));
+        if (call->bindings[i].banks) munmap(call->bindings[i].banks, dram_bytes(call->program, i));
 }

@@ -7,7 +7,6 @@
 /* A Value during one call. */
 typedef struct {
     uint8_t *banks; /* a tensor's share of each bank in turn, in memory that a child shares */
-    bool *written;  /* for each page, whether a kernel has written to it; shared too */
     uint64_t bits;  /* a scalar */
 } Binding;
 
@@ -27,6 +26,15 @@ int sim_compile(Call *call, const char *folder);
 int sim_upload(Call *call, tl_frame *frame);
 int sim_download(Call *call, tl_frame *frame);
 void sim_unbind(Call *call);
+
+/* The host's index of a poisoned element of a parameter's page, or -1. */
+int64_t sim_find_poison(const Call *call, int32_t parameter, int64_t page, bool written);
+
+/* "[1, 2]", for the element of this index. */
+typedef struct {
+    char text[TL_MAX_RANK * sizeof ", 2147483647"];
+} Subscripts;
+Subscripts sim_subscripts(const Value *value, int64_t index);
 
 /* Runs the launches in a child process, so that no kernel can harm this one. */
 int sim_run_isolated(const Call *call, tl_tensix_stats *stats);

@@ -73,6 +73,7 @@ static void set_up_core(Machine *machine, size_t place) {
         core->queues[i] = (Queue){.buffer = buffer,
                                   .address = FIRST_BUFFER_ADDRESS + buffer->offset,
                                   .page_bytes = buffer->format->tile_bytes,
+                                  .packed = sim_alloc(machine, buffer->pages, sizeof(bool)),
                                   .batons = sim_alloc(machine, buffer->pages, sizeof(Baton))};
     }
 
@@ -150,6 +151,7 @@ static void run_launch(Machine *machine, const Launch *launch) {
     sim_run_threads(machine);
     for (size_t i = 0; i < machine->thread_count; i++)
         if (!machine->threads[i].finished) sim_deadlock(machine);
+    for (size_t i = 0; i < launch->cores.count; i++) sim_finish_queues(&machine->cores[i]);
 
     stats->cycles += sim_launch_cycles(machine, stats->dram_read_bytes + stats->dram_write_bytes -
                                                     earlier_traffic);
@@ -165,9 +167,11 @@ void sim_run_launches(Machine *machine) {
         if (scratch != program->checks.tensor)
             machine->report->stats.scratch_bytes += scratch->pages * scratch->format->tile_bytes;
     machine->windows = reserve_windows(machine);
+    sim_watch_results(machine);
     machine->random = machine->call->options->seed;
     for (size_t i = 0; i < program->launch_count; i++) {
         machine->progressed = true;
         run_launch(machine, &program->launches[i]);
     }
+    sim_check_results(machine);
 }

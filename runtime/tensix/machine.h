@@ -34,7 +34,9 @@ typedef struct {
     uint32_t page_bytes;
     QueueEnd back, front;
     uint32_t next_packed;
-    Baton *batons; /* from each page's last push or pop */
+    bool *packed;       /* for each page, whether it ever was */
+    Site repeated_wait; /* the last, for pages that were held already, since a pop */
+    Baton *batons;      /* from each page's last push or pop */
 } Queue;
 
 typedef struct Change Change;
@@ -135,6 +137,7 @@ typedef struct {
     bool spins; /* nothing else can move, so the loop gets its chance to end by itself */
 } Polling;
 
+typedef struct LastWrite LastWrite;
 typedef struct Citations Citations;
 typedef struct Image Image;
 
@@ -192,6 +195,8 @@ struct Machine {
     size_t thread_count;
     Accesses **dram_accesses; /* for each tensor and page */
     Citations *citations;
+    LastWrite **last_writes; /* for each page of a result or a ref */
+    Pool lasting;
     uint64_t random;
     tl_engine engine;
     Pool pool; /* lasts for the launch */
@@ -252,6 +257,8 @@ uint8_t *sim_held_page(const Thread *thread, const Queue *queue, const QueueEnd 
 /* The buffer that holds all of these bytes of a window. */
 const Queue *sim_queue_holding(const Thread *thread, const Core *core, uint32_t at, uint32_t bytes);
 void sim_check_held(const Thread *thread, uint32_t at, uint32_t bytes);
+/* When all threads have returned. */
+void sim_finish_queues(const Core *core);
 /* Checks that another core holds the pages of an access; false if their buffer is not in use. */
 bool sim_check_visit(const Thread *thread, const Core *core, const Access *access);
 
@@ -268,6 +275,11 @@ void sim_access_l1(const Thread *thread, Core *core, const Access *access);
 
 /* semaphores.c */
 void sim_release_semaphore(const Machine *machine, Semaphore *semaphore);
+
+/* results.c */
+void sim_watch_results(Machine *machine);
+void sim_note_write(const Thread *thread, const Value *tensor, size_t page, const char *source);
+void sim_check_results(Machine *machine);
 
 /* print.c */
 void sim_finish_printing(Thread *thread);
@@ -313,7 +325,7 @@ void sim_startup(Thread *thread, uint32_t src_a, uint32_t src_b, uint32_t output
 void sim_configure(Thread *thread, tl_port port, uint32_t buffer);
 void sim_reconfigure(Thread *thread, tl_port port, uint32_t old_buffer, uint32_t new_buffer);
 void sim_dst(Thread *thread, tl_dst_step step);
-void sim_pack(Thread *thread, uint32_t slot, uint32_t buffer, int64_t page);
+void sim_pack(Thread *thread, uint32_t slot, uint32_t buffer, int64_t page, uint32_t in_order);
 void sim_pack_accumulate(Thread *thread, uint32_t on);
 void sim_fpu_init(Thread *thread, const tl_fpu *operation);
 void sim_fpu(Thread *thread, const tl_fpu *call, uint32_t first, uint32_t second, uint32_t slot);

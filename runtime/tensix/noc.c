@@ -3,11 +3,6 @@
 
 enum { ALIGNMENT = 16, MAX_IN_FLIGHT = 1 << 18 };
 
-static const char *name_at(const Thread *thread, uint32_t at) {
-    if (is_semaphore_address(at)) return sim_semaphore_at(thread, thread->core, at)->name;
-    return sim_queue_holding(thread, thread->core, at, 1)->buffer->name;
-}
-
 /* Checks that none of this thread's reads, or else none of its writes, is busy with these bytes. */
 static void check_overlap(const Thread *thread, uint32_t at, uint32_t bytes, bool reads) {
     const Transfers *list = reads ? &thread->reads : &thread->writes;
@@ -16,7 +11,7 @@ static void check_overlap(const Thread *thread, uint32_t at, uint32_t bytes, boo
         if (other->local >= at + bytes || at >= other->local + other->bytes) continue;
         sim_fault(thread, "%s comes before the %s of line %d has %s '%s': call %s first",
                   thread->site.call, other->site.call, other->site.line,
-                  reads ? "landed in" : "left", name_at(thread, other->local),
+                  reads ? "landed in" : "left", sim_name_at(thread, thread->core, other->local),
                   reads ? "noc_async_read_barrier" : "noc_async_write_barrier");
     }
 }

@@ -33,6 +33,8 @@ size_t sim_far_cores(const Thread *thread, const Transfer *transfer, Core **core
 
 /* races.c. Checks both ends of a transfer against what other threads do, and logs them. */
 void sim_access_ends(Thread *thread, const Transfer *transfer);
+/* The buffer or the semaphore at an address. */
+const char *sim_name_at(const Thread *thread, Core *core, uint32_t at);
 
 /* semaphores.c */
 Semaphore *sim_semaphore_at(const Thread *thread, Core *core, uint32_t at);

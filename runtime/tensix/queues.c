@@ -74,6 +74,7 @@ static void hold(Thread *thread, Queue *queue, QueueEnd *end, uint32_t pages) {
                              .target = end->passed + pages - (back ? buffer->pages : 0),
                              .queue = queue,
                              .amount = pages});
+    if (!back && pages > 0 && end->held >= pages) queue->repeated_wait = thread->site;
     if (end->held >= pages || thread->prospects) return;
     sim_take_baton(thread, &queue->batons[first + pages - 1], kind, buffer->name);
     if (back)
@@ -95,6 +96,7 @@ static void hand_over(Thread *thread, Queue *queue, QueueEnd *end, uint32_t page
     Moment now = RECORD(thread, EVENT_HAND_OVER, .name = queue->buffer->name);
     for (uint32_t i = 0; i < pages; i++)
         sim_leave_baton(thread, &queue->batons[position(queue, end) + i], now);
+    if (end == &queue->front) queue->repeated_wait = (Site){0};
     end->passed += pages;
     end->held -= pages;
 }
@@ -195,4 +197,18 @@ bool sim_check_visit(const Thread *thread, const Core *core, const Access *acces
               thread->site.call, access->mode == ACCESS_READ ? "reads" : "writes to",
               (access->at - queue->address) / queue->page_bytes, queue->buffer->name, core->at.x,
               core->at.y, access->mode == ACCESS_READ ? "filled" : "reserved");
+}
+
+/* A consumer that waits again for the same pages while others lie behind them has missed a pop. */
+void sim_finish_queues(const Core *core) {
+    for (const Queue *queue = core->queues; queue < core->queues + MAX_BUFFERS; queue++) {
+        int64_t unseen = queue->back.passed - queue->front.passed - queue->front.held;
+        if (!queue->repeated_wait.call || unseen == 0) continue;
+        Thread *consumer = core->threads[queue->front.owner->role];
+        consumer->site = consumer->own_site = queue->repeated_wait;
+        sim_fault(consumer,
+                  "%s finds the same pages of '%s' again, and never sees the %" PRId64
+                  " pushed after them: only cb_pop_front moves on",
+                  consumer->site.call, queue->buffer->name, unseen);
+    }
 }

@@ -35,12 +35,16 @@ static const char *buffer_danger(const Core *core, const Access *earlier, const 
     return "no barrier and semaphore put one before the other";
 }
 
+const char *sim_name_at(const Thread *thread, Core *core, uint32_t at) {
+    if (is_semaphore_address(at)) return sim_semaphore_at(thread, core, at)->name;
+    return sim_queue_holding(thread, core, at, 1)->buffer->name;
+}
+
 void sim_check_l1(const Thread *thread, Core *core, const Access *access) {
     const Access *other = sim_find_race(thread, &core->accesses, access);
     if (!other) return;
     bool semaphore = is_semaphore_address(access->at);
-    const char *name = semaphore ? sim_semaphore_at(thread, core, access->at)->name
-                                 : sim_queue_holding(thread, core, access->at, 1)->buffer->name;
+    const char *name = sim_name_at(thread, core, access->at);
     report_race(thread, other,
                 sim_text(thread->machine, "'%s' on core (%u, %u)", name, core->at.x, core->at.y),
                 semaphore ? semaphore_danger(other, access) : buffer_danger(core, other, access));
@@ -71,7 +75,9 @@ static void access_dram(const Thread *thread, const Transfer *transfer, Access a
             report_race(thread, other, sim_text(machine, "page %zu of '%s'", page, tensor->name),
                         "no barrier and semaphore put one before the other");
         sim_log_access(thread, &(*logs)[page], &access);
-        if (access.mode == ACCESS_WRITE) machine->call->bindings[index].written[page] = true;
+        if (access.mode == ACCESS_WRITE)
+            sim_note_write(thread, tensor, page,
+                           sim_name_at(thread, thread->core, transfer->local));
     }
 }
 

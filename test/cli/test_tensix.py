@@ -100,6 +100,14 @@ class Tensix(TlcTest):
         self.assertEqual(outcome.stdout + outcome.stderr, "")
         self.refuses(1, "absent-c++", *words, CXX="absent-c++")
 
+    def test_check_needs_no_inputs(self):
+        outcome = self.command(TLC, "check", "scale.tl", "-t", "tensix", "-DSIZE=40", "--seed", "5")
+        self.assertEqual(outcome.stdout + outcome.stderr, "tlc: note: assumed by_factor=0\n")
+        self.emit("scale.tl", "-DSIZE=40")
+        self.tlc("check", "out/program.json")
+        self.write("out/reader.cpp", self.read("out/reader.cpp").replace("cb_push_back", "// "))
+        self.refuses(1, "deadlock", "check", "out/program.json")
+
     def test_damaged_programs(self):
         self.refuses(1, "program.json: error: cannot open", "run", "out/program.json")
         kernel = min(self.kernels(self.emit("linear.tl", *SIZES)))

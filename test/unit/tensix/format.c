@@ -79,6 +79,15 @@ static void refuses_mistakes(void **state) {
          "kernels[0]: core (2, 0) is not one of the launch's"},
         {"[1]}}", "[1]}}, {'kind': 'compute', 'file': 'k.cpp'}",
          "kernels[1]: core (0, 0) has a compute kernel already"},
+        /* Rule 16 */
+        {"[1]}}",
+         "[1]}}, {'kind': 'reader', 'file': 'k.cpp'}, {'kind': 'writer', 'noc': 0, 'file': "
+         "'k.cpp'}",
+         "kernels[2]: the reader and the writer of core (0, 0) both use NoC 0"},
+        {"'runtime_args'", "'common_runtime_args'", "a common argument is the same on every core"},
+        {"[7,", "[{'noc_x': 8},", "runtime_args[0].noc_x: expected an integer from 0 to 7, not 8"},
+        {"'launches'", "'checks': {'tensor': 'y', 'messages': []}, 'launches'",
+         "checks.tensor: expected the name of a scratch tensor of UInt32"},
         {"'N'", "'-o x'", "defines.-o x: not a macro's name"},
         {"[1, 2]", "[1]", "runtime_args[1]: has 1 words for 2 cores"},
         {"[7,", "[4294967296,",

@@ -237,7 +237,7 @@ static void packer_rounds_and_accumulates(void **state) {
                           "compute_kernel_hw_startup(a, b, out); take_inputs(); add_init(a, b);\n"
                           "tile_regs_acquire(); add_tiles(a, b, 0, 0, 0); tile_regs_commit();\n"
                           "cb_reserve_back(out, 2); tile_regs_wait();\n"
-                          "pack_tile(0, out, 1); pack_tile(0, out, 1);\n" /* pages 0 and 1 */
+                          "pack_tile(0, out); pack_tile(0, out, 1);\n" /* pages 0 and 1 */
                           "pack_reconfig_l1_acc(1); pack_tile<true>(0, out, 1);\n"
                           "tile_regs_release(); cb_push_back(out, 2);",
                       .a = {256, -256},

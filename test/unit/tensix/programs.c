@@ -135,7 +135,8 @@ static void catches_padding_and_changes_nothing(void **state) {
     int64_t n = 1;
     write_relay(*state, 1); /* a page with two real columns lands on a full one */
     assert_error(run_program(*state, (void *[]){&x, &n}, NULL),
-                 "program.json: error: x[0, 0, 2] was never written, or depends on padding");
+                 ": error: x[0, 0, 2] was never written, or depends on padding");
+    assert_error(TL_ERROR_DEVICE, "the last write to its page is this noc_async_write");
     assert_memory_equal(x.data, old.data, (size_t)tl_element_count(&x) * sizeof(float));
     tl_free(&x);
     tl_free(&old);

@@ -1,4 +1,5 @@
-/* What would hang or corrupt on the chip: each rule, broken once. */
+/* What would hang or corrupt on the chip: the rules of tlc-sim(7) for one core, each broken once.
+ */
 #include "test/unit/tensix/rig.h"
 
 typedef struct {
@@ -28,16 +29,25 @@ static void check_computes(void **state, const Rig *base, const Breach *breaches
 
 static void circular_buffers(void **state) {
     static const Breach breaches[] = {
+        /* Rule 5 */
         {"\ncb_reserve_back(7, 1);",
          "reader.cpp:2: error: cb_reserve_back uses buffer 7, which the launch does not have\n"
          "  in the reader of core (0, 0), launch 'rig' (rig.tl:3:1)"},
+        /* Rule 2 */
         {"cb_reserve_back(a_in, 5);", "reader.cpp:1: error: cb_reserve_back would wait for ever "
                                       "for 5 pages of 'a_in', which has 4"},
+        /* Rule 1 */
         {"cb_reserve_back(a_in, 3); cb_push_back(a_in, 3);\ncb_reserve_back(a_in, 3);",
          "reader.cpp:2: error: 3 pages from page 3 would straddle the end of 'a_in'"},
+        /* Rule 3 */
         {"cb_reserve_back(a_in, 1); cb_reserve_back(a_in, 1);\ncb_push_back(a_in, 2);",
          "reader.cpp:2: error: cb_push_back gives up 2 pages of 'a_in', where the kernel has "
          "reserved 1"},
+        {"cb_reserve_back(a_in, 2); cb_push_back(a_in, 2); cb_wait_front(a_in, "
+         "1);\ncb_wait_front(a_in, 1);",
+         "reader.cpp:2: error: cb_wait_front finds the same pages of 'a_in' again, and never sees "
+         "the 1 pushed after them"},
+        /* Rule 4 */
         {"cb_pop_front(a_in, 1);", "reader.cpp:1: error: cb_pop_front gives up 1 page of 'a_in', "
                                    "where the kernel has awaited 0"},
         {"cb_reserve_back(a_in, 1); cb_push_back(a_in, 1);\n" READ_A,
@@ -51,11 +61,13 @@ static void circular_buffers(void **state) {
 
 static void barriers(void **state) {
     static const Breach breaches[] = {
+        /* Rule 6 */
         {"cb_reserve_back(a_in, 1);\n" READ_A "\ncb_push_back(a_in, 1);",
          "reader.cpp:3: error: cb_push_back comes before the noc_async_read_tile of line 2 has "
          "landed in 'a_in': call noc_async_read_barrier first"},
         {READ_A "\n" WRITE_Y, "reader.cpp:2: error: noc_async_write_tile comes before the "
                               "noc_async_read_tile of line 1"},
+        /* Rule 7 */
         {WRITE_Y "\n" READ_A, "reader.cpp:2: error: noc_async_read_tile comes before the "
                               "noc_async_write_tile of line 1"},
         {"cb_reserve_back(a_in, 1); cb_push_back(a_in, 1); cb_wait_front(a_in, 1);\n" WRITE_Y
@@ -64,14 +76,17 @@ static void barriers(void **state) {
          "left 'a_in'"},
         {WRITE_Y "\n*as<float>(get_read_ptr(a_in)) = 1; noc_async_write_barrier();",
          "reader.cpp:1: error: the source of this noc_async_write_tile changed before its barrier"},
+        /* Rule 9 */
         {READ_A "\nnoc_async_write_barrier();",
          "reader.cpp:1: error: the kernel returned without a barrier for this noc_async_read_tile"},
         {WRITE_Y, "reader.cpp:1: error: the kernel returned without a barrier for this "
                   "noc_async_write_tile"},
+        /* Rule 25 */
         {READ_A "float early = *as<float>(get_write_ptr(a_in)); noc_async_read_barrier();\n"
                 "as<float>(get_write_ptr(a_in))[16] = early;" WRITE_Y "noc_async_write_barrier();",
          "error: y[0, 1, 0] was never written, or depends on padding or on memory that nothing "
          "wrote"},
+        /* Rule 16 */
         {"noc_async_read_barrier(1);",
          "reader.cpp:1: error: noc_async_read_barrier uses NoC 1, but the reader has NoC 0"},
     };
@@ -80,6 +95,7 @@ static void barriers(void **state) {
 
 static void addresses(void **state) {
     static const Breach breaches[] = {
+        /* Rule 10 */
         {"noc_async_read_tile(1, a, get_write_ptr(a_in));",
          "reader.cpp:1: error: page 1 is out of range: 'a' has 1"},
         {"InterleavedAddrGen<true>{12, 4096}.get_noc_addr(0);",
@@ -110,6 +126,7 @@ static void addresses(void **state) {
          "16"},
         {"noc_async_write_tile(0, a, get_read_ptr(a_in));",
          "reader.cpp:1: error: noc_async_write_tile writes to 'a', which is an input"},
+        /* Rule 25 */
         {"get_arg_val<uint32_t>(4);",
          "reader.cpp:1: error: runtime argument 4 is not set: the kernel has 4"},
     };
@@ -128,6 +145,7 @@ static void addresses(void **state) {
 
 static void dst_sections(void **state) {
     static const Breach breaches[] = {
+        /* Rule 18 */
         {START "tile_regs_acquire();\ntile_regs_wait();",
          "compute.cpp:3: error: tile_regs_wait comes where tile_regs_commit is due\n  in the "
          "compute kernel of core (0, 0)"},
@@ -137,11 +155,13 @@ static void dst_sections(void **state) {
          "compute.cpp:2: error: fill_tile belongs between tile_regs_acquire and tile_regs_commit"},
         {START FILL "pack_tile(0, out);",
          "compute.cpp:3: error: pack_tile belongs between tile_regs_wait and tile_regs_release"},
+        /* Rule 19 */
         {START FILL "fill_tile(3, 1);\nfill_tile(4, 1);",
          "compute.cpp:4: error: fill_tile uses DST slot 4, but a section has 4"},
         {START "matmul_block_init(a, b, 0, 2, 2); tile_regs_acquire();\nmatmul_block(a, b, 0, 0, "
                "1, 0, 2, 2, 1);",
          "compute.cpp:3: error: matmul_block uses DST slot 4"},
+        /* Rule 22 */
         {START FILL "emit(); tile_regs_acquire(); exp_tile_init();\nexp_tile(0);",
          "compute.cpp:4: error: exp_tile reads DST slot 0, which nothing in this section has "
          "written"},
@@ -149,11 +169,20 @@ static void dst_sections(void **state) {
          "compute.cpp:3: error: mul_tiles would add its product to what DST slot 0 already holds"},
         {START FILL "fill_tile(2, 1); mask_tile_init(); mask_tile(0, 2);",
          "compute.cpp:3: error: mask_tile takes its mask from the slot after its data"},
+        /* Rule 4 */
         {START FILL
          "tile_regs_commit(); tile_regs_wait();\npack_tile(0, out); tile_regs_release();",
          "compute.cpp:4: error: pack_tile uses page 0 of 'out', where the kernel has reserved 0"},
         {START "add_init(a, b); tile_regs_acquire();\nadd_tiles(a, b, 0, 0, 0);",
          "compute.cpp:3: error: add_tiles uses page 0 of 'a_in', where the kernel has awaited 0"},
+        /* Rule 23 */
+        {START FILL "pack_reconfig_l1_acc(1); emit();",
+         "pack_tile adds to a page of 'out' that nothing has written: call "
+         "pack_reconfig_l1_acc(0)"},
+        /* Rule 24 */
+        {START FILL "tile_regs_commit(); cb_reserve_back(out, 2); tile_regs_wait();\npack_tile(0, "
+                    "out, 1); tile_regs_release();",
+         "compute.cpp:4: error: pack_tile ignores its index, 1, and would pack page 0 of 'out'"},
     };
     static const Rig rig = {.config = WIDE_DST,
                             .headers =
@@ -163,10 +192,12 @@ static void dst_sections(void **state) {
 
 static void inits(void **state) {
     static const Breach breaches[] = {
+        /* Rule 17 */
         {"add_init(a, b);",
          "compute.cpp:1: error: add_init comes before compute_kernel_hw_startup"},
         {START START,
          "compute.cpp:2: error: compute_kernel_hw_startup starts the engines a second time"},
+        /* Rule 20 */
         {START "add_tiles(a, b, 0, 0, 0);", "compute.cpp:2: error: add_tiles needs its init first"},
         {START "add_init(a, b); sub_init(a, b);\nadd_tiles(a, b, 0, 0, 0);",
          "compute.cpp:3: error: add_tiles needs its init first: the latest, sub_init on line 2, is "
@@ -184,6 +215,7 @@ static void inits(void **state) {
          "arguments"},
         {START FILL "typecast_tile_init<0, 5>(); typecast_tile<0, 5>(0);",
          "compute.cpp:3: error: typecast_tile needs fp32_dest_acc"},
+        /* Rule 23 */
         {START "reduce_init<PoolType::MAX, ReduceDim::REDUCE_ROW>(a, b, out);\nadd_init(a, b);",
          "compute.cpp:3: error: the packer still masks its output for the reduce_init of line 2"},
     };
@@ -194,6 +226,7 @@ static void inits(void **state) {
 
 static void formats(void **state) {
     static const Breach breaches[] = {
+        /* Rule 21 */
         {START "matmul_init(halves, b); matmul_tiles(halves, b, 0, 0, 0);",
          "compute.cpp:2: error: matmul_tiles passes 'halves' (Float16_b) through SrcB, which is "
          "set for Float32: call reconfig_data_format_srcb first"},

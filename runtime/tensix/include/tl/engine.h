@@ -143,8 +143,8 @@ typedef struct {
     void (*sfpu_init)(tl_thread *, uint32_t variant);
     void (*sfpu)(tl_thread *, const tl_sfpu *);
     void (*dst)(tl_thread *, tl_dst_step step);
-    /* A negative page means the next one. */
-    void (*pack)(tl_thread *, uint32_t slot, uint32_t buffer, int64_t page);
+    /* In order, it packs the next page, and `page` is what the kernel expects, or negative. */
+    void (*pack)(tl_thread *, uint32_t slot, uint32_t buffer, int64_t page, uint32_t in_order);
     void (*pack_accumulate)(tl_thread *, uint32_t on);
 } tl_engine;
 
