@@ -1,10 +1,8 @@
 /* The rules of tlc-sim(7) that concern more than one core, each broken once. */
 #include "test/unit/tensix/rig.h"
 
-typedef struct {
-    const char *reader;
-    const char *error, *more;
-} Breach;
+enum { READER, ERROR, MORE_OF_IT, PARTS };
+typedef const char *Breach[PARTS];
 
 #define PAGE "const uint32_t page = get_write_ptr(out);"
 #define RESERVE "cb_reserve_back(out, 1);"
@@ -19,12 +17,12 @@ typedef struct {
 static void check(void **state, const Breach *breaches, size_t count) {
     for (size_t i = 0; i < count; i++) {
         Rig rig = {.outputs = 1, .cores = "[[0, 0, 2, 0]]", .writer = ""};
-        rig.reader = breaches[i].reader;
-        assert_rig_fails(state, &rig, breaches[i].error);
-        if (breaches[i].more) assert_error(TL_ERROR_DEVICE, breaches[i].more);
-        if (!strstr(breaches[i].error, "races")) continue;
+        rig.reader = breaches[i][READER];
+        assert_rig_fails(state, &rig, breaches[i][ERROR]);
+        if (breaches[i][MORE_OF_IT]) assert_error(TL_ERROR_DEVICE, breaches[i][MORE_OF_IT]);
+        if (!strstr(breaches[i][ERROR], "races")) continue;
         rig.seed = 1 + i;
-        assert_rig_fails(state, &rig, " races for ");
+        assert_rig_fails(state, &rig, "launch 'rig'");
     }
 }
 
@@ -48,13 +46,14 @@ static void flags_and_their_data(void **state) {
          "can "
          "overtake data that takes another route unless a write barrier stands between them\n"
          "  in the reader of core (1, 0), launch 'rig' (rig.tl:3:1)\n  from mm.tl:9"},
-        /* The second signal is behind the data, but the wait needs only the first. */
-        {PAGE RESERVE "if (me == 0) {" AWAIT(ready, 1)
-             SIGNAL(1, flag) "noc_async_write(page, ON(1, page), 64);" BARRIER SIGNAL(1, flag)
-                 SIGNAL(2, ready) "}"
-                                  "if (me == 1) {" SIGNAL(0, ready)
-                                      AWAIT(flag, 1) "cb_push_back(out, 1); }",
-         "core (1, 0)", "'out'"},
+        /* The second increment is behind the data, and has landed, but the wait needs only the
+           first. */
+        {PAGE RESERVE "if (me == 0) {" AWAIT(
+             ready, 1) "noc_semaphore_inc(ON(1, flag), 1);"
+                       "noc_async_write(page, ON(1, page), 64);" SIGNAL(1, flag) BARRIER
+         "}"
+         "if (me == 1) {" SIGNAL(0, ready) AWAIT(flag, 1) "cb_push_back(out, 1); }",
+         "cb_push_back races for 'out' on core (1, 0) with the noc_async_write at "},
         /* Rule 9 */
         {"noc_semaphore_inc(ON(0, ready), 1);" BARRIER,
          "reader.cpp:1: error: the kernel returned without noc_async_atomic_barrier for this "
@@ -86,7 +85,7 @@ static void multicasts(void **state) {
          "reader.cpp:2, in the reader of core (0, 0), wrote to 'out' before this cb_reserve_back"},
         {PAGE "if (me == 0) {" AWAIT(ready, 2) MULTICAST BARRIER "} else {" SIGNAL(0, ready) RESERVE
          "}",
-         "'out'", "reserve"},
+         "wrote to 'out' before this cb_reserve_back"},
         {PAGE RESERVE "if (me == 0) {" AWAIT(ready, 2) MULTICAST BARRIER
          "} else { cb_push_back(out, 1);" RESERVE SIGNAL(0, ready) "}",
          "noc_async_write_multicast writes to page 0 of 'out' on core (1, 0), which that core has "

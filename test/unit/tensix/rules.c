@@ -321,7 +321,7 @@ static void runaway_kernels(void **state) {
          "reader.cpp:2: error: after this call, the kernel touched address 0x"},
         {"get_write_ptr(out); __builtin_trap();",
          "reader.cpp:1: error: after this call, the kernel crashed"},
-        {"auto *flag = as<int>(get_write_ptr(out)); while (*flag) {}",
+        {"auto *word = as<int>(get_write_ptr(out)); while (*word) {}",
          "reader.cpp:1: error: after this call, the kernel ran for 2 seconds without another"},
         {"for (;;) get_write_ptr(out);",
          "reader.cpp:1: error: the kernel has made 100000000 calls"},
