@@ -3,6 +3,7 @@
  *   after:  (let x_in (circular 0 TYPE 2 true))  (dst 4)
  *           (do "tile_regs_acquire") (do "copy_tile" x_in 0 0) (do "exp_tile" 0) ...
  * DST is always of 32 bits, since the language computes in f32. */
+#include "backends/tensix/calls.h"
 #include "backends/tensix/launch.h"
 #include "backends/tensix/registers.h"
 
@@ -37,6 +38,21 @@ static bool is_passed_to(Nodes calls, const char *name, const Node *buffer) {
     return false;
 }
 
+/* In 0.59 only a copy can bypass the matrix unit; later, any call that moves a tile can. */
+static bool is_read_exactly(const Release *release, Nodes calls, const Node *buffer) {
+    bool is_moved = false;
+    for (size_t i = 0; i < calls.count; i++) {
+        const Node *statement = calls.items[i];
+        bool is_first = statement->count > 1 && statement->args[0] == buffer;
+        bool is_second = statement->count > 1 && statement->args[1] == buffer;
+        const Choice *call = is_first || is_second ? find_call(release, statement->text) : NULL;
+        if (!call) continue;
+        if (call->unit >= UNIT_BINARY) return false;
+        is_moved |= call->unit == UNIT_COPY || release->id != RELEASE_0_59;
+    }
+    return is_moved && tile_bytes(element_of(buffer)) == tile_bytes(TYPE_F32);
+}
+
 static int64_t pages_of(const Node *let) {
     return let->args[1]->value.i * tiles_in_block(let->args[0]);
 }
@@ -68,15 +84,15 @@ static bool buffers_fit(Context *cx, Loc loc, Nodes buffers, int indices, const 
     return false;
 }
 
-static void number_buffers(Context *cx, Nodes buffers, Nodes calls, int indices) {
+static void number_buffers(Context *cx, Nodes buffers, Nodes calls, const TensixMachine *machine) {
+    int indices = buffer_indices(machine);
     bool is_taken[MOST_INDICES] = {0};
     for (size_t i = 0; i < buffers.count; i++) {
         Node *buffer = buffers.items[i]->args[0];
         int index = is_passed_to(calls, "pack_tile", buffer) ? FIRST_PACKED_INDEX : 0;
         while (is_taken[index]) index = (index + 1) % indices;
         is_taken[index] = true;
-        bool is_exact =
-            !is_held_in_16_bits(element_of(buffer)) && is_passed_to(calls, "copy_tile", buffer);
+        bool is_exact = is_read_exactly(machine->release, calls, buffer);
         Node *pages = ir_index(cx, pages_of(buffers.items[i]));
         Node *circular = IR_INTEGER(cx, OP_CIRCULAR, index, buffer->type, pages,
                                     ir_number(cx, TYPE_BOOL, is_exact));
@@ -103,7 +119,7 @@ static Nodes allocate_launch(Context *cx, Node *launch, const TensixMachine *mac
     int indices = buffer_indices(machine);
     if (has_failed(cx) || !buffers_fit(cx, launch->loc, buffers, indices, machine->chip))
         return buffers;
-    number_buffers(cx, buffers, ir_collect(cx, ir_block(cx, threads), OP_DO), indices);
+    number_buffers(cx, buffers, ir_collect(cx, ir_block(cx, threads), OP_DO), machine);
     nodes_append(cx, &buffers, threads.items, threads.count);
     return buffers;
 }

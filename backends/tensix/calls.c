@@ -16,7 +16,7 @@ enum { OLD = RELEASE_0_59, NEW = RELEASE_0_81, BOTH = OLD | NEW };
 #define BROADCAST(part) \
     .name = "unary_bcast<BroadcastType::" part ">", \
     ONE_BUFFER(UNIT_BROADCAST, "bcast.h", "unary_bcast_init<BroadcastType::" part ">"), \
-    .uninit = "unary_bcast_uninit<BroadcastType::" part ">"
+    .uninit = "unary_bcast_uninit<BroadcastType::" part ">", .uninit_arguments = "0"
 #define MATMUL(letters, first) \
     .name = "matmul_tiles", .arguments = (letters), .header = "matmul.h", .init = (first), \
     .unit = UNIT_MATMUL, .init_arguments = "015"
@@ -80,6 +80,7 @@ const Choice call_choices[] = {
     {BOTH, "s", .name = "fill_tile_bitcast", .arguments = "ds", .header = "eltwise_unary/fill.h", .init = "fill_tile_init"},
 
     /* Several operators in one call. */
+    {BOTH, "(mul (max a -1000) (mul 0.5 (erfc (mul a -0.707106781))))", .name = "gelu_tile<false>", UNARY("gelu"), .init = "gelu_tile_init<false>"},
     {BOTH, "(mul (max a -1000) " SIGMOID ")", .name = "silu_tile", .arguments = "a"},
     {BOTH, "(mul a " SIGMOID ")", .name = "silu_tile", .arguments = "a"},
     {BOTH, SIGMOID, .name = "sigmoid_tile", .arguments = "a"},
@@ -181,7 +182,8 @@ const Choice call_choices[] = {
     MOVED("(asin a)", "asin_tile", "a", "trigonometry"),
     MOVED("(acos a)", "acos_tile", "a", "trigonometry"),
     MOVED("(atan a)", "atan_tile", "a", "trigonometry"),
-    {BOTH, "(erfc a)", .formula = "(sub 1 (erf a))"},
+    {OLD, "(erfc a)", .name = "erfc_tile<false>", UNARY("erf_erfc"), .init = "erfc_tile_init<false>"},
+    {NEW, "(erfc a)", .name = "erfc_tile", UNARY("erf_erfc")},
     {BOTH, "(erf a)", .name = "erf_tile<false>", UNARY("erf_erfc"), .init = "erf_tile_init<false>"},
     {NEW, "(atan2 a b)", .name = "atan2_binary_tile", .arguments = "abd", .header = "atan2.h"},
     {NEW, "(tanh a)", .name = "tanh_tile", .arguments = "a"},
@@ -201,7 +203,28 @@ static const Choice dst_copies[] = {
     {OLD, .name = "copy_dest_values", .arguments = "da", .header = "copy_dest_values.h"},
     {NEW, .name = "copy_dest_values<DataFormat::Float32>", .arguments = "ad", .header = "copy_dest_values.h", .init = "copy_dest_values_init"},
 };
+
+/* These work on a panel, so no pattern chooses them. */
+#define POOL(part) "<PoolType::MAX, ReduceDim::REDUCE_" part ">"
+#define POOLING(part) .name = "reduce_tile" POOL(part), .arguments = "pqijd|o", .header = "reduce.h", \
+    .unit = UNIT_BINARY, .init_arguments = "015", .needs = NEEDS_PACKER
+#define POOLS(part) \
+    {OLD, POOLING(part), .init = "reduce_init_delta<false, PoolType::MAX, ReduceDim::REDUCE_" part ">", \
+     .uninit = "reduce_revert_delta<ReduceDim::REDUCE_" part ">", .uninit_arguments = "5"}, \
+    {NEW, POOLING(part), .init = "reduce_init" POOL(part), .uninit = "reduce_uninit"}
+#define MATMUL_BLOCK .name = "matmul_block", .arguments = "pqijd0111", .header = "matmul.h", \
+    .unit = UNIT_MATMUL, .init_arguments = "015678"
+static const Choice panel_calls[] = {
+    POOLS("ROW"),
+    POOLS("COL"),
+    {OLD, MATMUL_BLOCK, .init = "mm_block_init_short"},
+    {NEW, MATMUL_BLOCK, .init = "matmul_block_init"},
+};
 /* clang-format on */
+
+const char *pool_call_name(bool of_rows) {
+    return of_rows ? "reduce_tile" POOL("ROW") : "reduce_tile" POOL("COL");
+}
 
 const Choice *dst_copy_call(const Release *release) {
     return &dst_copies[dst_copies[0].releases & release->id ? 0 : 1];
@@ -210,6 +233,8 @@ const Choice *dst_copy_call(const Release *release) {
 const Choice *find_call(const Release *release, const char *name) {
     for (const Choice *call = call_choices; call->pattern; call++)
         if ((call->releases & release->id) && call->name && !strcmp(call->name, name)) return call;
+    for (const Choice *call = panel_calls; call < panel_calls + COUNT_OF(panel_calls); call++)
+        if ((call->releases & release->id) && !strcmp(call->name, name)) return call;
     return strcmp(dst_copy_call(release)->name, name) ? NULL : dst_copy_call(release);
 }
 

@@ -19,6 +19,7 @@ enum {
     NEEDS_NEIGHBOURS = 2, /* its second tile is in the slot after its first */
     NEEDS_ORDER = 4,      /* its second tile is in no lower slot than its first... */
     NEEDS_ANY_ORDER = 12, /* ...but the two may change places */
+    NEEDS_PACKER = 16,    /* its init masks what is packed, so its uninit ends the section */
 };
 
 /* How to compute a tile that matches `pattern` (see pattern.h): by a call, or as a formula. */
@@ -34,7 +35,7 @@ typedef struct {
     const char *init;   /* null for the name and "_init" */
     Unit unit;
     const char *init_arguments; /* a digit for the position of each among `arguments` */
-    const char *uninit;         /* takes the same */
+    const char *uninit, *uninit_arguments;
     unsigned needs;
     const char *formula;
 } Choice;
@@ -44,6 +45,10 @@ extern const Choice call_choices[];
 
 /* Makes one slot of DST a copy of another. */
 const Choice *dst_copy_call(const Release *release);
+/* Takes the maximum of each row, or of each column. */
+const char *pool_call_name(bool of_rows);
+/* Takes a condition; and until `configure`, the buffer that is added to. */
+#define ACCUMULATION_CALL "pack_reconfig_l1_acc"
 /* The release's call of this name, or null. */
 const Choice *find_call(const Release *release, const char *name);
 

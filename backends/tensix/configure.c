@@ -15,6 +15,7 @@ typedef enum { SRC_A, SRC_B, PACKER, FPU, SFPU, PARTS } Part;
 /* For each part, the call that sets it; null if it is unknown, or nothing is needed. */
 typedef struct {
     Node *parts[PARTS];
+    Node *uninit; /* that the latest call still needs */
 } State;
 
 typedef struct {
@@ -47,23 +48,26 @@ static const Choice *call_of(const Configurer *configurer, const Node *statement
     return call && argument_count(call, true) == statement->count ? call : NULL;
 }
 
-static Node *companion(Context *cx, const char *name, const Choice *call, const Node *statement) {
+static Node *companion(Context *cx, const char *name, const char *digits, const Node *statement) {
     Nodes arguments = {0};
-    for (const char *digit = call->init_arguments; digit && *digit; digit++)
+    for (const char *digit = digits; digit && *digit; digit++)
         nodes_push(cx, &arguments, statement->args[*digit - '0']);
     return make_call(cx, name, arguments.items, arguments.count);
 }
 
 static State needs_of(const Configurer *configurer, const Node *statement) {
     Context *cx = configurer->cx;
-    State needs = {{0}};
-    if (calls_function(statement, "pack_tile") && statement->count >= 2)
+    State needs = {.uninit = NULL};
+    bool packs =
+        calls_function(statement, "pack_tile") || calls_function(statement, ACCUMULATION_CALL);
+    if (packs && statement->count >= 2)
         needs.parts[PACKER] = make_call(cx, "pack_reconfig_data_format", &statement->args[1], 1);
     const Choice *call = call_of(configurer, statement);
     if (!call) return needs;
 
     const char *init = call->init ? call->init : arena_format(&cx->arena, "%s_init", call->name);
-    needs.parts[call->unit == UNIT_SFPU ? SFPU : FPU] = companion(cx, init, call, statement);
+    needs.parts[call->unit == UNIT_SFPU ? SFPU : FPU] =
+        companion(cx, init, call->init_arguments, statement);
     if (call->unit == UNIT_SFPU) return needs;
     bool is_swapped = call->unit == UNIT_MATMUL || call->unit == UNIT_BROADCAST;
     size_t buffers = call->unit == UNIT_MATMUL || call->unit == UNIT_BINARY ? 2 : 1;
@@ -85,15 +89,17 @@ static void establish(const Configurer *configurer, State *state, State needs, N
     }
 }
 
-/* What the calls in a loop or a thread need first and last, and where they disagree. */
+/* What the calls in a loop or a thread need first, and where they disagree. */
 typedef struct {
-    State first, last;
+    State first;
     bool varies[PARTS];
 } Summary;
 
 static Summary summarise(const Configurer *configurer, Node *root) {
     Summary summary = {.varies = {false}};
     Nodes calls = ir_collect(configurer->cx, root, OP_DO);
+    bool masks = false;
+    bool releases = false;
     for (size_t i = 0; i < calls.count; i++) {
         State needs = needs_of(configurer, calls.items[i]);
         for (Part part = 0; part < PARTS; part++) {
@@ -102,14 +108,27 @@ static Summary summarise(const Configurer *configurer, Node *root) {
             if (!summary.first.parts[part]) summary.first.parts[part] = need;
             summary.varies[part] |=
                 !is_equivalent(configurer, part, summary.first.parts[part], need);
-            summary.last.parts[part] = need;
         }
         const Choice *call = call_of(configurer, calls.items[i]);
-        if (!call || !call->uninit) continue;
-        summary.varies[FPU] = true;
-        summary.last.parts[FPU] = NULL;
+        releases |= calls_function(calls.items[i], "tile_regs_release");
+        if (call && call->uninit)
+            *(call->needs & NEEDS_PACKER ? &masks : &summary.varies[FPU]) = true;
     }
+    summary.varies[FPU] |= masks && releases;
     return summary;
+}
+
+/* Forgets what the other state does not share. Gives whether there was any such. */
+static bool meet(const Configurer *configurer, State *state, const State *other) {
+    bool has_changed = false;
+    for (Part part = 0; part < PARTS; part++) {
+        if (!state->parts[part] ||
+            is_equivalent(configurer, part, state->parts[part], other->parts[part]))
+            continue;
+        state->parts[part] = NULL;
+        has_changed = true;
+    }
+    return has_changed;
 }
 
 static void configure_block(const Configurer *configurer, const Node *block, State *state,
@@ -117,37 +136,64 @@ static void configure_block(const Configurer *configurer, const Node *block, Sta
 
 static void configure_loop(const Configurer *configurer, Node *loop, State *state, Nodes *out) {
     Summary summary = summarise(configurer, loop);
-    State agreed = {{0}};
-    for (Part part = 0; part < PARTS; part++) {
-        if (!summary.varies[part])
-            agreed.parts[part] = summary.first.parts[part];
-        else if (!is_equivalent(configurer, part, state->parts[part], summary.last.parts[part]))
-            state->parts[part] = NULL;
-    }
+    State agreed = {.uninit = NULL};
+    for (Part part = 0; part < PARTS; part++)
+        if (!summary.varies[part]) agreed.parts[part] = summary.first.parts[part];
     establish(configurer, state, agreed, out);
-    State inside = *state;
-    Nodes body = {0};
-    configure_block(configurer, ir_last(loop), &inside, &body);
+    State inside;
+    Nodes body;
+    do {
+        inside = *state;
+        body = (Nodes){0};
+        configure_block(configurer, ir_last(loop), &inside, &body);
+    } while (meet(configurer, state, &inside));
+    state->uninit = inside.uninit;
     nodes_push(configurer->cx, out, with_statements(configurer->cx, loop, body));
+}
+
+static void configure_if(const Configurer *configurer, Node *statement, State *state, Nodes *out) {
+    Context *cx = configurer->cx;
+    Nodes operands = operands_of(cx, statement);
+    State sides[2] = {*state, *state};
+    for (size_t i = 0; i < 2; i++) {
+        Nodes body = {0};
+        configure_block(configurer, operands.items[operands.count - 2 + i], &sides[i], &body);
+        cx->here = statement->loc;
+        operands.items[operands.count - 2 + i] = ir_block(cx, body);
+    }
+    *state = sides[0];
+    meet(configurer, state, &sides[1]);
+    nodes_push(cx, out, ir_remake(cx, statement, operands.items, operands.count));
+}
+
+static void configure_call(const Configurer *configurer, Node *statement, State *state,
+                           Nodes *out) {
+    Context *cx = configurer->cx;
+    establish(configurer, state, needs_of(configurer, statement), out);
+    const Choice *call = call_of(configurer, statement);
+    size_t count = call ? strcspn(call->arguments, "|") : statement->count;
+    if (calls_function(statement, ACCUMULATION_CALL) && count > 1) count = 1;
+    nodes_push(cx, out, ir_remake(cx, statement, statement->args, count));
+    if (call && call->uninit)
+        state->uninit = companion(cx, call->uninit, call->uninit_arguments, statement);
+    bool is_due =
+        call ? !(call->needs & NEEDS_PACKER) : calls_function(statement, "tile_regs_release");
+    if (!state->uninit || !is_due) return;
+    nodes_push(cx, out, state->uninit);
+    state->uninit = state->parts[FPU] = NULL;
 }
 
 static void configure_block(const Configurer *configurer, const Node *block, State *state,
                             Nodes *out) {
-    Context *cx = configurer->cx;
     for (size_t i = 0; i < block->count; i++) {
         Node *statement = block->args[i];
-        cx->here = statement->loc;
-        if (statement->op == OP_FOR) {
+        configurer->cx->here = statement->loc;
+        if (statement->op == OP_FOR)
             configure_loop(configurer, statement, state, out);
-            continue;
-        }
-        establish(configurer, state, needs_of(configurer, statement), out);
-        const Choice *call = call_of(configurer, statement);
-        size_t count = call ? strcspn(call->arguments, "|") : statement->count;
-        nodes_push(cx, out, ir_remake(cx, statement, statement->args, count));
-        if (!call || !call->uninit) continue;
-        nodes_push(cx, out, companion(cx, call->uninit, call, statement));
-        state->parts[FPU] = NULL;
+        else if (statement->op == OP_IF)
+            configure_if(configurer, statement, state, out);
+        else
+            configure_call(configurer, statement, state, out);
     }
 }
 
@@ -169,7 +215,7 @@ static Node *leading_call(const Configurer *configurer, Node *thread, Unit *unit
 static State start_engines(const Configurer *configurer, Node *thread, Nodes *out) {
     Context *cx = configurer->cx;
     const Release *release = configurer->release;
-    State state = {{0}};
+    State state = {.uninit = NULL};
     state.parts[PACKER] = summarise(configurer, thread).first.parts[PACKER];
     if (!state.parts[PACKER]) return state;
     Node *output = state.parts[PACKER]->args[0];

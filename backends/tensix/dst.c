@@ -31,19 +31,43 @@ static void open_section(Allocator *allocator) {
     allocator->in_section = true;
 }
 
-void dst_close_section(Allocator *allocator, int slot, Node *buffer, Node *position) {
+void dst_depart(Allocator *allocator, int slot, const Node *pack) {
+    LIST_PUSH(&allocator->cx->arena, &allocator->departures, (Departure){slot, pack});
+}
+
+static unsigned departing_slots(const Allocator *allocator) {
+    unsigned slots = 0;
+    for (size_t i = 0; i < allocator->departures.count; i++)
+        slots |= 1U << allocator->departures.items[i].slot;
+    return slots;
+}
+
+static void pack_departures(Allocator *allocator) {
+    Context *cx = allocator->cx;
+    for (size_t i = 0; i < allocator->departures.count; i++) {
+        const Departure *departure = &allocator->departures.items[i];
+        Nodes arguments = operands_of(cx, departure->pack);
+        arguments.items[0] = ir_index(cx, departure->slot);
+        add_call(cx, allocator->out, arguments.count > 2 ? "pack_tile<true>" : "pack_tile",
+                 arguments.items, arguments.count);
+    }
+    allocator->departures.count = 0;
+}
+
+void dst_close_section(Allocator *allocator) {
     Context *cx = allocator->cx;
     if (!allocator->in_section) return;
     add_call(cx, allocator->out, "tile_regs_commit", NULL, 0);
     add_call(cx, allocator->out, "tile_regs_wait", NULL, 0);
-    if (position)
-        ADD_CALL(cx, allocator->out, "pack_tile<true>", ir_index(cx, slot), buffer, position);
-    else if (buffer)
-        ADD_CALL(cx, allocator->out, "pack_tile", ir_index(cx, slot), buffer);
+    pack_departures(allocator);
+    const Node *adding = allocator->accumulation;
     Nodes filled = {0};
     for (int i = 0; i < allocator->capacity; i++) {
         Tile *tile = allocator->holders[i];
         if (!tile) continue;
+        if (adding && filled.count == 0)
+            ADD_CALL(cx, allocator->out, adding->text, ir_number(cx, TYPE_BOOL, 0),
+                     adding->args[1]);
         allocator->holders[i] = NULL;
         tile->slot = NO_SLOT;
         tile->spill = dst_take_spill(allocator);
@@ -52,6 +76,8 @@ void dst_close_section(Allocator *allocator, int slot, Node *buffer, Node *posit
         dst_queue_call(allocator, "cb_push_back", tile->spill->buffer);
         nodes_push(cx, &filled, tile->spill->buffer);
     }
+    if (adding && filled.count)
+        add_call(cx, allocator->out, adding->text, adding->args, adding->count);
     add_call(cx, allocator->out, "tile_regs_release", NULL, 0);
     for (size_t i = 0; i < filled.count; i++)
         dst_queue_call(allocator, "cb_wait_front", filled.items[i]);
@@ -116,10 +142,16 @@ static bool is_zero_fill(const Node *recipe) {
            recipe->args[0]->value.f == 0;
 }
 
+void dst_start_slot(Allocator *allocator, const Tile *tile, int slot) {
+    open_section(allocator);
+    load(allocator, tile, slot, is_zero_fill(tile->recipe));
+}
+
 static SlotRequest request_for(Allocator *allocator, Tile *const *tiles, SlotRequest request,
                                bool accumulates) {
     request.capacity = allocator->capacity;
     request.used = allocator->used;
+    unsigned departing = request.occupied = departing_slots(allocator);
     for (int slot = 0; slot < allocator->capacity; slot++)
         request.occupied |= (unsigned)(allocator->holders[slot] != NULL) << slot;
     for (size_t i = 0; i < request.count; i++) {
@@ -129,7 +161,8 @@ static SlotRequest request_for(Allocator *allocator, Tile *const *tiles, SlotReq
         request.operands[i] = (SlotOperand){
             .identity = tile,
             .slot = tile->slot,
-            .is_last_use = tile->uses == uses,
+            .is_last_use =
+                tile->uses == uses && (tile->slot == NO_SLOT || !(departing >> tile->slot & 1)),
             .needs_clear =
                 tile->recipe && dst_call_of(allocator, tile->recipe)->needs & NEEDS_CLEAR_SLOT,
             .is_zero = accumulates && is_zero_fill(tile->recipe)};
@@ -142,7 +175,7 @@ void dst_bring(Allocator *allocator, Tile *const *tiles, SlotRequest shape, bool
     SlotRequest request = request_for(allocator, tiles, shape, accumulates);
     if (!choose_slots(&request, slots)) {
         allocator->result.overflows++;
-        dst_close_section(allocator, NO_SLOT, NULL, NULL);
+        dst_close_section(allocator);
         request = request_for(allocator, tiles, shape, accumulates);
         if (!choose_slots(&request, slots)) internal_error("a call does not fit in an empty DST");
     }

@@ -26,6 +26,12 @@ typedef struct {
     int depth;    /* of the loops that pack around its making */
 } Tile;
 
+/* A slot that is to be packed when the section ends. */
+typedef struct {
+    int slot;
+    const Node *pack;
+} Departure;
+
 typedef struct {
     Context *cx;
     const Release *release;
@@ -34,7 +40,9 @@ typedef struct {
     Nodes *out;
     Tile *holders[FULL_DST];
     unsigned used;
-    bool in_section;
+    bool in_section, in_panel;
+    LIST(Departure) departures;
+    Node *accumulation; /* the call that has the packer add, or null */
     int sections, depth;
     LIST(Spill *) spills;
     NodeMap variables; /* to their tiles */
@@ -45,9 +53,12 @@ typedef struct {
 Tile *dst_new_tile(Allocator *allocator);
 void dst_queue_call(Allocator *allocator, const char *name, Node *buffer);
 Spill *dst_take_spill(Allocator *allocator);
-/* Packs `slot` to `buffer`, unless that is null, and spills every live tile. A `position` in the
- * buffer's block may be null too. */
-void dst_close_section(Allocator *allocator, int slot, Node *buffer, Node *position);
+/* Keeps the slot as it is, for a `pack` when the section ends. */
+void dst_depart(Allocator *allocator, int slot, const Node *pack);
+/* Packs what departs, and spills every live tile. */
+void dst_close_section(Allocator *allocator);
+/* Loads a tile that has a recipe into a slot that the section has not used. */
+void dst_start_slot(Allocator *allocator, const Tile *tile, int slot);
 /* Null after an error. */
 const Choice *dst_call_of(Allocator *allocator, const Node *math);
 /* `slots` has one for each tile that the call reads. `math` gives any other arguments. */

@@ -17,16 +17,22 @@ int64_t tiles_of_shape(const Node *tensor) {
     return tiles;
 }
 
+bool is_within_l1(KernelLowering *lowering, const char *name, Element element, int64_t tiles,
+                  int64_t depth) {
+    Context *cx = lowering->cx;
+    if (tiles <= MOST_TILES && depth <= MOST_TILES) return true;
+    if (!has_failed(cx))
+        diag_error(&cx->diagnostics, cx->here,
+                   "'%s' needs %.0f bytes of L1, but a %s core has %" PRId64, name,
+                   (double)tiles * (double)depth * (double)tile_bytes(element),
+                   lowering->machine->chip->name, lowering->machine->chip->l1_bytes);
+    return false;
+}
+
 void declare_queue(KernelLowering *lowering, Node *queue, int64_t depth) {
     Context *cx = lowering->cx;
     int64_t tiles = tiles_of_shape(queue);
-    if (tiles > MOST_TILES || depth > MOST_TILES) {
-        diag_error(&cx->diagnostics, cx->here,
-                   "'%s' needs %.0f bytes of L1, but a %s core has %" PRId64, queue->text,
-                   (double)tiles * (double)depth * (double)tile_bytes(element_of(queue)),
-                   lowering->machine->chip->name, lowering->machine->chip->l1_bytes);
-        return;
-    }
+    if (!is_within_l1(lowering, queue->text, element_of(queue), tiles, depth)) return;
     Node *buffer = IR_INTEGER(cx, OP_BUFFER, depth, block_type(cx, element_of(queue), tiles));
     map_put(cx, &lowering->queues, queue, ir_let(cx, &lowering->buffers, queue->text, buffer));
 }

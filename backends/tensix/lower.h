@@ -12,6 +12,7 @@ typedef struct {
     Nodes buffers;   /* their lets */
     NodeMap queues;  /* to the variable of each one's buffer */
     Nodes constants; /* kernel IR that fills compute's constant tiles, for a mover to run first */
+    bool needs_full_fidelity; /* the matrix unit moves data, whatever a hint says */
 } KernelLowering;
 
 /* The launch, or null after an error. The kernel carries nothing: its tensors are memory. */
@@ -19,6 +20,9 @@ Node *lower_kernel(Context *cx, const TensixMachine *machine, Node *kernel);
 
 /* A block is its tiles in row-major order, leading axes first. A vector is row 0. */
 int64_t tiles_of_shape(const Node *tensor);
+/* False after reporting that this buffer alone is far too large. */
+bool is_within_l1(KernelLowering *lowering, const char *name, Element element, int64_t tiles,
+                  int64_t depth);
 /* Gives a queue's variable its buffer. */
 void declare_queue(KernelLowering *lowering, Node *queue, int64_t depth);
 

@@ -42,13 +42,13 @@ static bool is_number(const Node *value, double number) {
     if (value->op == OP_FULL) value = value->args[0];
     if (value->op != OP_CONSTANT) return false;
     return (element_is_float(element_of(value)) ? value->value.f : (double)value->value.i) ==
-           number;
+           (float)number;
 }
 
 static bool bind_letter(char letter, Node *tile, const NodeMap *blocks, Bindings *bindings) {
     if (letter == 's' && tile->op != OP_FULL) return false;
     if (strchr("pqPQ", letter) && !map_get(blocks, block_of(tile))) return false;
-    if (strchr("pq", letter) && !is_held_in_16_bits(element_of(tile))) return false;
+    if (strchr("pq", letter) && tile_bytes(element_of(tile)) == tile_bytes(TYPE_F32)) return false;
     Node **binding = &bindings->of[tolower(letter) - 'a'];
     if (!*binding) *binding = tile;
     return *binding == tile;

@@ -135,7 +135,8 @@ static void allocate_inner_loop(Allocator *allocator, const Node *loop, Tile *st
 static void fill_spill(Allocator *allocator, Tile *tile, const Spill *spill) {
     int slot = dst_bring_alone(allocator, tile, false);
     dst_queue_call(allocator, "cb_reserve_back", spill->buffer);
-    dst_close_section(allocator, slot, spill->buffer, NULL);
+    dst_depart(allocator, slot, IR(allocator->cx, OP_PACK, spill->buffer, spill->buffer));
+    dst_close_section(allocator);
     dst_queue_call(allocator, "cb_push_back", spill->buffer);
 }
 
@@ -151,7 +152,7 @@ static void allocate_outer_loop(Allocator *allocator, const Node *loop, Tile *st
         spill->is_carried = true;
         fill_spill(allocator, start, spill);
     }
-    dst_close_section(allocator, NO_SLOT, NULL, NULL);
+    dst_close_section(allocator);
 
     Nodes *outer = allocator->out;
     Nodes body = {0};
@@ -161,7 +162,7 @@ static void allocate_outer_loop(Allocator *allocator, const Node *loop, Tile *st
     if (spill) await_spill(allocator, ir_defined(loop->args[0]), spill);
     allocate_block(allocator, ir_last(loop), &next);
     if (spill && next) fill_spill(allocator, next, spill);
-    dst_close_section(allocator, NO_SLOT, NULL, NULL);
+    dst_close_section(allocator);
     allocator->depth--;
     add_loop(allocator, outer, loop, body);
     if (!spill) return;
@@ -180,25 +181,95 @@ static void allocate_loop(Allocator *allocator, Node *loop) {
         allocate_outer_loop(allocator, loop, start);
 }
 
+static void allocate_panel(Allocator *allocator, const Node *let) {
+    Context *cx = allocator->cx;
+    const Node *panel = let->args[1];
+    dst_close_section(allocator);
+    for (int slot = 0; slot < (int)panel->count; slot++) {
+        Node *start = panel->args[slot];
+        if (start->op != OP_MATH || tile_operands(allocator, start).count || has_failed(cx)) {
+            not_supported(cx, let->loc, "a panel that starts from more than one call");
+            return;
+        }
+        dst_start_slot(allocator, &(Tile){.recipe = start}, slot);
+        Node *tile = IR(cx, OP_TILE_OF, let->args[0], ir_index(cx, slot));
+        bind_variable(allocator, tile, dst_hold(allocator, dst_new_tile(allocator), slot));
+    }
+    allocator->in_panel = true;
+}
+
+/* One tile may go to several buffers. */
+static void allocate_packs(Allocator *allocator, Node *const *packs, size_t count) {
+    Context *cx = allocator->cx;
+    Loc loc = cx->here;
+    allocator->tiles = (NodeMap){0};
+    allocator->in_panel = false;
+    for (size_t i = 0; i < count && !has_failed(cx); i++) {
+        if (packs[i]->op != OP_PACK)
+            not_supported(cx, loc, "a drain of anything but tiles");
+        else if (i == 0 || packs[i]->args[0] != packs[i - 1]->args[0])
+            count_uses(allocator, packs[i]->args[0]);
+    }
+    int slot = NO_SLOT;
+    for (size_t i = 0; i < count && !has_failed(cx); i++) {
+        if (i == 0 || packs[i]->args[0] != packs[i - 1]->args[0]) {
+            Tile *tile = compute(allocator, packs[i]->args[0]);
+            cx->here = loc;
+            slot = dst_bring_alone(allocator, tile, false);
+        }
+        dst_depart(allocator, slot, packs[i]);
+    }
+    dst_close_section(allocator);
+}
+
+/* A loop or an `if` that carries only scalars. Sections lie within it, unless it is in a panel. */
+static void allocate_control(Allocator *allocator, Node *statement) {
+    Context *cx = allocator->cx;
+    bool in_panel = allocator->in_panel;
+    if (!in_panel) dst_close_section(allocator);
+    Nodes *outer = allocator->out;
+    Nodes operands = operands_of(cx, statement);
+    for (size_t i = 0; i < operands.count; i++) {
+        if (operands.items[i]->op != OP_BLOCK) continue;
+        Nodes body = {0};
+        allocator->out = &body;
+        allocator->depth++;
+        allocate_block(allocator, operands.items[i], NULL);
+        if (!in_panel) dst_close_section(allocator);
+        allocator->depth--;
+        cx->here = statement->loc;
+        operands.items[i] = ir_block(cx, body);
+    }
+    allocator->out = outer;
+    if (!has_failed(cx))
+        nodes_push(cx, outer, ir_remake(cx, statement, operands.items, operands.count));
+}
+
 static void allocate_block(Allocator *allocator, const Node *block, Tile **yielded) {
     Context *cx = allocator->cx;
     for (size_t i = 0; i < block->count && !has_failed(cx); i++) {
         Node *statement = block->args[i];
+        Op op = statement->op;
         cx->here = statement->loc;
-        if (statement->op == OP_FOR) {
+        if (op == OP_FOR && statement->args[0]->op == OP_CARRY &&
+            is_tensor(statement->args[0]->args[0])) {
             allocate_loop(allocator, statement);
-        } else if (statement->op == OP_YIELD && statement->count == 1) {
+        } else if (op == OP_FOR || op == OP_IF) {
+            allocate_control(allocator, statement);
+        } else if (op == OP_YIELD && yielded && statement->count == 1) {
             *yielded = evaluate(allocator, statement->args[0]);
-        } else if (statement->op == OP_PACK) {
-            Tile *tile = evaluate(allocator, statement->args[0]);
-            if (!tile) return;
-            int slot = dst_bring_alone(allocator, tile, false);
-            Node *position = statement->count > 2 ? statement->args[2] : NULL;
-            dst_close_section(allocator, slot, statement->args[1], position);
+        } else if (op == OP_PACK || op == OP_DRAIN) {
+            allocate_packs(allocator, op == OP_PACK ? &statement : statement->args,
+                           op == OP_PACK ? 1 : statement->count);
+        } else if (let_of(statement, OP_PANEL)) {
+            allocate_panel(allocator, statement);
         } else if (let_of(statement, OP_MATH)) {
             Tile *tile = evaluate(allocator, statement->args[1]);
             if (tile) bind_variable(allocator, statement->args[0], tile);
         } else {
+            if (calls_function(statement, ACCUMULATION_CALL) && statement->count == 2)
+                allocator->accumulation =
+                    is_integer_constant(statement->args[0], 0) ? NULL : statement;
             nodes_push(cx, allocator->out, statement);
         }
     }
@@ -209,6 +280,6 @@ Registers allocate_registers(Context *cx, const Node *block, const Release *rele
     allocator.out = &allocator.result.statements;
     Tile *yielded = NULL;
     allocate_block(&allocator, block, &yielded);
-    dst_close_section(&allocator, NO_SLOT, NULL, NULL);
+    dst_close_section(&allocator);
     return allocator.result;
 }
