@@ -174,7 +174,7 @@ class Builder:
 
     def shape(self, rank: int | None = None) -> Shape:
         shape: Shape = ()
-        for _ in range(rank or self.pick((1, 1, 2, 2, 2, 2, 3, 3, 4))):
+        for _ in range(rank or self.pick((1, 2, 2, 3) * 6 + (4, 4, 5))):
             room = MOST_ELEMENTS // max(self.count(shape), 1)
             shape = (self.axis("awkward" if room > 40 else "short" if room > 6 else "few"), *shape)
         return shape if self.chance(0.7) else shape[::-1]

@@ -9,7 +9,7 @@ MASK_SAMPLES = ("normal", "mask")
 
 def outer_indices(shape: Shape) -> str:
     """A name for each of these leading axes, each followed by a comma."""
-    return "".join(f"{name}, " for name in "abcefg"[: len(shape)])
+    return "".join(f"{name}, " for name in "abcefgo"[: len(shape)])
 
 
 def product(b: Builder, x: Variable, columns: str, around: str = "{0}") -> Variable:

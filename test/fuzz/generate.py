@@ -12,6 +12,7 @@ import fusion_steps as fusion
 import index_steps as indices
 import loop_steps as loops
 import nesting
+import product_steps as products
 import tensor_steps as tensors
 from builder import Builder, Draft, RejectedError, Variable, grouped, mentions
 from case import Case, Settings
@@ -49,6 +50,8 @@ STEPS: dict[Step, float] = {
     **dict.fromkeys((fusion.large_matmul, fusion.siblings, fusion.two_layers), 1.5),
     **dict.fromkeys((fusion.normalise, fusion.statistics), 2.5),
     **dict.fromkeys((indices.remap, indices.masked, indices.element_loop), 3),
+    products.contraction: 4,
+    **dict.fromkeys((products.convolution, products.experts), 1),
     fusion.attention: 5,
     chains.near_attention: 4,
     chains.near_layers: 2,
@@ -91,8 +94,8 @@ def choose_settings(seed: int, chance: random.Random, recipe: Recipe) -> Setting
 
 
 def choose_step(b: Builder, only: Sequence[str]) -> Step:
-    if not b.is_portable and b.chance(0.15):
-        nest = b.pick((nesting.in_control_flow, nesting.over_batch))
+    if not b.is_portable and b.chance(0.2):
+        nest = b.pick((nesting.in_control_flow, nesting.over_batch, nesting.over_tiles))
         return partial(nest, step=choose_step(b, only))
     steps = PORTABLE_STEPS if b.is_portable else STEPS
     steps = {step: weight for step, weight in steps.items() if step.__name__ in only} or steps

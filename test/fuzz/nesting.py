@@ -59,3 +59,20 @@ def over_batch(b: Builder, step: Callable[[Builder], None]) -> None:
     y = b.variable((count, *last.shape))
     head = f"{'parallel ' * (is_pure and b.chance(0.8))}for {turn} in 0..{count}"
     emit_block(b, head, [first, *body, f"{y}[{turn}] = {last}"])
+
+
+def over_tiles(b: Builder, step: Callable[[Builder], None]) -> None:
+    """The body is written for a tensor of some length, and the loop makes that its span's."""
+    length, span = b.new_axis("short"), b.name("span")
+    source = b.parameter((b.new_axis(), *b.shape(b.pick((1, 1, 2)))))
+    x = b.variable((length, *source.shape[1:]), f"sum({source}, axis=0)")
+    b.draft.statements.pop()
+    body, last, is_pure = write_body(b, x, step)
+    others = [v for v in b.draft.variables if mentions("\n".join(body), v.name)]
+    sizes = [*last.shape[1:], *source.shape, *(size for v in others for size in v.shape)]
+    if length.isdigit() or last.shape[:1] != (length,) or mentions(" ".join(sizes), length):
+        raise RejectedError
+    y = b.variable((source.shape[0], *last.shape[1:]))
+    first = [f"const {length} = {span}.len", f"var {x}: {x.type} = {source}[{span}]"]
+    head = f"for {span} in 0..{source.shape[0]} by {b.pick((3, 8, 16, 32))}"
+    emit_block(b, "parallel " * is_pure + head, [*first, *body, f"{y}[{span}] = {last}"])
