@@ -173,6 +173,7 @@ ON_INTEGERS: dict[str, Callable[[Array, Array], Any]] = {
     "&": np.bitwise_and,
     "|": np.bitwise_or,
     "^": np.bitwise_xor,
+    "**": np.power,
     "min": np.minimum,
     "max": np.maximum,
 }
@@ -240,7 +241,7 @@ def binary(operator: str, a: Value, b: Value) -> Value:
     if a.kind == b.kind == "whole" and operator in ("+", "-", "*"):
         return exact("whole", ON_INTEGERS[operator](a.low, b.low))
     a, b = agree(a, b)
-    if is_float(a.kind) or operator in ("**", "atan2"):
+    if is_float(a.kind) or operator == "atan2":
         return on_floats(operator, as_float(a), as_float(b))
     if operator in ("<<", ">>"):
         return exact(a.kind, shift(operator, a.low, b.low, a.kind), a.unknown | b.unknown)

@@ -93,8 +93,11 @@ def reduce(operator: str, x: Value, axis: Value | None = None, keepdims: Value |
     if axis is None:
         total = fold(operator, x.moved(np.ravel))
         return total.moved(lambda part: part.reshape((1,) * len(x.shape) * whole(keepdims)))
-    total = fold(operator, x.moved(lambda part: np.moveaxis(part, whole(axis), 0)))
-    return total.moved(lambda part: np.expand_dims(part, whole(axis))) if whole(keepdims) else total
+    axes = wholes(axis.moved(np.ravel))
+    x = x.moved(lambda part: np.moveaxis(part, axes, range(len(axes))))
+    merged = (math.prod(x.shape[: len(axes)]), *x.shape[len(axes) :])
+    total = fold(operator, x.moved(lambda part: part.reshape(merged)))
+    return total.moved(lambda part: np.expand_dims(part, axes)) if whole(keepdims) else total
 
 
 def extreme(operator: str, x: Value, other: Value | None = None, **options: Value) -> Value:
@@ -130,8 +133,8 @@ def touches(a: Array, b: Array) -> Array:
     return np.asarray(a @ np.ones(b.shape) + np.ones(a.shape) @ b > 0)
 
 
-def cumsum(x: Value, axis: Value) -> Value:
-    x, along = cast(x, computed(x.kind)), whole(axis)
+def cumsum(x: Value, axis: Value | None = None) -> Value:
+    x, along = cast(x if axis else x.moved(np.ravel), computed(x.kind)), whole(axis or 0)
     unknown = x.unknown.cumsum(along) > 0
     if not is_float(x.kind):
         return exact(x.kind, x.low.cumsum(along, dtype=x.low.dtype), unknown)

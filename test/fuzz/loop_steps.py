@@ -144,6 +144,16 @@ def call_c(b: Builder) -> None:
     b.emit(f"for i in 0..{x.shape[0]} {{ {y}[i] = {real}({y}[i], {b.operand(())}) }}")
 
 
+def call_with_scalar_refs(b: Builder) -> None:
+    x, name = b.operand(b.shape(1)), b.name("helper")
+    y, count = b.variable(x.shape, x.name, "f32"), b.variable((), "0", "i32")
+    body = "if v > u { u = v; return true }; n += 1; return false"
+    b.draft.helpers.append(f"fn {name}(u: ref f32, n: ref i32, v: f32) -> bool {{ {body} }}")
+    call = f"{name}({y}[i / 2], {count}, {x}[i])"
+    after = b.pick(("break", "continue", f"{y}[i] *= 2"))
+    b.emit(f"for i in 0..{x.shape[0]} {{ if i != 1 && {call} {{ {after} }}; {count} += 2 }}")
+
+
 def call_per_element(b: Builder) -> None:
     x, name = b.latest(), b.name("helper")
     step = formula(b, "w", lambda: b.pick(("u", "v")), 1)

@@ -124,6 +124,21 @@ def indexed_reduce(b: Builder) -> None:
         b.define((), value, kind)
 
 
+def across_axes(b: Builder) -> None:
+    x = b.latest(2)
+    axes, every = b.shuffled(range(len(x.shape)))[:2], " * ".join(f"({n})" for n in x.shape)
+    name, other = b.pick(("sum", "max", "min")), b.operand(x.shape)
+    left = tuple(size for axis, size in enumerate(x.shape) if axis not in axes)
+    forms = (
+        (left, f"{name}({x}, axis={axes})"),
+        (x.shape, f"{x} - {name}({x}, axis={axes}, keepdims=true)"),
+        ((every,), f"cumsum({x})"),
+        ((every,), f"reshape(transpose({x}), [-1])"),
+        (("3", *x.shape), f"[{x}, {other} * 2, -{x}]"),
+    )
+    b.define(*b.pick(forms))
+
+
 def transpose(b: Builder) -> None:
     x = b.latest(2)
     b.define((*x.shape[:-2], x.shape[-1], x.shape[-2]), f"transpose({x})")
