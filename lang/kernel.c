@@ -127,6 +127,7 @@ static KernelOutputs open_outputs(Checker *c, Kernel *kernel, const Node *parame
         locate(c, parameter->loc);
         c->block = c->scope;
         Binding *inner = declare_name(c, parameter->text, ROLE_REF, read_binding(c, outer));
+        if (c->frame->caller) locate(c, c->frame->call);
         open_output(c, kernel, &outputs, outer, inner);
     }
     return outputs;
@@ -292,7 +293,7 @@ void check_kernel(Checker *c) {
         locate(c, syntax->args[FUNCTION_RESULTS]->args[0]->loc);
         reject(c, "a kernel has no results; its outputs are ref parameters");
     }
-    begin_effect(c);
+    need_statements(c);
     Kernel kernel = {0};
     Node *hints = choose_grid(c, &kernel, syntax->args[FUNCTION_HINTS]);
     KernelOutputs outputs = open_outputs(c, &kernel, syntax->args[FUNCTION_PARAMETERS]);

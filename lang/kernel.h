@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     Node *core[2];
     NodeMap memory;       /* from a variable that is written in place to its binding */
+    NodeMap blocks;       /* every variable that a `with` has held */
     NodeMap ends;         /* from a buffer to two QueueEnds: the consumer's, then the producer's */
     Nodes for_compute;    /* the statements that make the kernel's constant tensors */
     NodeMap compute_only; /* what those define */
@@ -82,6 +83,7 @@ void require_allowed_value(Checker *c, Node *value);
 /* Of the present statements from `first` on, which it takes back if one is at fault. */
 void keep_allowed(Checker *c, size_t first);
 void require_holdable(Checker *c, Value value); /* in a var */
+void require_still_held(Checker *c, Node *value);
 void require_unread(Checker *c, const Node *syntax, const char *destination);
 void require_copy(Checker *c, Node *map, const Node *destination);
 

@@ -88,6 +88,7 @@ static Held *take_block(Checker *c, const Node *named, Node *body) {
     Held *held = arena_alloc(&c->cx->arena, sizeof *held);
     *held = (Held){.taken = evaluate_taken(c, named->args[0]), .loc = c->place, c->kernel->held};
     held->variable = ir_let(c->cx, c->statements, named->text, held->taken);
+    map_put(c->cx, &c->kernel->kernel->blocks, held->variable, held);
     bool reserves = held->taken->op == OP_RESERVE_BLOCK;
     locate(c, named->loc);
     held->binding = declare_name(c, named->text, reserves ? ROLE_VAR : ROLE_AWAITED,

@@ -154,8 +154,35 @@ static bool names_buffer(Checker *c, const Node *call) {
     return binding && binding->value.kind == VALUE_BUFFER;
 }
 
+/* A kernel makes no strings, but a check shows integers in the places of its {}s. */
+static void assert_with_values(Checker *c, Node *call) {
+    enum { FIRST_VALUE = 2 };
+    begin_effect(c);
+    for (size_t i = 0; i < call->count; i++)
+        if (call->args[i]->op == OP_NAMED)
+            reject(c, "with values, 'assert' takes its arguments by position");
+    Node *condition = evaluate_condition(c, call->args[0], "assert");
+    Value message = value_of(c, call->args[1]);
+    const char *text = message.kind == VALUE_STRING ? message.node->text : "";
+    Nodes values = {0};
+    for (size_t i = FIRST_VALUE; i < call->count; i++)
+        nodes_push(c->cx, &values,
+                   index_value_of(c, call->args[i], "in a kernel, a value that 'assert' shows"));
+    size_t holes = 0;
+    for (const char *hole = strstr(text, "{}"); hole; hole = strstr(hole + 2, "{}")) holes++;
+    if (holes != values.count)
+        reject(c, "the message of 'assert' must be a literal with one {} for each value after it");
+    nodes_push(c->cx, c->statements,
+               ir_check(c->cx, condition, FORMAT(c, "assertion failed: %s", text), values.items,
+                        values.count));
+}
+
 bool evaluate_kernel_builtin(Checker *c, Node *call) {
     const char *name = call->text;
+    if (c->kernel && !strcmp(name, "assert") && call->count > 2) {
+        assert_with_values(c, call);
+        return true;
+    }
     if (!is_kernel_word(name, true) || (!c->kernel && !strcmp(name, "print"))) return false;
     if (!strcmp(name, "reserve") || (!strcmp(name, "wait") && names_buffer(c, call)))
         reject(c, "a block is taken by a 'with' in a kernel's thread: with p = %s(buffer) { ... }",

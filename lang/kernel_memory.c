@@ -140,6 +140,7 @@ void copy_to_place(Checker *c, Place place, Value value) {
 Value pin_read(Checker *c, Value value) {
     if (!in_mover(c) || c->open || value.kind != VALUE_DATA || value.node->op != OP_AT)
         return value;
+    require_still_held(c, value.node);
     /* Only the side that is taken may read. */
     for (Side *side = c->side; side; side = side->outer) side->is_relied_on = true;
     const char *name = FORMAT(c, "%s_element", value.node->args[0]->text);

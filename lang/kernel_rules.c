@@ -60,9 +60,22 @@ void require_unread(Checker *c, const Node *syntax, const char *destination) {
     if (syntax_mentions(syntax, destination)) reject_overlap(c, destination);
 }
 
+void require_still_held(Checker *c, Node *value) {
+    Nodes variables = ir_free_variables(c->cx, value);
+    for (size_t i = 0; i < variables.count; i++) {
+        const Node *variable = variables.items[i];
+        if (map_get(&c->kernel->kernel->blocks, variable) && !find_held(c, variable))
+            reject_with_note(
+                c, variable->loc, "it is taken here",
+                "the block '%s' is gone once its 'with' has ended, and '%s' keeps no copy",
+                variable->text, thread_of(c));
+    }
+}
+
 void require_copy(Checker *c, Node *map, const Node *destination) {
     Context *cx = c->cx;
     require_allowed_value(c, map);
+    require_still_held(c, map);
     if (is_integer_constant(index_element_count(cx, map), 1)) return;
     if (!only_moves(cx, ir_last(map), ir_indices(cx, map))) reject_arithmetic(c);
     if (ir_mentions(cx, map, destination)) reject_overlap(c, destination->text);

@@ -127,9 +127,11 @@ void print_check(Printer *p, Node *check) {
     if (!is_left_to_subscripts(p, check)) {
         const char *message = check_message(p, check);
         Phrase *test = scalar_phrase(p, condition, false);
+        if (*message) test = FORM(p, "$,\n$", test, quoted_phrase(p, message));
+        for (size_t i = 1; i < check->count && starts_with(check->text, "assertion failed: "); i++)
+            test = FORM(p, "$,\n$", test, index_phrase(p, check->args[i]));
         need_function(p, "assert");
-        add_line(p, *message ? FORM(p, "assert($,\n$)", test, quoted_phrase(p, message))
-                             : FORM(p, "assert($)", test));
+        add_line(p, FORM(p, "assert($)", test));
     }
     establish(p, condition);
 }

@@ -5,6 +5,8 @@
 #include "compiler/driver/sizes.h"
 #include "compiler/ir/rewrite.h"
 
+#include <string.h>
+
 static bool has_arguments(const Driver *d) { return d->options.arguments.count || d->options.in; }
 
 static bool rehearse_entry(Driver *d, Level level, Node *function) {
@@ -16,6 +18,16 @@ static bool rehearse_entry(Driver *d, Level level, Node *function) {
     return is_sound;
 }
 
+/* A kernel with open sizes gets its verdict where another entry point calls it. */
+static bool is_left_to_caller(Driver *d, const Node *module, const Node *function) {
+    for (size_t i = 0; function->args[0]->op == OP_SIZE && i < module->count; i++) {
+        Nodes kernels = ir_collect(d->cx, module->args[i], OP_KERNEL_CALL);
+        for (size_t k = 0; k < kernels.count && module->args[i] != function; k++)
+            if (!strcmp(kernels.items[k]->text, function->text)) return true;
+    }
+    return false;
+}
+
 /* Unless -t names a CPU, what needs Tensix gets the language's verdict, and the rest is lowered. */
 static bool check_entries(Driver *d, Program *program) {
     bool allows_tensix = d->options.target == TARGET_REF || !d->options.names_target;
@@ -24,7 +36,8 @@ static bool check_entries(Driver *d, Program *program) {
     for (size_t i = 0; i < program->root->count; i++) {
         Node *function = program->root->args[i];
         if (allows_tensix && needs_tensix(d, function))
-            is_sound &= rehearse_entry(d, program->level, function);
+            is_sound &= is_left_to_caller(d, program->root, function) ||
+                        rehearse_entry(d, program->level, function);
         else
             nodes_push(d->cx, &others, function);
     }

@@ -1,5 +1,5 @@
-# Each core owns one block of C. A row of cores needs the same slabs of A, and a column those of B, so
-# the first core of each reads them and multicasts them: every element leaves DRAM once. The two
+# Each core owns one block of C. A row of cores needs the same slabs of A, and a column those of B,
+# so the first core of each reads them and multicasts them: every element leaves DRAM once. The two
 # movers take an operand each.
 const BLOCK = 64
 const SLAB = 64

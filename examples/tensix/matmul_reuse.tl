@@ -1,5 +1,5 @@
-# matmul_many_cores.tl with larger blocks. A tile that has reached L1 serves a whole row or column of
-# the core's block of C, so with 4x4 tiles a quarter as much is read. Try -D BLOCK=64.
+# matmul_many_cores.tl with larger blocks. A tile that has reached L1 serves a whole row or column
+# of the core's block of C, so with 4x4 tiles a quarter as much is read. Try -D BLOCK=64.
 const BLOCK = 128
 const SLAB = 64
 

@@ -1,5 +1,5 @@
-# A running maximum that stays in L1. Compute is both ends of the buffer `running`: it holds the last
-# value while it writes the next, which takes two slots. With -D DEPTH=1, `tlc check` shows the
+# A running maximum that stays in L1. Compute is both ends of the buffer `running`: it holds the
+# last value while it writes the next, which takes two slots. With -D DEPTH=1, `tlc check` shows the
 # deadlock.
 const DEPTH = 2
 

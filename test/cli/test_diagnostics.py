@@ -13,7 +13,15 @@ class Diagnostics(TlcTest):
         return outcome.stderr
 
     def test_each_fault_is_reported_once_and_nothing_else_is(self) -> None:
-        for name in ("several", "library_misuse", "bad_hints", "foreign_syntax", "kernel_declarations", "kernel_reader", "kernel_threads"):
+        for name in (
+            "several",
+            "library_misuse",
+            "bad_hints",
+            "foreign_syntax",
+            "kernel_declarations",
+            "kernel_reader",
+            "kernel_threads",
+        ):
             source = (ROOT / f"test/cases/errors/{name}.tl").read_text()
             faulty = [n for n, line in enumerate(source.split("\n"), 1) if "# error:" in line]
             cited = re.findall(r"^wrong.tl:(\d+):\d+: error", self.complaints(source), re.M)

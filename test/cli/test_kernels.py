@@ -45,6 +45,10 @@ class Kernels(TlcTest):
         self.assertIn("1 block left in 'lane'", self.command(TLC, *check, "taken=1").stderr)
         self.refuses(1, "has ended", *check, "taken=3")
 
+    def test_a_caller_gives_a_kernel_its_sizes(self) -> None:
+        called = ROOT / "test/cases/dataflow/called.tl"
+        self.assertEqual(self.command(TLC, "check", called).stderr, "")
+
     def test_check_finds_a_race_without_any_data(self) -> None:
         self.refuses(1, "race", "check", ROOT / "test/cases/errors/kernel_write_race.tl")
 

@@ -1,4 +1,4 @@
-# Of 14 iterations on 6 cores, the first two cores take three. Only the outer parallel loop is shared.
+# Of 14 iterations on 6 cores, the first two cores take three. Only the outer loop is shared.
 # targets: ref
 # expect: owner = np.repeat(np.arange(6), [3, 3, 2, 2, 2, 2]).reshape(2, 7)
 # expect: work = np.array([[3, 3, 2], [2, 2, 2]]) * 4; grid = [3, 2, 6]

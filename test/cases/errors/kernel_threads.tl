@@ -1,4 +1,5 @@
 # targets: ref
+fn peek(lane) { with p = wait(lane) { return p } }
 kernel wrong(x: Tensor<f32, [64, 64]>, y: ref Tensor<f32, [64, 64]>) with cores=[2, 1] {
   buffer x_in, y_out: Tensor<f32, [32, 32]>
   semaphore ready
@@ -17,6 +18,7 @@ kernel wrong(x: Tensor<f32, [64, 64]>, y: ref Tensor<f32, [64, 64]>) with cores=
   }
   writer {
     with p = wait(x_in) {}  # error: consuming
+    y[0:32, 0:32] = peek(y_out)  # error: gone
     with r = wait(y_out) {
       y = r  # error: fit
       y[0:32, 0:32] = r[0]  # error: broadcasts
