@@ -153,10 +153,14 @@ const Choice call_choices[] = {
     {OLD, "(select a 0 c)", .formula = "(select (not a) c 0)"},
     {OLD, "(select a b c)", .formula = "(add (select a b 0) (select (not a) c 0))"},
 
-    /* Roundings. The numbers are DataFormat's Float32 and Float16_b. In 0.59, floor and ceil pass
+    /* Roundings. The numbers are DataFormat's Float32, Float16_b and Int32. In 0.59, floor and ceil pass
      * through integers, which overflow. */
     {OLD, "(bf16 a)", .name = "typecast_tile<0, 5>", UNARY("typecast"), .init = "typecast_tile_init"},
     {NEW, "(bf16 a)", .name = "typecast_tile<0, 5>", UNARY("typecast"), .init = "typecast_tile_init<0, 5>"},
+    {OLD, "(i32 a)", .name = "typecast_tile<0, 8>", UNARY("typecast"), .init = "typecast_tile_init"},
+    {NEW, "(i32 a)", .name = "typecast_tile<0, 8>", UNARY("typecast"), .init = "typecast_tile_init<0, 8>"},
+    {OLD, "(f32 a)", .name = "typecast_tile<8, 0>", UNARY("typecast"), .init = "typecast_tile_init"},
+    {NEW, "(f32 a)", .name = "typecast_tile<8, 0>", UNARY("typecast"), .init = "typecast_tile_init<8, 0>"},
     {BOTH, "(f16 a)", .formula = "(select (lt (abs a) 0x1p-14) " SUBNORMAL_F16 " " NORMAL_F16 ")"},
     {OLD, "(floor a)", .formula = "(sub (round a) (lt a (round a)))"},
     {OLD, "(ceil a)", .formula = "(add (round a) (lt (round a) a))"},

@@ -35,8 +35,10 @@ typedef struct {
     bool is_spread;  /* else only the first row or column counts */
     bool is_zero_padded;
     bool is_coarse;   /* the matrix unit reads it without loss */
+    bool is_rounded;  /* from i32 to f32 */
     double magnitude; /* of its integers */
     Demand *demand;
+    Node *own_block;                            /* of a queue, whose `blocks` may be copies */
     Node *buffers[READINGS], *blocks[READINGS]; /* the two may be the same */
 } Held;
 
@@ -73,14 +75,24 @@ Node *tidy_thread(Context *cx, Node *thread);
 /* What a map adds to `sum`, element by element, or null if it does something else. */
 Node *addend_of(Context *cx, Node *map, const Node *sum);
 
+/* compute_scalars.c */
+
+bool can_fetch_scalars(const Compute *c);
+/* Makes a scalar of each single element that is read from a block of i32. */
+Node *fetch_integers(Compute *c, Node *thread);
+/* An integer or a bool as a scalar, even if it depends on tiles. */
+Node *fetch_scalar(Compute *c, Node *value);
+
 /* compute_layouts.c */
 
 Layout queue_layout(size_t rank);
 /* Where the tensors that `value` reads have this index. */
 Direction direction_of(Compute *c, Node *index, Node *value);
 Layout choose_layout(Compute *c, Nodes indices, Node *value);
-/* Fills `layouts` and `data`. */
-void survey_thread(Compute *c);
+/* Adds to `layouts` and `data`. */
+void survey(Compute *c, const Node *block);
+/* Whether an `if` computes both sides, since its condition is in a tile. */
+bool is_predicated(Compute *c, const Node *statement);
 /* Whether a scalar depends on tiles. */
 bool is_data(Compute *c, Node *value);
 

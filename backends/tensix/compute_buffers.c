@@ -73,9 +73,21 @@ static bool can_share(const Compute *c, const Life *owner, const Life *guest) {
     return true;
 }
 
+/* A call that reads a block's word names its buffer. */
+static Node *name_buffer(Rewriter *r, Node *node) {
+    const Compute *c = r->state;
+    if (node->op != OP_INVOKE || node->count == 0) return node;
+    const Held *input = map_get(&c->held, node->args[0]);
+    const Node *holder = map_get(&c->blocks, input ? input->own_block : node->args[0]);
+    Nodes operands = operands_of(r->cx, node);
+    if (holder) operands.items[0] = holder->args[0];
+    return ir_remake(r->cx, node, operands.items, operands.count);
+}
+
 Node *settle_buffers(Compute *c, Nodes statements) {
     Context *cx = c->cx;
     Node *block = add_pops(c, ir_block(cx, statements));
+    block = rewrite(&(Rewriter){.cx = cx, .after = name_buffer, .state = c}, block);
     size_t count = c->locals.count;
     Life *lives = arena_array(&cx->arena, count + 1, sizeof *lives);
     for (size_t i = 0; i < count; i++) lives[i].let = c->locals.items[i];

@@ -106,6 +106,7 @@ Held describe_queue(Compute *c, Node *queue) {
                  .layout = queue_layout(rank_of(queue)),
                  .element = element,
                  .is_coarse = !is_wide(element) || element == TYPE_F16,
+                 .is_rounded = element == TYPE_I32,
                  .magnitude = INFINITY,
                  .demand = map_get(&c->queue_demands, queue)};
     if (!held.demand) held.demand = arena_alloc(&cx->arena, sizeof *held.demand);
@@ -129,6 +130,7 @@ static Held *take_blocks(Compute *c, const Held *held, Op how) {
         taken->blocks[reading] = ir_let(cx, c->out, held->name, holder);
         map_put(cx, &c->blocks, taken->blocks[reading], holder);
     }
+    taken->own_block = taken->blocks[EXACTLY];
     return taken;
 }
 
@@ -141,22 +143,29 @@ void push_held(Compute *c, const Held *held) {
         nodes_push(c->cx, c->out, IR(c->cx, OP_PUSH, held->blocks[BY_MATRIX_UNIT]));
 }
 
-Held *await_input(Compute *c, const Held *held) {
+/* Gives the block of a copy in f32, for reading in that way. */
+static Node *copy_input(Compute *c, const Held *input, Reading reading) {
     Context *cx = c->cx;
-    Held *input = await_held(c, held);
-    if (!needs_twin(c, held)) return input;
-
-    Held twin = *held;
-    twin.name = arena_format(&cx->arena, "%s_operand", held->name);
-    twin.buffers[EXACTLY] = twin.buffers[BY_MATRIX_UNIT] = add_local(c, &twin, BY_MATRIX_UNIT, 1);
-    Held *copy = reserve_held(c, &twin);
-    Node *position = step_counter(cx, "tile", tiles_held(held));
-    Node *to = IR(cx, OP_TILE_OF, copy->blocks[EXACTLY], position);
+    Held copy = *input;
+    copy.name = arena_format(&cx->arena, "%s_copy", input->name);
+    copy.element = TYPE_F32;
+    copy.buffers[EXACTLY] = copy.buffers[BY_MATRIX_UNIT] = add_local(c, &copy, reading, 1);
+    Held *target = reserve_held(c, &copy);
+    Node *position = step_counter(cx, "tile", tiles_held(input));
+    Node *from = ir_cast(cx, TYPE_F32, IR(cx, OP_TILE_OF, input->own_block, position));
     Nodes body = {0};
-    nodes_push(cx, &body, IR(cx, OP_SET, to, read_held(c, input, EXACTLY, position)));
+    nodes_push(cx, &body, IR(cx, OP_SET, IR(cx, OP_TILE_OF, target->own_block, position), from));
     add_nest(cx, c->out, (Nodes){&position, 1, 1}, body);
-    push_held(c, copy);
-    input->blocks[BY_MATRIX_UNIT] = await_held(c, &twin)->blocks[EXACTLY];
+    push_held(c, target);
+    return await_held(c, &copy)->own_block;
+}
+
+Held *await_input(Compute *c, const Held *held) {
+    Held *input = await_held(c, held);
+    for (Reading reading = 0; reading < READINGS && !c->is_rehearsal; reading++)
+        if (held->is_rounded ? held->demand->is_read[reading]
+                             : reading == BY_MATRIX_UNIT && needs_twin(c, held))
+            input->blocks[reading] = copy_input(c, input, reading);
     return input;
 }
 

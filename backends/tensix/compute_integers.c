@@ -188,11 +188,8 @@ static Node *bitwise_tile(Plan *plan, Node *value) {
 }
 
 static Node *refuse_integers(Context *cx, const Node *value) {
-    if (!has_failed(cx))
-        diag_error(&cx->diagnostics, cx->here,
-                   "a Tensix core computes on tiles of floats, which cannot do this arithmetic in "
-                   "%s exactly",
-                   element_name(element_of(value)));
+    cannot(cx, cx->here, "do this arithmetic in %s exactly: compute works on tiles of f32",
+           element_name(element_of(value)));
     return float_tile(cx, 0);
 }
 
@@ -225,8 +222,39 @@ static Node *arithmetic_tile(Plan *plan, Node *value) {
     return tile ? tile : refuse_integers(cx, value);
 }
 
+/* The read of a block of i32, under any cast that widens it; else null. */
+static Node *rounded_read(const Compute *c, Node *value) {
+    if (value->op == OP_CAST && element_of(value) == TYPE_I64) value = value->args[1];
+    const Held *held = held_by(c, value);
+    return held && held->is_rounded && element_of(value) == TYPE_I32 ? value : NULL;
+}
+
+/* Rounding changes neither a conversion to f32, nor a comparison with something small. */
+static Node *with_rounded_read(Plan *plan, Node *value) {
+    Compute *c = plan->c;
+    Context *cx = c->cx;
+    if (value->op == OP_CAST && element_is_float(element_of(value)) &&
+        rounded_read(c, value->args[1])) {
+        Node *read = rounded_read(c, value->args[1]);
+        if (element_of(value) == TYPE_F32) return read_tile_for(plan, read);
+        return tile_for(plan, ir_cast(cx, element_of(value), ir_cast(cx, TYPE_F32, read)));
+    }
+    for (size_t i = 0;
+         element_of(value) == TYPE_BOOL && value->op != OP_CAST && value->count == 2 && i < 2;
+         i++) {
+        if (!rounded_read(c, value->args[i]) ||
+            magnitude_of(c, value->args[!i]) >= LARGEST_EXACT_INTEGER)
+            continue;
+        Node *first = ir_cast(cx, TYPE_F32, value->args[0]);
+        return tile_for(plan, IR(cx, value->op, first, ir_cast(cx, TYPE_F32, value->args[1])));
+    }
+    return NULL;
+}
+
 Node *integer_tile(Plan *plan, Node *value) {
     Context *cx = plan->c->cx;
+    Node *rounded = with_rounded_read(plan, value);
+    if (rounded) return rounded;
     Affine affine;
     if (is_affine_comparison(plan, value, &affine)) {
         Op op = value->op == OP_EQ || value->op == OP_NE ? value->op : OP_LT;

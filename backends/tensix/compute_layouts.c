@@ -71,7 +71,7 @@ static bool find_data(void *state, Node *node) {
     search->found |= node->op == OP_AT || node->op == OP_REDUCE ||
                      (node->op == OP_VAR &&
                       (map_count(&search->c->data, node) || map_get(&search->c->held, node)));
-    return !search->found;
+    return !search->found && node->op != OP_INVOKE;
 }
 
 bool is_data(Compute *c, Node *value) {
@@ -108,16 +108,21 @@ static void survey_value(Compute *c, Node *variable, Node *value) {
     }
 }
 
+bool is_predicated(Compute *c, const Node *statement) {
+    return statement->op == OP_IF && !can_fetch_scalars(c) && is_data(c, if_condition(statement));
+}
+
 static void survey_block(Compute *c, const Node *block) {
     for (size_t i = 0; i < block->count; i++) {
         Node *statement = block->args[i];
         if (statement->op == OP_LET) survey_value(c, statement->args[0], statement->args[1]);
         size_t carries = ir_run_length(statement, 0, OP_CARRY);
-        bool is_predicated = statement->op == OP_IF && is_data(c, if_condition(statement));
+
         for (size_t k = 0; k < carries; k++) {
             Node *variable = statement->args[k]->args[0];
             if (!layout_of(c, variable)) survey_value(c, variable, statement->args[k]->args[1]);
-            if (!is_tensor(variable) && (is_predicated || element_is_float(element_of(variable))))
+            if (!is_tensor(variable) &&
+                (is_predicated(c, statement) || element_is_float(element_of(variable))))
                 map_add(c->cx, &c->data, variable, 1);
         }
         for (size_t part = carries; part < statement->count; part++) {
@@ -130,10 +135,10 @@ static void survey_block(Compute *c, const Node *block) {
     }
 }
 
-void survey_thread(Compute *c) {
+void survey(Compute *c, const Node *block) {
     size_t known = 0;
     do {
         known = c->data.count + c->layouts.count;
-        survey_block(c, c->thread->args[0]);
+        survey_block(c, block);
     } while (known < c->data.count + c->layouts.count);
 }

@@ -186,8 +186,8 @@ static Node *in_pieces(Plan *plan, Node *read) {
         Held *target = reserve_held(c, &held);
         store_plan(copy, target, NULL);
         push_held(c, target);
-        Node *moved =
-            name_held(c, await_held(c, &held), TYPE_F32, (Nodes){read->args + 1, held.rank, 0});
+        Nodes subscripts = {read->args + 1, held.rank, 0};
+        Node *moved = read_tile_for(plan, name_held(c, await_held(c, &held), TYPE_F32, subscripts));
         sum = sum ? IR(cx, OP_ADD, sum, moved) : moved;
     }
     return sum;
@@ -211,7 +211,7 @@ Node *read_tile_for(Plan *plan, Node *read) {
     }
     bool is_cut =
         (spreads || access.is_transposed) && c->kernel->machine->release->id == RELEASE_0_59;
-    if (is_cut && !access.held->is_coarse) return tile_for(plan, in_pieces(plan, read));
+    if (is_cut && !access.held->is_coarse) return in_pieces(plan, read);
 
     Node *tile = read_held(c, access.held, is_cut ? BY_MATRIX_UNIT : EXACTLY, access.position);
     if (access.is_transposed) tile = IR(cx, OP_TRANSPOSE, tile);

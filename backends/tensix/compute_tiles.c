@@ -44,7 +44,7 @@ static bool is_scalar(Plan *plan, Node *value) {
     for (Direction side = 0; side < SIDES; side++)
         if (plan->space.lanes[side] && ir_mentions(cx, value, plan->space.lanes[side]))
             return false;
-    if (value->op == OP_VAR) return !is_data(plan->c, value);
+    if (value->op == OP_VAR || value->op == OP_INVOKE) return !is_data(plan->c, value);
     if (op_info(value->op)->kind != KIND_ELEMENTWISE) return false;
     if (value->op == OP_CAST && element_of(value) == TYPE_F32)
         return element_of(value->args[1]) != TYPE_F64 && is_scalar(plan, value->args[1]);
@@ -94,9 +94,7 @@ static Node *cast_tile(Context *cx, Element to, Node *tile) {
 }
 
 static Node *refuse(Context *cx, const Node *value, const char *what) {
-    if (!has_failed(cx))
-        diag_error(&cx->diagnostics, value->loc.source ? value->loc : cx->here,
-                   "a Tensix core computes on tiles of floats, so it cannot do %s", what);
+    cannot(cx, cx->here, "do %s in compute, which works on tiles of f32", what);
     return full_tile(cx, ir_number(cx, element_of(value), 0));
 }
 
@@ -111,7 +109,10 @@ static Node *make_tile(Plan *plan, Node *value) {
     const Node *recipe = value->op == OP_AT ? map_get(&c->recipes, value->args[0]) : NULL;
     if (recipe)
         return full_tile(cx, recipe->op == OP_MAP ? ir_last(recipe) : ir_number(cx, element, 0));
-    if (held_by(c, value)) return read_tile_for(plan, value);
+    const Held *held = held_by(c, value);
+    if (held)
+        return held->is_rounded ? refuse(cx, value, "exact arithmetic in i32")
+                                : read_tile_for(plan, value);
     if (is_repeated(plan, value))
         return tile_for(plan, hoist(c, "shared", plan->space.indices, NULL, value));
 
@@ -120,8 +121,7 @@ static Node *make_tile(Plan *plan, Node *value) {
     if (tile) return tile;
     if (value->op == OP_SELECT || value->op == OP_BRANCH) return select_tile(plan, value);
     if (value->op == OP_CAST) return cast_tile(cx, element, tile_for(plan, value->args[1]));
-    if (op_info(value->op)->kind != KIND_ELEMENTWISE)
-        return refuse(cx, value, "this: only the reader and the writer reach tensors in DRAM");
+    if (op_info(value->op)->kind != KIND_ELEMENTWISE) return refuse(cx, value, "a read of DRAM");
     Nodes operands = {0};
     for (size_t i = 0; i < value->count; i++)
         nodes_push(cx, &operands, tile_for(plan, value->args[i]));

@@ -35,7 +35,8 @@ static bool is_equivalent(const Configurer *configurer, Part part, const Node *a
         const Node *first = map_get(&configurer->buffers, a->args[i]);
         const Node *second = map_get(&configurer->buffers, b->args[i]);
         if (a->args[i] == b->args[i]) continue;
-        if (!first || !second || tile_bytes(element_of(first)) != tile_bytes(element_of(second)) ||
+        if (!first || !second ||
+            strcmp(format_name(element_of(first)), format_name(element_of(second))) != 0 ||
             (part != PACKER && unpacks_to_dest(first) != unpacks_to_dest(second)))
             return false;
     }

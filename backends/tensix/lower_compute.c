@@ -3,6 +3,7 @@
  * A carried tensor goes round through a buffer of two blocks. One that the loop only adds to, or
  * only updates by whole tiles, stays *open* instead: reserved, with the packer writing into it. */
 #include "backends/tensix/compute.h"
+#include "backends/tensix/positions.h"
 #include "compiler/passes/analysis.h"
 
 typedef struct {
@@ -137,7 +138,7 @@ static Node *next_in_chain(Compute *c, Node *statement, Node *now, Layout layout
 
 static bool only_writes(Compute *c, const Node *statement, size_t k, Layout layout, Nodes *chain) {
     Context *cx = c->cx;
-    if (statement->op == OP_IF && is_data(c, if_condition(statement))) return false;
+    if (is_predicated(c, statement)) return false;
     for (size_t part = 0; part < statement->count; part++) {
         const Node *block = statement->args[part];
         if (block->op != OP_BLOCK) continue;
@@ -241,11 +242,26 @@ static Node *lower_body(Compute *c, const Node *statement, const Node *block,
     return ir_block(c->cx, body);
 }
 
-static void refuse_control(Compute *c, Loc loc) {
-    if (!has_failed(c->cx))
-        diag_error(&c->cx->diagnostics, loc,
-                   "a Tensix core's compute thread cannot steer its loops, buffers or checks by "
-                   "the values in a block");
+/* The statement with scalars for the values that steer it. */
+static Node *with_scalars(Compute *c, Node *statement) {
+    Context *cx = c->cx;
+    Nodes operands = operands_of(cx, statement);
+    Nodes renewed[2] = {{0}};
+    for (size_t i = 0; i < operands.count; i++) {
+        Node *part = operands.items[i];
+        if (part->type) operands.items[i] = fetch_scalar(c, part);
+        if (part->op != OP_OVER || !is_data(c, part)) continue;
+        Node *range[3];
+        for (size_t k = 0; k < COUNT_OF(range); k++)
+            range[k] = fetch_scalar(c, part->args[0]->args[k]);
+        nodes_push(cx, &renewed[0], part->args[0]);
+        nodes_push(cx, &renewed[1],
+                   ir_variable_like(cx, part->args[0], part->args[0]->type, range));
+    }
+    statement = ir_remake(cx, statement, operands.items, operands.count);
+    statement = ir_substitute(cx, statement, renewed[0].items, renewed[1].items, renewed[0].count);
+    if (renewed[0].count) survey(c, IR(cx, OP_BLOCK, statement));
+    return statement;
 }
 
 /* A loop, or an `if` on scalars. */
@@ -260,7 +276,7 @@ static void lower_control(Compute *c, const Node *statement) {
     Nodes operands = {0};
     for (size_t i = 0; i < statement->count && !has_failed(cx); i++) {
         Node *part = statement->args[i];
-        if (part->op == OP_OVER && is_data(c, part)) refuse_control(c, statement->loc);
+
         if (i < carries && carried[i]) continue;
         nodes_push(cx, &operands,
                    part->op == OP_BLOCK ? lower_body(c, statement, part, carried) : part);
@@ -297,7 +313,7 @@ static void lower_predicated(Compute *c, Node *statement) {
     Context *cx = c->cx;
     if (has_effects(cx, statement) || ir_contains(cx, statement, OP_WAIT) ||
         ir_contains(cx, statement, OP_RESERVE_BLOCK))
-        refuse_control(c, statement->loc);
+        fetch_scalar(c, if_condition(statement));
     size_t carries = ir_run_length(statement, 0, OP_CARRY);
     for (size_t k = 0; k < carries; k++)
         bind(c, statement->args[k]->args[0], statement->args[k]->args[1]);
@@ -344,11 +360,10 @@ static void take_block(Compute *c, Node *variable, const Node *holder) {
     Context *cx = c->cx;
     Node *queue = holder->args[0];
     Element element = element_of(queue);
-    if (element_is_integer(element) || element == TYPE_F64 || element == TYPE_F8E4M3 ||
-        element == TYPE_F8E5M2) {
-        diag_error(&cx->diagnostics, cx->here,
-                   "a Tensix core cannot compute on tiles of %s, such as those of '%s'",
-                   element_name(element), queue->text);
+    if ((element_is_integer(element) && element != TYPE_I32) || element == TYPE_F64 ||
+        element == TYPE_F8E4M3 || element == TYPE_F8E5M2) {
+        cannot(cx, cx->here, "compute on tiles of %s, such as those of '%s'", element_name(element),
+               queue->text);
         return;
     }
     Held held = describe_queue(c, queue);
@@ -365,7 +380,9 @@ static void lower_fill(Compute *c, const Held *block, Node *map) {
     if (element_is_block_float(block->element) && indices.count)
         element = padded_term(cx, ir_cast(cx, TYPE_F32, element), &indices.items[indices.count - 1],
                               ir_number(cx, TYPE_F32, 0));
-    store_plan(plan_map(c, indices, block->layout, false, element), block, NULL);
+    Plan *plan = plan_map(c, indices, block->layout, false, element);
+    if (block->element == TYPE_I32) plan->tile = ir_cast(cx, TYPE_I32, plan->tile);
+    store_plan(plan, block, NULL);
 }
 
 static void lower_let(Compute *c, Node *let) {
@@ -399,15 +416,13 @@ static void lower_statement(Compute *c, Node *statement) {
     else if (statement->op == OP_FILL && block)
         lower_fill(c, block, statement->args[1]);
     else if ((statement->op == OP_PUSH || statement->op == OP_POP) && block)
-        nodes_push(cx, c->out, IR(cx, statement->op, block->blocks[EXACTLY]));
-    else if (statement->op == OP_IF && is_data(c, if_condition(statement)))
+        nodes_push(cx, c->out, IR(cx, statement->op, block->own_block));
+    else if (is_predicated(c, statement))
         lower_predicated(c, statement);
     else if (statement->op == OP_FOR || statement->op == OP_PARALLEL || statement->op == OP_IF)
-        lower_control(c, statement);
-    else if (is_data(c, statement))
-        refuse_control(c, statement->loc);
+        lower_control(c, with_scalars(c, statement));
     else if (statement->op != OP_HINT)
-        nodes_push(cx, c->out, statement);
+        nodes_push(cx, c->out, with_scalars(c, statement));
 }
 
 static void lower_block(Compute *c, const Node *block, const Target *const *carried) {
@@ -433,7 +448,7 @@ static void lower_block(Compute *c, const Node *block, const Target *const *carr
 static Nodes lower_once(Compute *c) {
     Nodes body = {0};
     c->out = &body;
-    survey_thread(c);
+    survey(c, c->thread->args[0]);
     lower_block(c, c->thread->args[0], NULL);
     c->out = NULL;
     nodes_append(c->cx, &c->opening, body.items, body.count);
@@ -442,10 +457,12 @@ static Nodes lower_once(Compute *c) {
 
 Node *lower_compute(KernelLowering *lowering, Node *thread) {
     Context *cx = lowering->cx;
-    thread = tidy_thread(cx, thread);
+
     KernelLowering scratch = *lowering;
     scratch.buffers = scratch.constants = (Nodes){0};
-    Compute rehearsal = {.kernel = &scratch, .cx = cx, .thread = thread, .is_rehearsal = true};
+    Compute rehearsal = {.kernel = &scratch, .cx = cx, .is_rehearsal = true};
+    thread = rehearsal.thread =
+        fetch_integers(&rehearsal, tidy_thread(cx, unpack_positions(cx, thread)));
     lower_once(&rehearsal);
     if (has_failed(cx)) return NULL;
     lowering->queues = scratch.queues;

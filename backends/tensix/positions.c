@@ -1,0 +1,57 @@
+/* positions.c: the front end packs a value's rank and its position into one integer.
+ *   before: (and (reduce min j (or (shl RANK-OF-X 32) j)) 4294967295)
+ *   after:  (reduce min j (select (eq X (reduce max k X)) j COUNT)), with NaN ahead of all */
+#include "backends/tensix/positions.h"
+
+#include "backends/tensix/passes.h"
+
+enum { POSITION_BITS = 32 };
+
+/* The value that a rank orders, and which end of that order wins. */
+static Node *ranked_value(Node *rank, Op *winner) {
+    if (rank->op == OP_CAST) rank = rank->args[1];
+    *winner = rank->op == OP_NOT ? OP_MAX : OP_MIN;
+    if (rank->op == OP_NOT) return rank->args[0];
+    if (rank->op != OP_SELECT || !is_integer_constant(rank->args[1], INT32_MIN) ||
+        rank->args[0]->op != OP_NE || rank->args[2]->op != OP_SELECT)
+        return rank;
+    if (rank->args[2]->args[0]->op == OP_LT) *winner = OP_MAX;
+    return rank->args[0]->args[0];
+}
+
+static Node *first_extreme(Context *cx, Node *reduction, Node *rank, Node *position) {
+    Op winner = OP_MIN;
+    Node *value = ranked_value(rank, &winner);
+    Nodes indices = ir_indices(cx, reduction);
+    Nodes fresh = {0};
+    Node *count = ir_index(cx, 1);
+    for (size_t i = 0; i < indices.count; i++) {
+        Node *end = range_end(indices.items[i]);
+        nodes_push(cx, &fresh, ir_index_variable(cx, indices.items[i]->text, end));
+        count = index_mul(cx, count, end);
+    }
+    Node *again = ir_substitute(cx, value, indices.items, fresh.items, fresh.count);
+    Node *wins = IR(cx, OP_EQ, value, ir_reduce(cx, winner, fresh.items, fresh.count, again));
+    Node *key = IR(cx, OP_SELECT, wins, position, count);
+    if (!element_is_float(element_of(value))) return ir_with_body(cx, reduction, key);
+
+    key = IR(cx, OP_SELECT, IR(cx, OP_NE, value, value), index_sub(cx, position, count), key);
+    Node *least = ir_with_body(cx, reduction, key);
+    return IR(cx, OP_SELECT, IR(cx, OP_LT, least, ir_index(cx, 0)), IR(cx, OP_ADD, least, count),
+              least);
+}
+
+static Node *unpack(Rewriter *r, Node *node) {
+    if (node->op != OP_AND || !is_integer_constant(node->args[1], UINT32_MAX)) return node;
+    Node *reduction = node->args[0];
+    if (reduction->op != OP_REDUCE || reduction->value.i != OP_MIN) return node;
+    const Node *key = ir_last(reduction);
+    if (key->op != OP_OR || key->args[0]->op != OP_SHL ||
+        !is_integer_constant(key->args[0]->args[1], POSITION_BITS))
+        return node;
+    return first_extreme(r->cx, reduction, key->args[0]->args[0], key->args[1]);
+}
+
+Node *unpack_positions(Context *cx, Node *root) {
+    return rewrite(&(Rewriter){.cx = cx, .after = unpack}, root);
+}
