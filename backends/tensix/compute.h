@@ -75,6 +75,9 @@ Node *tidy_thread(Context *cx, Node *thread);
 /* What a map adds to `sum`, element by element, or null if it does something else. */
 Node *addend_of(Context *cx, Node *map, const Node *sum);
 
+/* compute_sums.c: appends a loop or an `if` that has been lowered. */
+void add_control(Context *cx, Nodes *out, Node *statement);
+
 /* compute_scalars.c */
 
 bool can_fetch_scalars(const Compute *c);

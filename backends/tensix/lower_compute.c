@@ -282,7 +282,7 @@ static void lower_control(Compute *c, const Node *statement) {
                    part->op == OP_BLOCK ? lower_body(c, statement, part, carried) : part);
     }
     if (has_failed(cx)) return;
-    nodes_push(cx, c->out, ir_list(cx, statement->op, operands));
+    add_control(cx, c->out, ir_list(cx, statement->op, operands));
     for (size_t k = 0; k < carries; k++) {
         Node *variable = statement->args[k]->args[0];
         if (!carried[k] || map_get(&c->targets, variable)) continue;
