@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { LARGEST_BF16_INTEGER = 256 };
+enum { LARGEST_BF16_INTEGER = 256, LONGEST_BLOCK = 1 << 15 };
 
 static Node *identity_of(Context *cx, const Node *reduction) {
     Op op = (Op)reduction->value.i;
@@ -48,13 +48,18 @@ static bool bound_by_read(void *state, Node *node) {
     return node->op != OP_BRANCH;
 }
 
+static int64_t longest_range(Compute *c, Node *reduction) {
+    Node *index = reduction->args[0]->args[0];
+    Bound bound = {c, index, range_of(c->cx, range_end(index)).high};
+    ir_walk(c->cx, ir_last(reduction), bound_by_read, &bound);
+    return (int64_t)fmax(0, fmin(bound.length, INT32_MAX));
+}
+
 /* The index over the most that it can range, masked. */
 static Node *over_fixed_range(Compute *c, Node *reduction) {
     Context *cx = c->cx;
     Node *index = reduction->args[0]->args[0];
-    Bound bound = {c, index, range_of(cx, range_end(index)).high};
-    ir_walk(cx, ir_last(reduction), bound_by_read, &bound);
-    int64_t length = extent_of(cx, ir_index(cx, (int64_t)fmin(bound.length, INT32_MAX)));
+    int64_t length = extent_of(cx, ir_index(cx, longest_range(c, reduction)));
     Node *term = lengthened(cx, ir_last(reduction), &index, length, identity_of(cx, reduction));
     return with_term(cx, reduction, (Nodes){&index, 1, 1}, term);
 }
@@ -169,9 +174,9 @@ static Node *simpler_reduction(Plan *plan, Node *reduction) {
     if (end->op == OP_CONSTANT && end->value.i <= 1)
         return end->value.i == 1 ? ir_replace(cx, term, index, ir_index(cx, 0))
                                  : identity_of(cx, reduction);
-    bool is_outer = direction_of(c, index, term) == OUTER;
-    if (end->op != OP_CONSTANT &&
-        (!is_outer || is_data(c, end) || ir_mentions_any(cx, end, space->indices)))
+    bool is_outer =
+        direction_of(c, index, term) == OUTER || longest_range(c, reduction) > LONGEST_BLOCK;
+    if (end->op != OP_CONSTANT && (!is_outer || ir_mentions_any(cx, end, space->indices)))
         return over_fixed_range(c, reduction);
 
     bool uses_both = space->lanes[DOWN] && ir_mentions(cx, term, space->lanes[DOWN]) &&

@@ -299,7 +299,7 @@ void lower_own_loop(Compute *c, Node *loop, Layout layout) {
     map_put(cx, &c->layouts, variable, kept);
     map_add(cx, &c->data, variable, 1);
     map_add(cx, &c->data, ir_last(ir_last(loop))->args[0], 1);
-    lower_control(c, loop);
+    lower_control(c, with_scalars(c, loop));
 }
 
 static void lower_statement(Compute *c, Node *statement);
