@@ -21,8 +21,11 @@ function paste(path,    line, status, quoted) {
 }
 
 BEGIN {
-    print "/* tl_runtime.c: the core of libtl as one generated file. Compile it beside the C that tlc"
-    print " * writes, and link with -lm -lpthread. See libtl(3). */"
+    if (title) print "/* " title " */"
+    else {
+        print "/* tl_runtime.c: the core of libtl as one generated file. Compile it beside the C that"
+        print " * tlc writes, and link with -lm -lpthread. See libtl(3). */"
+    }
     print "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif"
     print "#if !defined(__GNUC__) && !defined(__attribute__)\n#define __attribute__(list)\n#endif\n"
     for (i = 1; i < ARGC; i++) paste(ARGV[i])

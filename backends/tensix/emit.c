@@ -24,19 +24,6 @@ static void add_support(Context *cx, OutputFiles *files, const char *path, const
     text_format(add_file(cx, files, path), "// " GENERATED_MARK "\n%s", text);
 }
 
-static void emit_cmake(Context *cx, const HostProgram *program, Text *out) {
-    text_format(out,
-                "# " GENERATED_MARK "\n"
-                "# Builds the host program, for Metalium %s. Written by tlc.\n"
-                "cmake_minimum_required(VERSION 3.22)\n"
-                "project(%s_host LANGUAGES CXX)\n\n"
-                "find_package(TT-Metalium REQUIRED)\n\n"
-                "add_executable(host host.cpp)\n"
-                "target_compile_features(host PRIVATE cxx_std_20)\n"
-                "target_link_libraries(host PRIVATE TT::Metalium)\n",
-                program->machine->release->name, cpp_identifier(cx, program->function->text));
-}
-
 bool tensix_emit(Context *cx, Node *function, const TensixMachine *machine, OutputFiles *files) {
     HostProgram program;
     if (!read_host_program(cx, function, machine, &program)) return false;
@@ -51,11 +38,7 @@ bool tensix_emit(Context *cx, Node *function, const TensixMachine *machine, Outp
     if (support.integers) add_support(cx, files, "tlc_integers.hpp", tlc_integers_hpp);
     if (support.tiles) add_support(cx, files, "tlc_tiles.hpp", tlc_tiles_hpp);
 
-    emit_host(cx, &program, add_file(cx, files, "host.cpp"));
-    add_support(cx, files, "tlc_host.hpp", tlc_host_hpp);
-    add_support(cx, files, "tlc_device.hpp",
-                machine->release->id == RELEASE_0_59 ? tlc_device_0_59_hpp : tlc_device_0_81_hpp);
-    emit_cmake(cx, &program, add_file(cx, files, "CMakeLists.txt"));
+    emit_host(cx, &program, files);
     emit_manifest(cx, &program, add_file(cx, files, "program.json"));
     return !has_failed(cx);
 }

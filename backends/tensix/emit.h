@@ -3,6 +3,7 @@
 #define TLC_TENSIX_EMIT_H
 
 #include "backends/tensix/launch.h"
+#include "backends/tensix/tensix.h"
 
 /* Which of the headers of runtime/metalium the kernels include. */
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
 
 void emit_kernel(Context *cx, const HostProgram *program, const Launch *launch,
                  const Kernel *kernel, Text *out, Support *support);
-void emit_host(Context *cx, const HostProgram *program, Text *out);
+void emit_host(Context *cx, const HostProgram *program, OutputFiles *files);
 void emit_manifest(Context *cx, const HostProgram *program, Text *out);
 
 /* "256, 100" */

@@ -1,200 +1,240 @@
-/* emit_host.c: host.cpp, which sets up each launch with Metalium and runs them in order. What is
- * the same for every program is in runtime/metalium. */
+/* emit_host.c: the entry point for C++ and for Python. Both are thin: the launchers that they call,
+ * runtime/metalium/host, are the same for every program and read its program.json. */
+#include "backends/c/interface.h"
 #include "backends/tensix/emit.h"
 #include "backends/tensix/spell.h"
+#include "compiler/ir/function.h"
 
-#include <inttypes.h>
 #include <string.h>
+
+/* host_files[], with the name and the text of each file that goes to the folder tlc. */
+#include "tensix_host.inc"
+
+/* A parameter or a result. */
+typedef struct {
+    const HostValue *value;
+    const char *cpp_name;
+    const Node *fallback; /* its default, if it has one */
+} Operand;
 
 typedef struct {
     Context *cx;
     const HostProgram *program;
-    Speller speller;
-    Text *out;
+    const char *name;
+    LIST(Operand) operands;
+    size_t parameter_count;
+    OutputFiles *files;
 } Host;
 
-static const char *name_of(const Host *host, const Node *variable) {
-    return map_get(&host->speller.names, variable);
-}
-
-static void emit_members(Host *host) {
-    text_add(host->out,
-             "// Tensors in DRAM, and scalars as the words that kernels get.\nstruct Values {\n");
-    for (size_t i = 0; i < host->program->values.count; i++) {
-        const Node *variable = host->program->values.items[i]->variable;
-        const char *suffix = is_tensor(variable)                      ? "_dram"
-                             : element_is_float(element_of(variable)) ? "_bits"
-                                                                      : "_value";
-        text_format(host->out, "    %s %s;\n", is_tensor(variable) ? "tlc::Tensor" : "uint32_t",
-                    cpp_declare(&host->speller, variable, suffix));
-    }
-    text_add(host->out, "};\n");
-}
-
-static void emit_buffer(const Host *host, const Node *let) {
-    const Node *circular = let->args[1];
-    Element element = element_of(circular);
-    text_format(host->out,
-                "    CreateCircularBuffer(program, cores, tlc::circular_buffer(%" PRId64
-                ", DataFormat::%s, %" PRId64 "));  // %s\n",
-                circular->value.i, format_name(element), circular_pages(circular),
-                cpp_identifier(host->cx, let->args[0]->text));
-}
-
-static void emit_compute_config(const Host *host, const Launch *launch) {
-    text_format(
-        host->out,
-        "    ComputeConfig config;\n"
-        "    config.math_fidelity = MathFidelity::HiFi4;\n"
-        "    config.fp32_dest_acc_en = true;\n"
-        "    config.dst_full_sync_en = %s;\n"
-        "    config.unpack_to_dest_mode.assign(NUM_CIRCULAR_BUFFERS, UnpackToDestMode::Default);\n",
-        launch->uses_full_dst ? "true" : "false");
-    for (size_t i = 0; i < launch->buffers.count; i++) {
-        const Node *circular = launch->buffers.items[i]->args[1];
-        if (unpacks_to_dest(circular))
-            text_format(host->out,
-                        "    config.unpack_to_dest_mode[%" PRId64
-                        "] = UnpackToDestMode::UnpackToDestFp32;\n",
-                        circular->value.i);
-    }
-}
-
-static void emit_creation(const Host *host, const Launch *launch, const Kernel *kernel) {
+/* Valid until the next file is started. */
+static Text *start_file(const Host *host, const char *path) {
     Arena *arena = &host->cx->arena;
-    const char *kind = kernel->thread->text;
-    const char *config = "config";
-    text_add(host->out, "\n");
-    if (is_thread(kernel->thread, "compute")) {
-        emit_compute_config(host, launch);
-    } else {
-        bool has_accessors = host->program->machine->release->has_accessors;
-        if (has_accessors) text_format(host->out, "    std::vector<uint32_t> %s_args;\n", kind);
-        for (size_t i = 0; has_accessors && i < kernel->arguments.count; i++) {
-            const Node *source = argument_source(kernel->arguments.items[i]);
-            if (source && is_tensor(source))
-                text_format(host->out,
-                            "    TensorAccessorArgs(*values.%s.buffer).append_to(%s_args);\n",
-                            name_of(host, source), kind);
-        }
-        config = arena_format(arena, "%sDataMovementConfig(%s%s)",
-                              is_thread(kernel->thread, "reader") ? "Reader" : "Writer",
-                              has_accessors ? kind : "", has_accessors ? "_args" : "");
+    const char *suffix = strrchr(path, '.');
+    bool has_hashes = !strcmp(suffix, ".py") || !strcmp(suffix, ".txt");
+    LIST_PUSH(arena, host->files, (OutputFile){path, {.arena = arena}});
+    Text *out = &host->files->items[host->files->count - 1].contents;
+    text_format(out, "%s " GENERATED_MARK "\n", has_hashes ? "#" : "//");
+    return out;
+}
+
+static const char *cpp_type(const HostValue *value) {
+    Element element = element_of(value->variable);
+    if (is_tensor(value->variable))
+        return strcmp(value->role, "input") ? "tlc::Tensor &" : "const tlc::Tensor &";
+    return element_is_narrow_float(element) ? "float" : c_scalar_type(element);
+}
+
+static void emit_cpp_parameters(const Host *host, const char *indent, Text *out) {
+    for (size_t i = 0; i < host->operands.count; i++) {
+        const Operand *operand = &host->operands.items[i];
+        text_format(out, "%s\n%s%s%s%s", i ? "," : "", indent, cpp_type(operand->value),
+                    is_tensor(operand->value->variable) ? "" : " ", operand->cpp_name);
     }
-    text_format(host->out,
-                "    const KernelHandle %s = CreateKernel(program, folder + \"/%s\", cores, %s);\n",
-                kind, kernel->file, config);
 }
 
-static void emit_arguments(const Host *host, const Launch *launch, const Kernel *kernel) {
-    text_format(host->out, "        SetRuntimeArgs(program, %s, core, std::vector<uint32_t>{",
-                kernel->thread->text);
-    for (size_t i = 0; i < kernel->arguments.count; i++) {
-        const Node *let = kernel->arguments.items[i];
-        const Node *source = argument_source(let);
-        text_add(host->out, i ? ",\n            " : "\n            ");
-        if (source)
-            text_format(host->out, "values.%s%s", name_of(host, source),
-                        is_tensor(source) ? ".address()" : "");
-        else
-            text_format(host->out, "tlc::share_start(%" PRId64 ", %" PRId64 ", %s)",
-                        let->args[1]->value.i, launch->cores,
-                        let_of(let, OP_SHARE_END) ? "i + 1" : "i");
+static void emit_header(const Host *host) {
+    Text *out = start_file(host, "host.hpp");
+    text_format(out,
+                "#pragma once\n\n#include \"tlc/host.hpp\"\n\n"
+                "// Runs %s on %s, with Metalium %s. Make its tensors by name, with upload() and\n"
+                "// allocate():\n",
+                host->name, host->program->machine->chip->name,
+                host->program->machine->release->name);
+    for (size_t i = 0; i < host->operands.count; i++) {
+        const HostValue *value = host->operands.items[i].value;
+        if (is_tensor(value->variable))
+            text_format(out, "//   %s: Tensor<%s, [%s]>\n", cpp_string(host->cx, value->name),
+                        element_name(element_of(value->variable)),
+                        value->is_scalar ? "" : spell_shape(host->cx, value->variable));
     }
-    text_add(host->out, "});\n");
+    text_format(out,
+                "class %s_program : public tlc::Program {\n  public:\n"
+                "    // Where the kernels and program.json were when this was built.\n"
+                "    static std::string source_folder();\n\n"
+                "    explicit %s_program(tlc::Device device, const std::string &folder = "
+                "source_folder())\n        : Program(device, folder) {}\n\n"
+                "    void operator()(",
+                host->name, host->name);
+    emit_cpp_parameters(host, "        ", out);
+    text_add(out, ");\n};\n");
 }
 
-static void emit_launch(const Host *host, const Launch *launch, size_t number) {
-    const char *place = citation(host->cx, launch->loc);
-    text_format(host->out,
-                "\n// %s\nstatic Program launch_%zu([[maybe_unused]] const Values &values, const "
-                "std::string &folder) {\n"
-                "    Program program = CreateProgram();\n"
-                "    const CoreRangeSet cores(std::set<CoreRange>{",
-                place ? place : "A launch.", number);
-    int rectangles[2][4];
-    for (size_t i = 0, count = core_rectangles(host->program, launch, rectangles); i < count; i++)
-        text_format(host->out, "%sCoreRange(CoreCoord(%d, %d), CoreCoord(%d, %d))", i ? ", " : "",
-                    rectangles[i][0], rectangles[i][1], rectangles[i][2], rectangles[i][3]);
-    text_add(host->out, "});\n");
-    for (size_t i = 0; i < launch->buffers.count; i++) emit_buffer(host, launch->buffers.items[i]);
-    for (size_t i = 0; i < launch->kernels.count; i++)
-        emit_creation(host, launch, &launch->kernels.items[i]);
-
-    int width = host->program->machine->width;
-    text_format(host->out,
-                "\n    for (uint32_t i = 0; i < %" PRId64 "; ++i) {\n"
-                "        const CoreCoord core(i %% %d, i / %d);\n",
-                launch->cores, width, width);
-    for (size_t i = 0; i < launch->kernels.count; i++)
-        emit_arguments(host, launch, &launch->kernels.items[i]);
-    text_add(host->out, "    }\n    return program;\n}\n");
+static void emit_source(const Host *host) {
+    Text *out = start_file(host, "host.cpp");
+    text_format(out,
+                "#include \"host.hpp\"\n\n"
+                "std::string %s_program::source_folder() { return tlc::folder_of(__FILE__); }\n\n"
+                "void %s_program::operator()(",
+                host->name, host->name);
+    emit_cpp_parameters(host, "    ", out);
+    text_add(out, ") {\n    run({");
+    for (size_t i = 0; i < host->operands.count; i++) {
+        const Operand *operand = &host->operands.items[i];
+        Element element = element_of(operand->value->variable);
+        text_format(out,
+                    is_tensor(operand->value->variable) ? "%s&%s"
+                    : element_is_float(element)         ? "%sdouble(%s)"
+                    : element_is_signed(element)        ? "%sint64_t(%s)"
+                                                        : "%suint64_t(%s)",
+                    i ? ", " : "", operand->cpp_name);
+    }
+    text_add(out, "});\n}\n");
 }
 
-static bool has_role(const HostValue *value, const char *role) {
-    return value->role && !strcmp(value->role, role);
+static void emit_main(const Host *host) {
+    Text *out = start_file(host, "main.cpp");
+    text_add(out, "#include \"host.hpp\"\n\n#include <cstdlib>\n\n"
+                  "int main(int count, char **words) {\n"
+                  "    const std::map<std::string, std::string> defaults = {");
+    for (size_t i = 0, count = 0; i < host->parameter_count; i++) {
+        const Operand *operand = &host->operands.items[i];
+        if (operand->fallback)
+            text_format(out, "%s{%s, %s}", count++ ? ", " : "",
+                        cpp_string(host->cx, operand->value->name),
+                        cpp_string(host->cx, constant_text(host->cx, operand->fallback)));
+    }
+    text_format(out,
+                "};\n    const char *moved = std::getenv(\"TLC_KERNELS\");\n"
+                "    const std::string folder = moved ? moved : %s_program::source_folder();\n"
+                "    return tlc::command_line(folder, defaults, count, words);\n}\n",
+                host->name);
 }
 
-static void emit_value(const Host *host, const HostValue *value) {
-    Context *cx = host->cx;
-    const char *name = cpp_string(cx, value->name);
-    const char *type = element_name(element_of(value->variable));
-    text_format(host->out, "    values.%s = ", name_of(host, value->variable));
-    if (!is_tensor(value->variable)) {
-        text_format(host->out, "arguments.scalar(%s, tlc::Type::%s%s);\n", name, type,
-                    element_of(value->variable) == TYPE_BOOL ? "ean" : "");
+static void emit_cmake(const Host *host) {
+    text_format(
+        start_file(host, "CMakeLists.txt"),
+        "# For Metalium %s. Another project can add this folder, and link to the library.\n"
+        "cmake_minimum_required(VERSION 3.22)\n"
+        "project(%s_host LANGUAGES C CXX)\n\n"
+        "if(NOT TARGET tlc_launcher)\n  add_subdirectory(tlc)\nendif()\n\n"
+        "add_library(%s_program STATIC host.cpp)\n"
+        "target_link_libraries(%s_program PUBLIC tlc_launcher)\n\n"
+        "if(PROJECT_IS_TOP_LEVEL)\n  add_executable(host main.cpp)\n"
+        "  target_link_libraries(host PRIVATE %s_program)\nendif()\n",
+        host->program->machine->release->name, host->name, host->name, host->name, host->name);
+}
+
+/* A name that is taken, or is Python's, gets an underscore. */
+static const char *python_name(Context *cx, NameMap *taken, const char *text) {
+    static const char reserved[] =
+        " False None True and as assert async await break class continue def del elif else except"
+        " finally for from global if import in is lambda nonlocal not or pass raise return try"
+        " while with yield device ";
+    char *name = arena_format(&cx->arena, "%s", cpp_identifier(cx, text));
+    while (strstr(reserved, arena_format(&cx->arena, " %s ", name)) || names_get(taken, name))
+        name = arena_format(&cx->arena, "%s_", name);
+    names_put(&cx->arena, taken, name, name);
+    return name;
+}
+
+static const char *python_type(const HostValue *value) {
+    Element element = element_of(value->variable);
+    if (is_tensor(value->variable)) return "ttnn.Tensor";
+    return element == TYPE_BOOL ? "bool" : element_is_float(element) ? "float" : "int";
+}
+
+static const char *python_literal(Context *cx, const Node *constant) {
+    if (element_of(constant) == TYPE_BOOL) return constant->value.i ? "True" : "False";
+    const char *text = constant_text(cx, constant);
+    return strchr(text, 'n') ? arena_format(&cx->arena, "float(\"%s\")", text) : text;
+}
+
+/* Gives the arguments' names. What follows a default and has none can only be given by name. */
+static const char *emit_python_parameters(const Host *host, Text *out) {
+    NameMap taken = {0};
+    Text names = {.arena = &host->cx->arena};
+    bool has_default = false, by_name = false;
+    for (size_t i = 0; i < host->parameter_count; i++) {
+        const Operand *operand = &host->operands.items[i];
+        const char *name = python_name(host->cx, &taken, operand->value->name);
+        if (has_default && !operand->fallback && !by_name) text_add(out, "    *,\n");
+        by_name |= has_default && !operand->fallback;
+        has_default |= operand->fallback != NULL;
+        text_format(out, "    %s: %s%s%s,\n", name, python_type(operand->value),
+                    operand->fallback ? " = " : "",
+                    operand->fallback ? python_literal(host->cx, operand->fallback) : "");
+        text_format(&names, "%s%s", i ? ", " : "", name);
+    }
+    text_format(out, "%s    device: ttnn.MeshDevice | None = None,\n", by_name ? "" : "    *,\n");
+    return text_string(&names);
+}
+
+static void emit_python(const Host *host) {
+    Text *out = start_file(host, "host.py");
+    NameMap taken = {0};
+    text_format(out,
+                "\"\"\"Runs %s on ttnn tensors. Import it as FOLDER.host.\"\"\"\n\n"
+                "from pathlib import Path\n\nimport ttnn\n\nfrom .tlc.launcher import Program\n\n"
+                "_program = Program(Path(__file__).parent)\n\n\ndef %s(\n",
+                host->name, python_name(host->cx, &taken, host->name));
+    const char *arguments = emit_python_parameters(host, out);
+    size_t results = host->operands.count - host->parameter_count;
+    const char *call = arena_format(&host->cx->arena, "_program.run([%s], device)", arguments);
+    if (results < 2) {
+        text_format(out, results ? ") -> ttnn.Tensor:\n    return %s[0]\n" : ") -> None:\n    %s\n",
+                    call);
         return;
     }
-    text_format(host->out, "tlc::Tensor(device, {%s}, tlc::Type::%s%s);\n",
-                value->is_scalar ? "" : spell_shape(cx, value->variable), type,
-                element_of(value->variable) == TYPE_BOOL ? "ean" : "");
-    if (has_role(value, "input") || has_role(value, "ref"))
-        text_format(host->out, "    values.%s.load(device, arguments.text(%s));\n",
-                    name_of(host, value->variable), name);
+    text_format(out, ") -> tuple[ttnn.Tensor, ...]:\n    return (*%s,)\n", call);
 }
 
-static void emit_run(const Host *host) {
-    const HostProgram *program = host->program;
-    Text *out = host->out;
-    text_add(out, "\nstatic void run(int argc, char **argv) {\n    const tlc::Arguments "
-                  "arguments(argc, argv, {");
-    for (size_t i = 0; i < program->values.count && program->values.items[i]->role; i++)
-        text_format(out, "%s%s", i ? ", " : "",
-                    cpp_string(host->cx, program->values.items[i]->name));
-    text_format(out,
-                "});\n    [[maybe_unused]] const std::string folder = tlc::kernel_folder();\n"
-                "    tlc::Device device(%d, %d);\n    Values values;\n",
-                program->machine->width, program->machine->height);
-    for (size_t i = 0; i < program->values.count; i++) emit_value(host, program->values.items[i]);
-    text_add(out, "\n");
-    for (size_t i = 0; i < program->launches.count; i++)
-        text_format(out, "    device.run(launch_%zu(values, folder));\n", i + 1);
-    for (size_t i = 0; i < program->values.count; i++) {
-        const HostValue *value = program->values.items[i];
-        if (has_role(value, "result") || has_role(value, "ref"))
-            text_format(out, "    values.%s.save(device, arguments.text(%s));\n",
-                        name_of(host, value->variable), cpp_string(host->cx, value->name));
+/* NAME_0_59.hpp becomes NAME.hpp for that release, and is left out for another. */
+static void copy_launchers(const Host *host) {
+    Arena *arena = &host->cx->arena;
+    const char *minor = strchr(host->program->machine->release->name, '.') + 1;
+    const char *own = arena_format(arena, "_0_%s.hpp", minor);
+    for (size_t i = 0; i < sizeof host_files / sizeof *host_files; i++) {
+        const char *name = host_files[i].name, *release = strstr(name, "_0_");
+        if (release && strcmp(release, own) != 0) continue;
+        const char *path = release
+                               ? arena_format(arena, "tlc/%.*s.hpp", (int)(release - name), name)
+                               : arena_format(arena, "tlc/%s", name);
+        if (!strstr(name, ".py") || host->program->machine->release->has_accessors)
+            text_add(start_file(host, path), host_files[i].text);
     }
-    text_add(
-        out,
-        "}\n\nint main(int argc, char **argv) { return tlc::report_errors(run, argc, argv); }\n");
 }
 
-void emit_host(Context *cx, const HostProgram *program, Text *out) {
-    Host host = {.cx = cx, .program = program, .speller.cx = cx, .out = out};
-    text_format(out, "// Runs %s on %s, with Metalium %s. " GENERATED_MARK "\n// usage: host",
-                cpp_identifier(cx, program->function->text), program->machine->chip->name,
-                program->machine->release->name);
+void emit_host(Context *cx, const HostProgram *program, OutputFiles *files) {
+    Nodes parameters = function_parts(cx, program->function).parameters;
+    Host host = {.cx = cx,
+                 .program = program,
+                 .name = cpp_identifier(cx, program->function->text),
+                 .parameter_count = parameters.count,
+                 .files = files};
+    Speller speller = {.cx = cx};
     for (size_t i = 0; i < program->values.count && program->values.items[i]->role; i++) {
         const HostValue *value = program->values.items[i];
-        text_format(out, " %s=%s", cpp_identifier(cx, value->name),
-                    is_tensor(value->variable) ? "FILE.npy" : "NUMBER");
+        const Node *last = i < parameters.count ? ir_last(parameters.items[i]) : NULL;
+        const char *suffix = is_tensor(value->variable) ? "_dram" : "_value";
+        LIST_PUSH(&cx->arena, &host.operands,
+                  (Operand){value, cpp_declare(&speller, value->variable, suffix),
+                            last && last->op == OP_CONSTANT ? last : NULL});
     }
-    text_add(
-        out,
-        "\n#include \"tlc_host.hpp\"\n\nusing namespace tt::tt_metal;\nusing tt::DataFormat;\n\n");
-    emit_members(&host);
-    for (size_t i = 0; i < program->launches.count; i++)
-        emit_launch(&host, &program->launches.items[i], i + 1);
-    emit_run(&host);
+    emit_header(&host);
+    emit_source(&host);
+    emit_main(&host);
+    emit_cmake(&host);
+    /* The Python launcher is written for the newer release alone. */
+    if (program->machine->release->has_accessors) emit_python(&host);
+    copy_launchers(&host);
 }
