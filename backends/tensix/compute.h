@@ -67,6 +67,21 @@ typedef struct {
 
 /* lower_compute.c */
 
+void lower_statement(Compute *c, Node *statement);
+/* Any value as a map's element. `*indices` is empty for a scalar. */
+Node *element_of_value(Compute *c, Node *value, Nodes *indices);
+static inline bool is_in_tiles(const Compute *c, const Node *variable) {
+    return is_tensor(variable) || map_count(&c->data, variable);
+}
+
+/* compute_loops.c */
+
+/* The statement with scalars for the values that steer it. */
+Node *with_scalars(Compute *c, Node *statement);
+/* A loop or an `if` that only scalars steer. */
+void lower_control(Compute *c, const Node *statement);
+/* False unless the value is made in a carried variable's buffer. */
+bool lower_into_carried(Compute *c, const Node *let);
 /* Lowers a loop whose first carried variable is laid out so. */
 void lower_own_loop(Compute *c, Node *loop, Layout layout);
 
