@@ -9,8 +9,9 @@
 
 /* Without RELRO, all of a kernel's variables lie in one writable segment, which can be swapped. */
 static const char *const common_flags[] = {"-std=c++17",
-                                           "-w",
+
                                            "-pipe",
+                                           "-Wno-int-to-pointer-cast",
                                            "-fPIC",
                                            "-shared",
                                            "-nostdlib",
@@ -19,10 +20,19 @@ static const char *const common_flags[] = {"-std=c++17",
                                            "-fno-rtti",
                                            "-fno-use-cxa-atexit",
                                            "-fno-threadsafe-statics",
-                                           "-fno-strict-aliasing", "-fno-asynchronous-unwind-tables",
+                                           "-fno-strict-aliasing",
+                                           "-fno-asynchronous-unwind-tables",
                                            "-Wl,-z,norelro",
                                            "-xc++"};
-enum { COMMON_FLAGS = sizeof common_flags / sizeof *common_flags, MAX_OTHER_WORDS = 16 };
+
+/* Metalium builds kernels with -Wall -Werror. These are the warnings that mean the same here. */
+static const char *const fatal_warnings[] = {
+    "bool-operation", "comment",  "div-by-zero",   "int-in-bool-context", "misleading-indentation",
+    "narrowing",      "overflow", "return-type",   "sequence-point",      "shift-count-overflow",
+    "sign-compare",   "switch",   "uninitialized", "unused-label",        "unused-local-typedefs",
+    "unused-value"};
+enum { FATAL_WARNINGS = sizeof fatal_warnings / sizeof *fatal_warnings };
+enum { COMMON_FLAGS = sizeof common_flags / sizeof *common_flags, MAX_OTHER_WORDS = 20 };
 enum { MANY_PAGES = 4096 };
 
 typedef struct {
@@ -58,7 +68,8 @@ static void add_list(Command *command, const char *macro, const uint32_t *number
     add(command, "-D%s=%s", macro, list);
 }
 
-/* Optimising takes longer than most runs. It pays only for work on the elements of large tensors. */
+/* Optimising takes longer than most runs. It pays only for work on the elements of large tensors.
+ */
 static bool is_worth_optimising(const Program *program, const Kernel *kernel) {
     int64_t pages = 0;
     for (size_t i = 0; i < program->value_count; i++) pages += program->values[i].pages;
@@ -68,7 +79,7 @@ static bool is_worth_optimising(const Program *program, const Kernel *kernel) {
 static const char **command_for(Call *call, const char *folder, const Launch *launch,
                                 const Kernel *kernel) {
     const tl_tensix_options *options = call->options;
-    size_t capacity = COMMON_FLAGS + MAX_OTHER_WORDS + kernel->define_count;
+    size_t capacity = COMMON_FLAGS + FATAL_WARNINGS + MAX_OTHER_WORDS + kernel->define_count;
     Command command = {.pool = &call->pool};
     command.words = (const char **)sim_pool_alloc(&call->pool, capacity, sizeof *command.words);
     if (!command.words) return NULL;
@@ -76,12 +87,15 @@ static const char **command_for(Call *call, const char *folder, const Launch *la
     const Release *release = call->program->release;
     add(&command, "%s", options->compiler);
     for (size_t i = 0; i < COMMON_FLAGS; i++) add(&command, "%s", common_flags[i]);
+    for (size_t i = 0; i < FATAL_WARNINGS; i++) add(&command, "-Werror=%s", fatal_warnings[i]);
     add(&command, "-O%d", is_worth_optimising(call->program, kernel));
     add(&command, "-I%s", options->include_folder);
     add(&command, "-I%s/%s", options->include_folder, release->name);
     add(&command, "-include");
     add(&command, "%s/tl/kernel.h", options->include_folder);
     add(&command, "-DTL_METALIUM=%d", release->number);
+    add(&command, "-DTL_PACKET_BYTES=%u", call->program->chip->packet_bytes);
+    add(&command, "-D%s", call->program->chip->macro);
     if (kernel->kind != KERNEL_COMPUTE) add(&command, "-DTL_NOC_INDEX=%u", kernel->noc);
 
     uint32_t formats[MAX_BUFFERS];

@@ -187,17 +187,8 @@ static bool is_untouched(const uint8_t *page, uint32_t bytes) {
     return page[0] == POISON_BYTE && memcmp(page, page + 1, bytes - 1) == 0;
 }
 
-void sim_pack(Thread *thread, uint32_t slot, uint32_t buffer, int64_t page, uint32_t in_order) {
+static uint8_t *page_to_pack(const Thread *thread, Queue *queue, int64_t page, bool in_order) {
     const Engines *engines = &thread->engines;
-    Queue *queue = sim_queue(thread, buffer);
-    const Format *format = queue->buffer->format;
-    check_written(thread, slot, TL_RELEASE);
-    sim_check_route(thread, TL_PACKER, buffer);
-    if (engines->pack_accumulates && format->holds != HOLDS_FLOATS)
-        sim_fault(thread, "the packer cannot accumulate in '%s', which holds %s",
-                  queue->buffer->name, format->name);
-    if (thread->role != ROLE_PACK) return;
-
     if (in_order && page >= 0 && page != queue->next_packed)
         sim_fault(thread,
                   "%s ignores its index, %" PRId64
@@ -212,11 +203,42 @@ void sim_pack(Thread *thread, uint32_t slot, uint32_t buffer, int64_t page, uint
                   "pack_reconfig_l1_acc(0) first",
                   thread->site.call, queue->buffer->name);
     *packed = true;
+    return bytes;
+}
+
+static void store_rows(const Thread *thread, const Queue *queue, const Tile *tile, int64_t column) {
+    for (size_t row = 0; row < TILE_SIDE; row++)
+        sim_store_row(
+            sim_held_row(thread, queue, &queue->back, thread->engines.fpu.columns, column, row),
+            &tile->at[row * TILE_SIDE], queue->buffer->format);
+}
+
+void sim_pack(Thread *thread, uint32_t slot, uint32_t buffer, int64_t page, uint32_t in_order) {
+    const Engines *engines = &thread->engines;
+    Queue *queue = sim_queue(thread, buffer);
+    const Format *format = queue->buffer->format;
+    check_written(thread, slot, TL_RELEASE);
+    sim_check_route(thread, TL_PACKER, buffer);
+    if (engines->pack_accumulates && format->holds != HOLDS_FLOATS)
+        sim_fault(thread, "the packer cannot accumulate in '%s', which holds %s",
+                  queue->buffer->name, format->name);
+    bool untilizes = engines->fpu.op == TL_FPU_UNTILIZE;
+    if (untilizes && strcmp(thread->site.call, "pack_untilize_block") != 0)
+        sim_fault(thread,
+                  "the packer still writes rows for the %s of line %d: call its uninit first",
+                  engines->fpu_init.call, engines->fpu_init.line);
+    if (thread->role != ROLE_PACK) return;
+
     Tile tile = *sim_slot(thread, slot);
     if (is_reduction(engines->fpu.op)) zero_outside(&tile, engines->fpu.part);
     if (format->code == TL_FORMAT_BF16 && thread->kernel->config.fp32_dest)
         round_for_packing(&tile);
-    if (engines->pack_accumulates) add_page(&tile, bytes, format);
-    sim_store_tile(bytes, &tile, format, true);
+    if (untilizes) {
+        store_rows(thread, queue, &tile, page);
+    } else {
+        uint8_t *bytes = page_to_pack(thread, queue, page, in_order);
+        if (engines->pack_accumulates) add_page(&tile, bytes, format);
+        sim_store_tile(bytes, &tile, format, true);
+    }
     RECORD(thread, EVENT_PACK, .name = queue->buffer->name, .bytes = queue->page_bytes);
 }

@@ -78,35 +78,56 @@ static void store_block(uint8_t *page, size_t place, const float *run, uint32_t 
             (uint8_t)(block_field(run[i], exponent, bits, by_packer) << i * bits % 8);
 }
 
+/* A bf16 is the upper half of its register, and a 16-bit integer the lower. */
+static uint32_t shift_of(const Format *format) { return format->holds == HOLDS_FLOATS ? 16 : 0; }
+
+static inline void load_run(float *restrict run, const void *restrict elements, size_t count,
+                            const Format *format) {
+    uint32_t shift = shift_of(format);
+    if (format->bits == 32)
+        memcpy(run, elements, count * sizeof *run);
+    else
+        for (size_t i = 0; i < count; i++)
+            run[i] = float_of((uint32_t)((const uint16_t *)elements)[i] << shift);
+}
+
+static inline void store_run(void *restrict elements, const float *restrict run, size_t count,
+                             const Format *format) {
+    uint32_t shift = shift_of(format);
+    if (format->bits == 32)
+        memcpy(elements, run, count * sizeof *run);
+    else
+        for (size_t i = 0; i < count; i++)
+            ((uint16_t *)elements)[i] = (uint16_t)(bits_of(run[i]) >> shift);
+}
+
+void sim_load_row(float *row, const void *elements, const Format *format) {
+    load_run(row, elements, TILE_SIDE, format);
+}
+
+void sim_store_row(void *elements, const float *row, const Format *format) {
+    store_run(elements, row, TILE_SIDE, format);
+}
+
 void sim_load_tile(Tile *restrict tile, const void *restrict page, const Format *format) {
-    uint32_t shift = format->holds == HOLDS_FLOATS ? 16 : 0;
     for (size_t run = 0; run < TILE_ELEMENTS; run += FACE_SIDE) {
         size_t place = sim_place_in_page(run);
-        if (format->holds == HOLDS_BLOCKS) {
+        if (format->holds == HOLDS_BLOCKS)
             load_block(&tile->at[run], page, place, format->bits);
-        } else if (format->bits == 16) {
-            const uint16_t *halves = (const uint16_t *)page + place;
-            for (size_t i = 0; i < FACE_SIDE; i++)
-                tile->at[run + i] = float_of((uint32_t)halves[i] << shift);
-        } else {
-            memcpy(&tile->at[run], (const float *)page + place, FACE_SIDE * sizeof(float));
-        }
+        else
+            load_run(&tile->at[run], (const uint8_t *)page + place * format->bits / 8, FACE_SIDE,
+                     format);
     }
 }
 
 void sim_store_tile(void *restrict page, const Tile *restrict tile, const Format *format,
                     bool by_packer) {
-    uint32_t shift = format->holds == HOLDS_FLOATS ? 16 : 0;
     for (size_t run = 0; run < TILE_ELEMENTS; run += FACE_SIDE) {
         size_t place = sim_place_in_page(run);
-        if (format->holds == HOLDS_BLOCKS) {
+        if (format->holds == HOLDS_BLOCKS)
             store_block(page, place, &tile->at[run], format->bits, by_packer);
-        } else if (format->bits == 16) {
-            uint16_t *halves = (uint16_t *)page + place;
-            for (size_t i = 0; i < FACE_SIDE; i++)
-                halves[i] = (uint16_t)(bits_of(tile->at[run + i]) >> shift);
-        } else {
-            memcpy((float *)page + place, &tile->at[run], FACE_SIDE * sizeof(float));
-        }
+        else
+            store_run((uint8_t *)page + place * format->bits / 8, &tile->at[run], FACE_SIDE,
+                      format);
     }
 }

@@ -2,8 +2,11 @@
  * unpack then fills the source registers, and math works on them. */
 #include "runtime/tensix/machine.h"
 
+static bool changes_layout(tl_fpu_op op) { return op == TL_FPU_TILIZE || op == TL_FPU_UNTILIZE; }
+
 static bool is_move(tl_fpu_op op) {
-    return op == TL_FPU_COPY || op == TL_FPU_TRANSPOSE || op == TL_FPU_BROADCAST;
+    return changes_layout(op) || op == TL_FPU_COPY || op == TL_FPU_TRANSPOSE ||
+           op == TL_FPU_BROADCAST;
 }
 
 static bool reads_one_buffer(const tl_fpu *operation) {
@@ -30,6 +33,11 @@ void sim_fpu_init(Thread *thread, const tl_fpu *operation) {
         sim_fault(
             thread,
             "the packer still masks its output for the %s of line %d: end that reduction first",
+            engines->fpu_init.call, engines->fpu_init.line);
+    if (changes_layout(engines->fpu.op) && operation->op != engines->fpu.op)
+        sim_fault(
+            thread,
+            "the engines still change the layout for the %s of line %d: call its uninit first",
             engines->fpu_init.call, engines->fpu_init.line);
     sim_queue(thread, operation->buffers[0]);
     sim_queue(thread, operation->buffers[1]);
@@ -96,7 +104,14 @@ static uint32_t claim_slots(Thread *thread, const tl_fpu *operation, uint32_t sl
 
 static void unpack_tile(Thread *thread, Tile *tile, uint32_t buffer, int64_t page) {
     const Queue *queue = sim_queue(thread, buffer);
-    sim_load_tile(tile, sim_held_page(thread, queue, &queue->front, page), queue->buffer->format);
+    const Format *format = queue->buffer->format;
+    const tl_fpu *operation = &thread->engines.fpu;
+    if (operation->op != TL_FPU_TILIZE)
+        sim_load_tile(tile, sim_held_page(thread, queue, &queue->front, page), format);
+    for (size_t row = 0; operation->op == TL_FPU_TILIZE && row < TILE_SIDE; row++)
+        sim_load_row(&tile->at[row * TILE_SIDE],
+                     sim_held_row(thread, queue, &queue->front, operation->columns, page, row),
+                     format);
     if (!sim_route(thread, buffer).to_dest) sim_cut_to_source(tile, &thread->kernel->config);
     RECORD(thread, EVENT_UNPACK, .name = queue->buffer->name, .bytes = queue->page_bytes);
 }

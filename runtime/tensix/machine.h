@@ -12,6 +12,7 @@
 /* Each core's L1 is a window of host addresses below 2 GiB, so that a kernel can cast a 32-bit
  * address to a pointer. Modulo the window's size, an address means the same on every core. */
 enum { L1_WINDOW = 2 << 20, FIRST_BUFFER_ADDRESS = 0x20000 };
+enum { FIRST_ARGUMENT_ADDRESS = 0x11000, ARGUMENT_BYTES = 0x800 };
 enum { FIRST_SEMAPHORE_ADDRESS = 0x10000, SEMAPHORE_BYTES = 16 };
 
 enum { DST_TILES = 16, SOURCE_BANKS = 2, PORTS = TL_PACKER + 1 };
@@ -170,6 +171,7 @@ struct tl_thread {
     Site linked; /* the last transfer, if it was linked */
     uint64_t linked_route;
     Polling polling;
+    bool has_arguments_in_l1;
     Line line;
     Engines engines;
 };
@@ -252,6 +254,10 @@ void sim_dispose(Thread *thread);
 
 /* queues.c */
 Queue *sim_queue(const Thread *thread, uint32_t index);
+/* Row `row` of the tile in `column`, where the held pages are 32 rows that are `columns` tiles
+ * wide. */
+uint8_t *sim_held_row(const Thread *thread, const Queue *queue, const QueueEnd *end,
+                      uint32_t columns, int64_t column, size_t row);
 /* A page that the thread has reserved or awaited, counted from that end. */
 uint8_t *sim_held_page(const Thread *thread, const Queue *queue, const QueueEnd *end, int64_t page);
 /* The buffer that holds all of these bytes of a window. */

@@ -64,5 +64,8 @@ size_t sim_place_in_page(size_t index);
 void sim_load_tile(Tile *restrict tile, const void *restrict page, const Format *format);
 void sim_store_tile(void *restrict page, const Tile *restrict tile, const Format *format,
                     bool by_packer);
+/* The same for one row of a tile, and 32 elements that lie side by side. */
+void sim_load_row(float *row, const void *elements, const Format *format);
+void sim_store_row(void *elements, const float *row, const Format *format);
 
 #endif

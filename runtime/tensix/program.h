@@ -16,7 +16,9 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    const char *macro; /* which its kernels may test */
     Coordinate grid;
+    uint32_t packet_bytes;
     uint32_t l1_bytes; /* what is left for circular buffers */
     uint32_t buffer_indices;
     uint32_t banks;

@@ -148,6 +148,19 @@ uint8_t *sim_held_page(const Thread *thread, const Queue *queue, const QueueEnd 
     return thread->core->l1 + address_of(queue, end) + page * queue->page_bytes;
 }
 
+uint8_t *sim_held_row(const Thread *thread, const Queue *queue, const QueueEnd *end,
+                      uint32_t columns, int64_t column, size_t row) {
+    if (queue->buffer->format->holds == HOLDS_BLOCKS)
+        sim_fault(thread, "%s needs plain rows, but '%s' holds %s", thread->site.call,
+                  queue->buffer->name, queue->buffer->format->name);
+    if (column >= columns)
+        sim_fault(thread, "%s uses tile %" PRId64 " of rows that are %u wide", thread->site.call,
+                  column, columns);
+    sim_held_page(thread, queue, end, columns - 1);
+    return sim_held_page(thread, queue, end, 0) +
+           (row * columns + (size_t)column) * (queue->page_bytes / TILE_SIDE);
+}
+
 static bool lies_within(uint32_t at, uint32_t bytes, uint32_t start, uint32_t size) {
     return at >= start && (uint64_t)at + bytes <= (uint64_t)start + size;
 }

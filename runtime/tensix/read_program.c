@@ -19,7 +19,9 @@ static Coordinate on_blackhole(Coordinate core) {
 
 static const Chip chips[] = {
     {.name = "wormhole",
+     .macro = "ARCH_WORMHOLE",
      .grid = {8, 8},
+     .packet_bytes = 8192,
      .l1_bytes = 1393000,
      .buffer_indices = 32,
      .banks = 12,
@@ -29,7 +31,9 @@ static const Chip chips[] = {
      .dram_bytes_per_cycle = 200,
      .virtual_coordinate = on_wormhole},
     {.name = "blackhole",
+     .macro = "ARCH_BLACKHOLE",
      .grid = {11, 10},
+     .packet_bytes = 16384,
      .l1_bytes = 1461000,
      .buffer_indices = 64,
      .banks = 8,

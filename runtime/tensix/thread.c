@@ -40,6 +40,32 @@ static uint32_t argument(Thread *thread, int index, uint32_t common) {
     return (uint32_t)(given->high ? bits >> 32 : bits);
 }
 
+/* Few kernels ask for this, so only then do their arguments go into L1. */
+static uint32_t argument_address(Thread *thread, int index, uint32_t common) {
+    const Kernel *kernel = thread->kernel;
+    uint8_t *l1 = thread->core->l1;
+    uint32_t *words =
+        (uint32_t *)(l1 + FIRST_ARGUMENT_ADDRESS + (size_t)kernel->kind * ARGUMENT_BYTES);
+    uint32_t *common_words = words + kernel->runtime_args.count;
+    if (!thread->has_arguments_in_l1) {
+        size_t end = FIRST_ARGUMENT_ADDRESS + KERNEL_KINDS * ARGUMENT_BYTES;
+        if (mprotect(l1 + FIRST_SEMAPHORE_ADDRESS, end - FIRST_SEMAPHORE_ADDRESS,
+                     PROT_READ | PROT_WRITE) != 0)
+            sim_fail(thread->machine, "the simulator is out of memory");
+        memset(words, POISON_BYTE, ARGUMENT_BYTES);
+        for (size_t i = 0; i < kernel->runtime_args.count; i++)
+            words[i] = argument(thread, (int)i, false);
+        for (size_t i = 0; i < kernel->common_args.count; i++)
+            common_words[i] = argument(thread, (int)i, true);
+        thread->has_arguments_in_l1 = true;
+    }
+    /* An empty list of arguments may start just past the last one. */
+    if (index != 0) argument(thread, index - 1, common);
+    return (uint32_t)(uintptr_t)((common ? common_words : words) + index);
+}
+
+static void fail(Thread *thread, const char *message) { sim_fault(thread, "%s", message); }
+
 static uint32_t coordinate(Thread *thread, tl_axis axis) {
     Coordinate at = thread->core->at;
     if (axis >= TL_VIRTUAL_X) at = thread->machine->program->chip->virtual_coordinate(at);
@@ -53,6 +79,8 @@ static void zone(Thread *thread, const char *name, uint32_t ends) {
 static const tl_engine engine = {
     .enter = enter,
     .argument = argument,
+    .argument_address = argument_address,
+    .fail = fail,
     .coordinate = coordinate,
     .print = sim_print,
     .zone = zone,

@@ -319,6 +319,10 @@ static void runaway_kernels(void **state) {
     static const Breach breaches[] = {
         {"\nas<char>(get_write_ptr(out))[1 << 20] = 0;",
          "reader.cpp:2: error: after this call, the kernel touched address 0x"},
+        {"\nASSERT(me == 1);", "reader.cpp:2: error: ASSERT(me == 1) fails"},
+        {"noc_async_read_one_packet(0, 0, 8193);",
+         "reader.cpp:1: error: the transfer is longer than one packet"},
+        {"for (int i = 0; i < me; i++) {}", "sign-compare"}, /* as the vendor's flags have it */
         {"get_write_ptr(out); __builtin_trap();",
          "reader.cpp:1: error: after this call, the kernel crashed"},
         {"auto *word = as<int>(get_write_ptr(out)); while (*word) {}",

@@ -131,6 +131,51 @@ static void engines_unpack_and_pack_block_floats(void **state) {
     }
 }
 
+/* Read as rows, two pages are one matrix of 32 by 64. */
+static void engines_tilize_and_untilize(void **state) {
+    static Rig rig = {
+        .outputs = 4,
+        .headers = "tilize pack_untilize",
+        .config = WIDE_DST,
+        .reader = "cb_reserve_back(a_in, 2); cb_reserve_back(b_in, 2);"
+                  "for (uint32_t i = 0; i < 2048; i++)"
+                  "    as<float>(get_write_ptr(a_in))[i] = as<float>(get_write_ptr(b_in))[i] = i;"
+                  "cb_push_back(a_in, 2); cb_push_back(b_in, 2);"};
+    static float y[4 * TILE];
+#define TILIZE                                                              \
+    "cb_wait_front(a, 2); cb_reserve_back(out, 2); tilize_init(a, 2, out);" \
+    "tilize_block(a, 2, out); cb_push_back(out, 2);"
+#define UNTILIZE                                                                   \
+    "cb_wait_front(b, 2); cb_reserve_back(out, 2); pack_untilize_init<2>(b, out);" \
+    "pack_untilize_block<2>(b, 1, out); cb_push_back(out, 2);"
+    for (int old = 0; old < 2; old++) {
+        rig.old = old;
+        rig.compute = old ? TILIZE "tilize_uninit(a, out);" UNTILIZE
+                          : "compute_kernel_hw_startup(a, out);" TILIZE
+                            "tilize_uninit(a, out);" UNTILIZE;
+        assert_ok(run_rig(*state, &rig, y));
+        for (int i = 0; i < 2 * TILE; i++) {
+            int tile = i / TILE;
+            int row = i % TILE / SIDE;
+            int column = i % SIDE;
+            int in_rows = row * 2 * SIDE + tile * SIDE + column;
+            int in_pages =
+                tile * TILE + row / 16 * 512 + column / 16 * 256 + row % 16 * 16 + column % 16;
+            assert_element(y, tile, i % TILE, in_rows);
+            int face = in_rows % TILE / 256; /* the host reads the untilized rows as faces */
+            assert_element(y, 2 + in_rows / TILE,
+                           (face / 2 * 16 + in_rows % 256 / 16) * SIDE + face % 2 * 16 +
+                               in_rows % 16,
+                           in_pages);
+        }
+    }
+    /* Rule 23 */
+    rig.old = false;
+    rig.compute = "compute_kernel_hw_startup(a, out);" TILIZE UNTILIZE;
+    assert_rig_fails(state, &rig,
+                     "still change the layout for the tilize_init of line 1: call its uninit");
+}
+
 static void prints_in_both_spellings(void **state) {
     static const float x[ELEMENTS];
     assert_prints(
@@ -140,7 +185,8 @@ static void prints_in_both_spellings(void **state) {
             .body =
                 "DPRINT('n={} {} {{{:#x}}} ', int64_t(ARG(2) | uint64_t(ARG(3)) << 32), ~0U, 255);"
                 "DPRINT_DATA0('no\\n'); DPRINT_DATA1('{} {:.2f} {} ', 0.1f, 2.0f, true);"
-                "DPRINT('({}, {}) ({}, {})\\n', ARG(5), ARG(6), my_x[1], my_y[1]);"},
+                "DPRINT('({}, {}) ({}, {})\\n', ARG(5), ((uint32_t *)get_arg_addr(5))[1], my_x[1], "
+                "my_y[1]);"},
         x, "n=-21474836480 4294967295 {0xff} 0.1 2.00 true (10, 5) (10, 5)\n");
     assert_prints(
         *state,
@@ -174,6 +220,7 @@ int main(void) {
         TEST(integers_keep_every_bit),
         TEST(host_encodes_block_floats),
         TEST(engines_unpack_and_pack_block_floats),
+        TEST(engines_tilize_and_untilize),
         TEST(prints_in_both_spellings),
         TEST(reports_a_failed_check),
     };

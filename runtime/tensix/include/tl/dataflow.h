@@ -49,6 +49,17 @@ inline void noc_async_write(uint32_t from, uint64_t to, uint32_t bytes, TL_NOC) 
     TL_CALL(write, from, to, bytes, noc);
 }
 
+// For no more than one packet, of NOC_MAX_BURST_SIZE bytes.
+#define NOC_MAX_BURST_SIZE TL_PACKET_BYTES
+inline void noc_async_read_one_packet(uint64_t from, uint32_t to, uint32_t bytes, TL_NOC) {
+    if (bytes > NOC_MAX_BURST_SIZE) TL_CALL(fail, "the transfer is longer than one packet");
+    TL_CALL(read, from, to, bytes, noc);
+}
+inline void noc_async_write_one_packet(uint32_t from, uint64_t to, uint32_t bytes, TL_NOC) {
+    if (bytes > NOC_MAX_BURST_SIZE) TL_CALL(fail, "the transfer is longer than one packet");
+    TL_CALL(write, from, to, bytes, noc);
+}
+
 inline void noc_async_read_barrier(TL_NOC) { TL_CALL(barrier, TL_READS_LANDED, noc); }
 inline void noc_async_writes_flushed(TL_NOC) { TL_CALL(barrier, TL_WRITES_SENT, noc); }
 inline void noc_async_write_barrier(TL_NOC) { TL_CALL(barrier, TL_WRITES_LANDED, noc); }

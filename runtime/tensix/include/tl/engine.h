@@ -30,6 +30,8 @@ typedef enum {
     TL_FPU_COPY,
     TL_FPU_TRANSPOSE,
     TL_FPU_BROADCAST,
+    TL_FPU_TILIZE,   /* a copy from 32 rows that are `columns` tiles wide */
+    TL_FPU_UNTILIZE, /* a copy that the packer then writes to such rows */
     TL_FPU_ADD,
     TL_FPU_SUB,
     TL_FPU_MUL,
@@ -103,6 +105,8 @@ typedef struct {
     /* Precedes each other call, to say where the kernel is and what it called. */
     void (*enter)(tl_thread *, const char *file, int line, const char *call);
     uint32_t (*argument)(tl_thread *, int index, uint32_t common);
+    uint32_t (*argument_address)(tl_thread *, int index, uint32_t common);
+    void (*fail)(tl_thread *, const char *message);
     uint32_t (*coordinate)(tl_thread *, tl_axis axis);
     /* The format has fields such as {} and {:x}. */
     void (*print)(tl_thread *, tl_printer only, const char *format, const tl_printed *,

@@ -1,6 +1,6 @@
 // kernel.h: what the firmware gives every kernel. The simulator includes it before the kernel's
-// first line, and defines TL_METALIUM, TL_COMPILE_ARGS, TL_BUFFER_FORMATS and, for a reader or a
-// writer, TL_NOC_INDEX.
+// first line, and defines TL_METALIUM, TL_COMPILE_ARGS, TL_BUFFER_FORMATS, TL_PACKET_BYTES and, for
+// a reader or a writer, TL_NOC_INDEX.
 #pragma once
 
 #include <stddef.h>
@@ -70,6 +70,19 @@ template <typename T> inline T get_common_arg_val(int index, TL_AT) {
     static_assert(sizeof(T) == 4, "a runtime argument has 4 bytes");
     return __builtin_bit_cast(T, TL_CALL(argument, index, true));
 }
+// These may be cast to pointers.
+inline uint32_t get_arg_addr(int index, TL_AT) { return TL_CALL(argument_address, index, false); }
+inline uint32_t get_common_arg_addr(int index, TL_AT) {
+    return TL_CALL(argument_address, index, true);
+}
+
+// A card checks these only under its watcher.
+#define ASSERT(condition, ...)                                                 \
+    ((condition) ? void()                                                      \
+                 : tl::engine->fail(tl::enter({__FILE__, __LINE__}, "ASSERT"), \
+                                    "ASSERT(" #condition ") fails"))
+#define WAYPOINT(name)
+
 inline uint8_t get_absolute_logical_x(TL_AT) { return TL_CALL(coordinate, TL_LOGICAL_X); }
 inline uint8_t get_absolute_logical_y(TL_AT) { return TL_CALL(coordinate, TL_LOGICAL_Y); }
 

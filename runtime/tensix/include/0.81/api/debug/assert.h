@@ -1,0 +1,2 @@
+// Every kernel has ASSERT already.
+#pragma once
