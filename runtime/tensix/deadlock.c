@@ -18,6 +18,8 @@ static bool is_stuck(const Core *core) {
 
 static const char *describe_wait(Machine *machine, const Wait *wait) {
     const Queue *queue = wait->queue;
+    if (wait->correspondent)
+        return sim_text(machine, "%s to get there too", sim_role_name(wait->correspondent->role));
     switch (wait->kind) {
     case WAIT_FREE_DST: return "pack to release DST";
     case WAIT_FULL_DST: return "math to commit DST";
@@ -99,6 +101,7 @@ static void say_groups(const Machine *machine, const Stuck *stuck) {
 /* The thread that is known to end this wait, from what has run so far. */
 static const Thread *known_waker(const Thread *thread) {
     Thread *const *threads = thread->core->threads;
+    if (thread->wait.correspondent) return thread->wait.correspondent;
     switch (thread->wait.kind) {
     case WAIT_FREE_PAGES: return thread->wait.queue->front.owner;
     case WAIT_FULL_PAGES: return thread->wait.queue->back.owner;

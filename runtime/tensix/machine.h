@@ -15,7 +15,7 @@ enum { L1_WINDOW = 2 << 20, FIRST_BUFFER_ADDRESS = 0x20000 };
 enum { FIRST_ARGUMENT_ADDRESS = 0x11000, ARGUMENT_BYTES = 0x800 };
 enum { FIRST_SEMAPHORE_ADDRESS = 0x10000, SEMAPHORE_BYTES = 16 };
 
-enum { DST_TILES = 16, SOURCE_BANKS = 2, PORTS = TL_PACKER + 1 };
+enum { DST_TILES = 16, SOURCE_BANKS = 2, MAILBOX_WORDS = 4, PORTS = TL_PACKER + 1 };
 
 /* A compute kernel runs three times over, and each call acts on the processors that it concerns. */
 typedef enum { ROLE_READER, ROLE_UNPACK, ROLE_MATH, ROLE_PACK, ROLE_WRITER, ROLES } Role;
@@ -57,6 +57,12 @@ typedef struct {
     Baton baton;
 } Operands;
 
+typedef struct {
+    uint32_t words[MAILBOX_WORDS];
+    Baton batons[MAILBOX_WORDS];
+    int64_t posted, taken;
+} Mailbox;
+
 struct Core {
     Coordinate at;
     uint8_t *l1;
@@ -68,6 +74,7 @@ struct Core {
 
     Operands sources[SOURCE_BANKS];
     int64_t unpacked, consumed;
+    Mailbox mailboxes[2]; /* from unpack to math, and to pack */
 
     Tile dst[DST_TILES];
     int64_t committed, released; /* sections of DST */
@@ -115,6 +122,7 @@ typedef struct {
     const Semaphore *semaphore; /* null for a poll, which may be of any */
     uint32_t amount;            /* of pages, or the semaphore's value */
     bool exact;
+    const Thread *correspondent; /* at the other end of a mailbox */
 } Wait;
 
 typedef struct {
@@ -309,6 +317,7 @@ void sim_wait(Thread *thread, uint32_t buffer, uint32_t pages);
 void sim_pop(Thread *thread, uint32_t buffer, uint32_t pages);
 uint32_t sim_write_address(Thread *thread, uint32_t buffer);
 uint32_t sim_read_address(Thread *thread, uint32_t buffer);
+uint32_t sim_read_word(Thread *thread, uint32_t buffer, uint32_t page, uint32_t index);
 uint64_t sim_page_address(Thread *thread, uint32_t base, uint32_t page_bytes, uint32_t page);
 uint64_t sim_local_address(Thread *thread, uint32_t address);
 uint64_t sim_core_address(Thread *thread, uint32_t x, uint32_t y, uint32_t address);

@@ -90,6 +90,7 @@ static const tl_engine engine = {
     .pop = sim_pop,
     .write_address = sim_write_address,
     .read_address = sim_read_address,
+    .read_word = sim_read_word,
     .page_address = sim_page_address,
     .local_address = sim_local_address,
     .core_address = sim_core_address,

@@ -176,6 +176,22 @@ static void engines_tilize_and_untilize(void **state) {
                      "still change the layout for the tilize_init of line 1: call its uninit");
 }
 
+static void compute_reads_words_of_a_page(void **state) {
+    static Rig rig = {
+        .outputs = 1,
+        .headers = "eltwise_unary/fill",
+        .config = WIDE_DST,
+        .compute =
+            "compute_kernel_hw_startup(a, out); take_inputs(); float sum = 0;"
+            "for (uint32_t i = 0; i < 20; i++) sum += __builtin_bit_cast(float, read_tile_value(a, "
+            "0, i));"
+            "fill_tile_init(); tile_regs_acquire(); fill_tile(0, sum); if (sum == 7) emit();",
+        .a = {[1] = 3, [16] = 100, [SIDE + 3] = 4}}; /* words 16 to 19 are in row 1 */
+    static float y[TILE];
+    assert_ok(run_rig(*state, &rig, y));
+    assert_element(y, 0, 0, 7);
+}
+
 static void prints_in_both_spellings(void **state) {
     static const float x[ELEMENTS];
     assert_prints(
@@ -221,6 +237,7 @@ int main(void) {
         TEST(host_encodes_block_floats),
         TEST(engines_unpack_and_pack_block_floats),
         TEST(engines_tilize_and_untilize),
+        TEST(compute_reads_words_of_a_page),
         TEST(prints_in_both_spellings),
         TEST(reports_a_failed_check),
     };

@@ -119,6 +119,7 @@ typedef struct {
     void (*pop)(tl_thread *, uint32_t buffer, uint32_t pages);
     uint32_t (*write_address)(tl_thread *, uint32_t buffer);
     uint32_t (*read_address)(tl_thread *, uint32_t buffer);
+    uint32_t (*read_word)(tl_thread *, uint32_t buffer, uint32_t page, uint32_t index);
 
     uint64_t (*page_address)(tl_thread *, uint32_t base, uint32_t page_bytes, uint32_t page);
     uint64_t (*local_address)(tl_thread *, uint32_t address);
