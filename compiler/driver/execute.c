@@ -78,8 +78,8 @@ bool simulate(Driver *d, Call *call) {
                                  .seed = d->options.seed,
                                  .quiet = d->options.command == COMMAND_CHECK};
     void **arguments = options.include_folder ? pack_arguments(d, call) : NULL;
-    return arguments &&
-           runtime_ok(d, tl_tensix_run(call->emitted, &options, arguments, &call->stats));
+    return arguments && runtime_ok(d, tl_tensix_run(call->emitted, &options, arguments,
+                                                    d->options.stats ? &call->stats : NULL));
 }
 
 static bool execute_tensix(Driver *d, Node *function, Call *call) {

@@ -33,7 +33,7 @@ const tl_signature *tl_tensix_signature(const tl_tensix_program *program);
 /* Sizes are fixed when a program is compiled. */
 const int64_t *tl_tensix_shape(const tl_tensix_program *program, int64_t parameter);
 
-/* Takes its arguments as tl_call does. */
+/* Takes its arguments as tl_call does. A null `stats` saves the time that the estimate takes. */
 int tl_tensix_run(const tl_tensix_program *program, const tl_tensix_options *options,
                   void *const *arguments, tl_tensix_stats *stats);
 

@@ -32,7 +32,7 @@ static const char *const fatal_warnings[] = {
     "sign-compare",   "switch",   "uninitialized", "unused-label",        "unused-local-typedefs",
     "unused-value"};
 enum { FATAL_WARNINGS = sizeof fatal_warnings / sizeof *fatal_warnings };
-enum { COMMON_FLAGS = sizeof common_flags / sizeof *common_flags, MAX_OTHER_WORDS = 20 };
+enum { COMMON_FLAGS = sizeof common_flags / sizeof *common_flags, MAX_OTHER_WORDS = 24 };
 enum { MANY_PAGES = 4096 };
 
 typedef struct {
@@ -88,7 +88,13 @@ static const char **command_for(Call *call, const char *folder, const Launch *la
     add(&command, "%s", options->compiler);
     for (size_t i = 0; i < COMMON_FLAGS; i++) add(&command, "%s", common_flags[i]);
     for (size_t i = 0; i < FATAL_WARNINGS; i++) add(&command, "-Werror=%s", fatal_warnings[i]);
-    add(&command, "-O%d", is_worth_optimising(call->program, kernel));
+    bool counts = call->timed && kernel->kind != KERNEL_COMPUTE; /* see tl/effort.h */
+    add(&command, "-O%d", counts || is_worth_optimising(call->program, kernel));
+    if (counts) {
+        add(&command, "-DTL_COUNTS_EFFORT");
+        add(&command, "-fsanitize=thread");
+        add(&command, "-fsanitize-coverage=trace-pc");
+    }
     add(&command, "-I%s", options->include_folder);
     add(&command, "-I%s/%s", options->include_folder, release->name);
     add(&command, "-include");

@@ -52,6 +52,7 @@ void sim_startup(Thread *thread, uint32_t src_a, uint32_t src_b, uint32_t output
 void sim_configure(Thread *thread, tl_port port, uint32_t buffer) {
     sim_check_started(thread);
     thread->engines.routes[port] = route_at(thread, port, buffer);
+    if ((thread->role == ROLE_PACK) == (port == TL_PACKER)) RECORD(thread, EVENT_SETUP);
 }
 
 void sim_reconfigure(Thread *thread, tl_port port, uint32_t old_buffer, uint32_t new_buffer) {
@@ -161,6 +162,7 @@ void sim_finish_sections(const Thread *thread) {
 void sim_pack_accumulate(Thread *thread, uint32_t on) {
     sim_check_started(thread);
     thread->engines.pack_accumulates = on != 0;
+    if (thread->role == ROLE_PACK) RECORD(thread, EVENT_SETUP);
 }
 
 static void zero_outside(Tile *tile, tl_part part) {
@@ -229,6 +231,12 @@ void sim_pack(Thread *thread, uint32_t slot, uint32_t buffer, int64_t page, uint
                   engines->fpu_init.call, engines->fpu_init.line);
     if (thread->role != ROLE_PACK) return;
 
+    RECORD(thread, EVENT_PACK, .name = queue->buffer->name, .bytes = queue->page_bytes);
+    if (!does_arithmetic(thread) && !untilizes) {
+        memset(page_to_pack(thread, queue, page, in_order), TL_UNCOMPUTED_BYTE, queue->page_bytes);
+        return;
+    }
+    if (!does_arithmetic(thread)) sim_fault(thread, "rows cannot be packed without arithmetic");
     Tile tile = *sim_slot(thread, slot);
     if (is_reduction(engines->fpu.op)) zero_outside(&tile, engines->fpu.part);
     if (format->code == TL_FORMAT_BF16 && thread->kernel->config.fp32_dest)
@@ -240,5 +248,4 @@ void sim_pack(Thread *thread, uint32_t slot, uint32_t buffer, int64_t page, uint
         if (engines->pack_accumulates) add_page(&tile, bytes, format);
         sim_store_tile(bytes, &tile, format, true);
     }
-    RECORD(thread, EVENT_PACK, .name = queue->buffer->name, .bytes = queue->page_bytes);
 }

@@ -43,6 +43,7 @@ void sim_fpu_init(Thread *thread, const tl_fpu *operation) {
     sim_queue(thread, operation->buffers[1]);
     engines->fpu = *operation;
     engines->fpu_init = thread->site;
+    if (thread->role != ROLE_PACK || is_reduction(operation->op)) RECORD(thread, EVENT_SETUP);
 }
 
 void sim_fpu_uninit(Thread *thread) {
@@ -106,6 +107,11 @@ static void unpack_tile(Thread *thread, Tile *tile, uint32_t buffer, int64_t pag
     const Queue *queue = sim_queue(thread, buffer);
     const Format *format = queue->buffer->format;
     const tl_fpu *operation = &thread->engines.fpu;
+    RECORD(thread, EVENT_UNPACK, .name = queue->buffer->name, .bytes = queue->page_bytes);
+    if (operation->op != TL_FPU_TILIZE && !does_arithmetic(thread)) {
+        sim_held_page(thread, queue, &queue->front, page);
+        return;
+    }
     if (operation->op != TL_FPU_TILIZE)
         sim_load_tile(tile, sim_held_page(thread, queue, &queue->front, page), format);
     for (size_t row = 0; operation->op == TL_FPU_TILIZE && row < TILE_SIDE; row++)
@@ -113,7 +119,6 @@ static void unpack_tile(Thread *thread, Tile *tile, uint32_t buffer, int64_t pag
                      sim_held_row(thread, queue, &queue->front, operation->columns, page, row),
                      format);
     if (!sim_route(thread, buffer).to_dest) sim_cut_to_source(tile, &thread->kernel->config);
-    RECORD(thread, EVENT_UNPACK, .name = queue->buffer->name, .bytes = queue->page_bytes);
 }
 
 static void check_scaler(const Thread *thread, const Tile *scaler, uint32_t buffer) {
@@ -136,13 +141,14 @@ static void unpack(Thread *thread, const tl_fpu *operation, uint32_t first, uint
             unpack_tile(thread, tiles++, buffers[0], first + (int64_t)r * operation->row_stride);
         for (uint32_t c = 0; c < operation->columns; c++, tiles++) {
             unpack_tile(thread, tiles, buffers[1], (int64_t)second + c);
-            if (operation->transpose) sim_transpose(tiles);
+            if (operation->transpose && does_arithmetic(thread)) sim_transpose(tiles);
         }
         return;
     }
     unpack_tile(thread, &tiles[operation->reuse == TL_REUSE_FIRST], buffers[0], first);
     if (!reads_one_buffer(operation)) unpack_tile(thread, &tiles[1], buffers[1], second);
-    if (is_reduction(operation->op)) check_scaler(thread, &tiles[1], buffers[1]);
+    if (is_reduction(operation->op) && does_arithmetic(thread))
+        check_scaler(thread, &tiles[1], buffers[1]);
 }
 
 static void multiply_block(Thread *thread, const tl_fpu *block, const Tile *tiles, uint32_t slot,
@@ -238,9 +244,9 @@ void sim_fpu(Thread *thread, const tl_fpu *call, uint32_t first, uint32_t second
         unpack(thread, &operation, first, second, bank->tiles);
         thread->core->unpacked++;
     } else {
-        calculate(thread, &operation, bank->tiles, slot, used);
+        if (does_arithmetic(thread)) calculate(thread, &operation, bank->tiles, slot, used);
         RECORD(thread, EVENT_FPU, .fpu = &operation);
         thread->core->consumed++;
     }
-    sim_leave_baton(thread, &bank->baton, RECORD(thread, EVENT_HAND_OVER));
+    sim_leave_baton(thread, &bank->baton, RECORD(thread, EVENT_SOURCES_DONE));
 }

@@ -16,6 +16,8 @@ typedef struct {
     const tl_tensix_options *options;
     Binding *bindings;      /* one for each of the program's values */
     const char **libraries; /* the compiled kernels, by number */
+    bool timed;
+    bool skips_arithmetic;
     Pool pool;
 } Call;
 

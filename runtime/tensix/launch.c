@@ -146,15 +146,14 @@ static void tear_down(Machine *machine) {
 
 static void run_launch(Machine *machine, const Launch *launch) {
     tl_tensix_stats *stats = &machine->report->stats;
-    int64_t earlier_traffic = stats->dram_read_bytes + stats->dram_write_bytes;
     set_up(machine, launch);
+    sim_start_timing(machine);
     sim_run_threads(machine);
     for (size_t i = 0; i < machine->thread_count; i++)
         if (!machine->threads[i].finished) sim_deadlock(machine);
     for (size_t i = 0; i < launch->cores.count; i++) sim_finish_queues(&machine->cores[i]);
 
-    stats->cycles += sim_launch_cycles(machine, stats->dram_read_bytes + stats->dram_write_bytes -
-                                                    earlier_traffic);
+    stats->cycles += sim_finish_timing(machine);
     stats->launches++;
     if (stats->cores < (int64_t)launch->cores.count) stats->cores = (int64_t)launch->cores.count;
     tear_down(machine);

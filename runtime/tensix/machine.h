@@ -207,6 +207,7 @@ struct Machine {
     Citations *citations;
     LastWrite **last_writes; /* for each page of a result or a ref */
     Pool lasting;
+    Trace *trace; /* null unless the call is timed */
     uint64_t random;
     tl_engine engine;
     Pool pool; /* lasts for the launch */
@@ -214,6 +215,10 @@ struct Machine {
     Thread *volatile running;
     volatile bool progressed; /* since the watchdog last looked */
 };
+
+static inline bool does_arithmetic(const Thread *thread) {
+    return !thread->machine->call->skips_arithmetic;
+}
 
 /* report.c. A fault is the kernel's mistake, and is placed at its latest call. */
 const char *sim_role_name(Role role);

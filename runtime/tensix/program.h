@@ -14,6 +14,9 @@ typedef struct {
     uint32_t x, y;
 } Coordinate;
 
+typedef struct Floorplan Floorplan;
+extern const Floorplan sim_wormhole_floorplan, sim_blackhole_floorplan;
+
 typedef struct {
     const char *name;
     const char *macro; /* which its kernels may test */
@@ -24,8 +27,7 @@ typedef struct {
     uint32_t banks;
     int64_t bank_bytes;
     uint32_t dram_read_alignment;
-    uint32_t link_bytes_per_cycle;
-    uint32_t dram_bytes_per_cycle;
+    const Floorplan *floorplan;
     Coordinate (*virtual_coordinate)(Coordinate logical);
 } Chip;
 

@@ -27,8 +27,7 @@ static const Chip chips[] = {
      .banks = 12,
      .bank_bytes = INT64_C(1) << 30,
      .dram_read_alignment = 32,
-     .link_bytes_per_cycle = 32,
-     .dram_bytes_per_cycle = 200,
+     .floorplan = &sim_wormhole_floorplan,
      .virtual_coordinate = on_wormhole},
     {.name = "blackhole",
      .macro = "ARCH_BLACKHOLE",
@@ -39,8 +38,7 @@ static const Chip chips[] = {
      .banks = 8,
      .bank_bytes = INT64_C(1) << 32,
      .dram_read_alignment = 64,
-     .link_bytes_per_cycle = 64,
-     .dram_bytes_per_cycle = 296,
+     .floorplan = &sim_blackhole_floorplan,
      .virtual_coordinate = on_blackhole},
 };
 

@@ -7,6 +7,7 @@
 typedef struct {
     const Program *program;
     const tl_tensix_options *options;
+    bool timed;
     tl_tensix_stats stats;
 } Request;
 
@@ -25,7 +26,7 @@ static int compile_and_simulate(Call *call) {
 }
 
 static int body(tl_frame *frame) {
-    Call call = {.program = request->program, .options = request->options};
+    Call call = {.program = request->program, .options = request->options, .timed = request->timed};
     int status = sim_upload(&call, frame);
     if (status == TL_OK) status = compile_and_simulate(&call);
     if (status == TL_OK) status = sim_download(&call, frame);
@@ -36,7 +37,7 @@ static int body(tl_frame *frame) {
 
 int tl_tensix_run(const tl_tensix_program *program, const tl_tensix_options *options,
                   void *const *arguments, tl_tensix_stats *stats) {
-    Request current = {.program = program, .options = options};
+    Request current = {.program = program, .options = options, .timed = stats};
     request = &current;
     int status = tl_call(&program->signature, body, arguments);
     request = NULL;

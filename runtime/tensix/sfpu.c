@@ -70,6 +70,7 @@ void sim_sfpu_init(Thread *thread, uint32_t variant) {
     sim_check_started(thread);
     thread->engines.sfpu_init = thread->site;
     thread->engines.sfpu_variant = variant;
+    if (thread->role == ROLE_MATH) RECORD(thread, EVENT_SETUP);
 }
 
 static void check_init(const Thread *thread, const tl_sfpu *call) {
@@ -105,6 +106,10 @@ void sim_sfpu(Thread *thread, const tl_sfpu *call) {
     if (thread->role != ROLE_MATH) return;
 
     const Function *function = &functions[call->op];
+    RECORD(thread, EVENT_SFPU, .cycles = function->cycles,
+           .approximate = call->variant == TL_APPROXIMATE);
+    if (!does_arithmetic(thread)) return;
+
     static const Tile zeros;
     const Tile *inputs[3];
     for (int i = 0; i < 3; i++)
@@ -125,5 +130,4 @@ void sim_sfpu(Thread *thread, const tl_sfpu *call) {
         bool poisoned = !function->is_move && (is_poison(a) || is_poison(b));
         output->at[i] = poisoned ? poison() : keeps_bits ? result : flush_denormal(result);
     }
-    RECORD(thread, EVENT_SFPU, .cycles = function->cycles);
 }

@@ -28,6 +28,8 @@ static void enter(Thread *thread, const char *file, int line, const char *call) 
     sim_maybe_yield(thread);
 }
 
+static tl_effort *effort(Thread *thread) { return &thread->timeline.effort; }
+
 static uint32_t argument(Thread *thread, int index, uint32_t common) {
     const Arguments *all = common ? &thread->kernel->common_args : &thread->kernel->runtime_args;
     if (index < 0 || (size_t)index >= all->count)
@@ -78,6 +80,7 @@ static void zone(Thread *thread, const char *name, uint32_t ends) {
 
 static const tl_engine engine = {
     .enter = enter,
+    .effort = effort,
     .argument = argument,
     .argument_address = argument_address,
     .fail = fail,

@@ -1,54 +1,184 @@
-/* timing.c: each thread keeps a clock, which a wait advances to when the other side finished. */
-#include "runtime/tensix/machine.h"
+/* timing.c: turns each thread's events into the steps of a trace, and prices its own work. What
+ * depends on other threads, or on the NoC, is left to the replay. */
+#include <stdlib.h>
 
-enum { CALL_CYCLES = 4, ENGINE_BYTES_PER_CYCLE = 64 };
-enum { ELEMENTWISE_CYCLES = 8, MATMUL_CYCLES = 16, REDUCE_CYCLES = 98 };
-enum { DRAM_LATENCY = 400, L1_LATENCY = 50, REQUEST_CYCLES = 16 };
+#include "runtime/tensix/costs.h"
+#include "runtime/tensix/trace.h"
 
-static int64_t later(int64_t a, int64_t b) { return a > b ? a : b; }
+enum { MAX_STEPS = 1 << 27, FIRST_INDEX_SIZE = 256 };
 
-static int64_t fpu_cycles(const tl_fpu *operation, int64_t fidelity) {
+#define APPEND(machine, list)                                                                  \
+    ((list).count == (list).capacity                                                           \
+         ? (void)((list).items =                                                               \
+                      sim_grow(machine, (list).items, &(list).capacity, sizeof *(list).items)) \
+         : (void)0,                                                                            \
+     &(list).items[(list).count++])
+
+static bool same_spot(const Spot *a, const Spot *b) {
+    return a->line == b->line && a->activity == b->activity && a->file == b->file &&
+           a->call == b->call && a->name == b->name;
+}
+
+static uint32_t *slot_for(const Trace *trace, const Spot *spot) {
+    size_t hash = ((size_t)spot->line * ACTIVITY_COUNT + spot->activity) ^ (uintptr_t)spot->file;
+    for (;; hash++) {
+        uint32_t *slot = &trace->index[hash & (trace->index_size - 1)];
+        if (!*slot || same_spot(&trace->spots[*slot - 1], spot)) return slot;
+    }
+}
+
+static uint32_t intern(Machine *machine, const Spot *spot) {
+    Trace *trace = machine->trace;
+    if (2 * trace->spot_count >= trace->index_size) {
+        trace->index_size = trace->index_size ? 2 * trace->index_size : FIRST_INDEX_SIZE;
+        trace->index = sim_alloc(machine, trace->index_size, sizeof *trace->index);
+        for (uint32_t i = 0; i < trace->spot_count; i++) *slot_for(trace, &trace->spots[i]) = i + 1;
+    }
+    uint32_t *slot = slot_for(trace, spot);
+    if (*slot) return *slot - 1;
+    if (trace->spot_count == trace->spot_capacity)
+        trace->spots = sim_grow(machine, trace->spots, &trace->spot_capacity, sizeof *spot);
+    trace->spots[trace->spot_count++] = *spot;
+    *slot = (uint32_t)trace->spot_count;
+    return *slot - 1;
+}
+
+static void add(Thread *thread, Activity activity, const char *name, Step step) {
+    Machine *machine = thread->machine;
+    Timeline *line = &thread->timeline;
+    Site site = thread->own_site.file ? thread->own_site : thread->site;
+    const char *call = activity == DOES_SCALAR ? NULL : thread->site.call;
+    step.spot = intern(machine, &(Spot){site.file, site.line, activity, call, name});
+
+    Step *last =
+        line->steps.count > line->sealed ? &line->steps.items[line->steps.count - 1] : NULL;
+    if (last && step.kind == STEP_WORK && last->kind == STEP_WORK && last->spot == step.spot) {
+        last->cycles += step.cycles;
+        return;
+    }
+    if (++machine->trace->step_count > MAX_STEPS)
+        sim_fail(machine, "the launch is too long to time: it has over %d steps", MAX_STEPS);
+    *APPEND(machine, line->steps) = step;
+}
+
+static void work(Thread *thread, Activity activity, const char *name, int64_t cycles) {
+    add(thread, activity, name, (Step){.kind = STEP_WORK, .cycles = cycles});
+}
+
+/* The end of the latest step, which later work may then not lengthen. */
+static Moment now(Thread *thread) {
+    Timeline *line = &thread->timeline;
+    line->sealed = line->steps.count;
+    return (Moment){(uint32_t)(thread - thread->machine->threads), (uint32_t)line->steps.count};
+}
+
+static int64_t take_effort(Thread *thread) {
+    tl_effort *effort = &thread->timeline.effort;
+    if (effort->may_have_read_results && !does_arithmetic(thread))
+        sim_fault(thread, "the kernel reads results, so the arithmetic cannot be skipped");
+    uint64_t cycles = effort->blocks * BLOCK_CYCLES + effort->loads * L1_LOAD_CYCLES +
+                      effort->stores * L1_STORE_CYCLES;
+    *effort = (tl_effort){0};
+    return (int64_t)cycles;
+}
+
+static int64_t move_cycles(uint32_t bytes) {
+    int64_t cycles = bytes / ENGINE_BYTES_PER_CYCLE;
+    return cycles > MIN_MOVE_CYCLES ? cycles : MIN_MOVE_CYCLES;
+}
+
+/* To accumulate, the packer reads the page as well. */
+static int64_t pack_cycles(const Thread *thread, uint32_t bytes) {
+    return PACK_START_CYCLES + move_cycles(bytes) * (thread->engines.pack_accumulates ? 2 : 1);
+}
+
+static int64_t matrix_cycles(const tl_fpu *operation, int64_t fidelity) {
     if (operation->op == TL_FPU_MATMUL)
-        return MATMUL_CYCLES * fidelity * operation->rows * operation->columns;
+        return (MATMUL_START_CYCLES + MATMUL_PASS_CYCLES * fidelity) * operation->rows *
+               operation->columns;
     if (is_reduction(operation->op)) return REDUCE_CYCLES;
-    return ELEMENTWISE_CYCLES * (operation->op == TL_FPU_MUL ? fidelity : 1);
+    return ELEMENTWISE_START_CYCLES +
+           ELEMENTWISE_PASS_CYCLES * (operation->op == TL_FPU_MUL ? fidelity : 1);
+}
+
+static int64_t vector_cycles(const Event *event) {
+    return event->approximate ? event->cycles * APPROXIMATE_PERCENT / 100 : event->cycles;
 }
 
 static Moment transfer(Thread *thread, const Event *event, tl_barrier barrier) {
     Timeline *line = &thread->timeline;
-    uint32_t cycles = event->bytes / thread->machine->program->chip->link_bytes_per_cycle;
-    line->link_free = later(line->link_free, line->clock) + later(cycles, REQUEST_CYCLES);
-    int64_t arrival = line->link_free + (event->far.tensor ? DRAM_LATENCY : L1_LATENCY);
-    line->arrivals[barrier] = later(line->arrivals[barrier], arrival);
-    if (barrier == TL_WRITES_LANDED) line->arrivals[TL_WRITES_SENT] = line->link_free;
-    return (Moment){arrival};
+    const char *name = event->far.tensor ? event->far.tensor->name : NULL;
+    Step step = {.kind = STEP_TRANSFER, .flight = (uint32_t)line->flights.count};
+    *APPEND(thread->machine, line->flights) =
+        (Flight){.far = event->far, .bytes = event->bytes, .barrier = barrier};
+    work(thread, DOES_ISSUE, name, ISSUE_CYCLES);
+    add(thread, barrier == TL_READS_LANDED ? DOES_READS : DOES_WRITES, name, step);
+    return now(thread);
+}
+
+static void wait(Thread *thread, const Event *event) {
+    static const Activity activities[] = {
+        [WAIT_FREE_PAGES] = DOES_FREE_PAGES,    [WAIT_FULL_PAGES] = DOES_FULL_PAGES,
+        [WAIT_SEMAPHORE] = DOES_SEMAPHORE,      [WAIT_FREE_DST] = DOES_FREE_DST,
+        [WAIT_FULL_DST] = DOES_FULL_DST,        [WAIT_FREE_SOURCES] = DOES_FREE_SOURCES,
+        [WAIT_FULL_SOURCES] = DOES_FULL_SOURCES};
+    if (event->after.steps > 0)
+        add(thread, activities[event->wait], event->name,
+            (Step){.kind = STEP_WAIT, .after = event->after});
 }
 
 Moment sim_record(Thread *thread, const Event *event) {
-    Timeline *line = &thread->timeline;
+    if (!thread->machine->trace) return (Moment){0};
+    bool computes = thread->kernel->kind == KERNEL_COMPUTE;
     switch (event->kind) {
-    case EVENT_CALL: line->clock += CALL_CYCLES; break;
-    case EVENT_WAIT: line->clock = later(line->clock, event->after.cycle); break;
-    case EVENT_UNPACK:
-    case EVENT_PACK: line->clock += event->bytes / ENGINE_BYTES_PER_CYCLE; break;
-    case EVENT_FPU: line->clock += fpu_cycles(event->fpu, thread->kernel->config.fidelity); break;
-    case EVENT_SFPU: line->clock += event->cycles; break;
+    case EVENT_CALL:
+        /* Each compute thread is compiled without the others' calls, and its own are only issued
+         * to an engine, while that is still busy. */
+        if (!computes) work(thread, DOES_SCALAR, NULL, CALL_CYCLES + take_effort(thread));
+        break;
+    case EVENT_HAND_OVER: work(thread, DOES_SCALAR, NULL, HAND_OVER_CYCLES); return now(thread);
+    case EVENT_SOURCES_DONE: return now(thread);
+    case EVENT_WAIT: wait(thread, event); break;
+    case EVENT_SETUP: work(thread, DOES_SETUP, NULL, SETUP_CYCLES); break;
+    case EVENT_UNPACK: work(thread, DOES_UNPACK, NULL, move_cycles(event->bytes)); break;
+    case EVENT_PACK: work(thread, DOES_PACK, event->name, pack_cycles(thread, event->bytes)); break;
+    case EVENT_FPU:
+        work(thread, DOES_MATRIX, NULL, matrix_cycles(event->fpu, thread->kernel->config.fidelity));
+        break;
+    case EVENT_SFPU: work(thread, DOES_VECTOR, NULL, vector_cycles(event)); break;
     case EVENT_READ: return transfer(thread, event, TL_READS_LANDED);
     case EVENT_WRITE: return transfer(thread, event, TL_WRITES_LANDED);
     case EVENT_ATOMIC: return transfer(thread, event, TL_ATOMICS_LANDED);
-    case EVENT_BARRIER: line->clock = later(line->clock, line->arrivals[event->barrier]); break;
-    case EVENT_HAND_OVER:
+    case EVENT_BARRIER:
+        add(thread, event->barrier == TL_READS_LANDED ? DOES_READS : DOES_WRITES, NULL,
+            (Step){.kind = STEP_BARRIER, .barrier = event->barrier});
+        break;
     case EVENT_ZONE_BEGIN:
-    case EVENT_ZONE_END: break;
+    case EVENT_ZONE_END:
+        *APPEND(thread->machine, thread->timeline.marks) =
+            (Mark){event->name, now(thread).steps, event->kind == EVENT_ZONE_END};
+        break;
     }
-    return (Moment){line->clock};
+    return (Moment){0};
 }
 
-int64_t sim_launch_cycles(Machine *machine, int64_t dram_bytes) {
-    int64_t cycles = dram_bytes / machine->program->chip->dram_bytes_per_cycle;
+void sim_start_timing(Machine *machine) {
+    machine->trace = machine->call->timed ? sim_alloc(machine, 1, sizeof(Trace)) : NULL;
+}
+
+int64_t sim_finish_timing(Machine *machine) {
+    if (!machine->trace) return 0;
+    for (Thread *thread = machine->threads; thread < machine->threads + machine->thread_count;
+         thread++)
+        if (thread->kernel->kind != KERNEL_COMPUTE && thread->site.file)
+            work(thread, DOES_SCALAR, NULL, take_effort(thread));
+    sim_replay(machine);
     for (size_t i = 0; i < machine->thread_count; i++) {
-        const Timeline *line = &machine->threads[i].timeline;
-        cycles = later(cycles, later(line->clock, line->arrivals[TL_WRITES_LANDED]));
+        Timeline *line = &machine->threads[i].timeline;
+        free(line->steps.items);
+        free(line->flights.items);
+        free(line->marks.items);
     }
-    return cycles;
+    free(machine->trace->spots);
+    return LAUNCH_CYCLES + machine->trace->end;
 }

@@ -8,23 +8,39 @@
 typedef struct Machine Machine;
 typedef struct tl_thread Thread;
 
-/* The end of an event; for a transfer, its arrival. All zeros is the start of the launch. The
- * simulator only keeps these, to say later what a thread waited for. */
+/* See trace.h. */
+typedef struct Trace Trace;
+typedef struct Step Step;
+typedef struct Flight Flight;
+typedef struct Mark Mark;
+
+/* The end of a thread's first so many steps; for a transfer, its arrival. All zeros is the start of
+ * the launch. The simulator only keeps these, to say later what a thread waited for. */
 typedef struct {
-    int64_t cycle;
+    uint32_t thread, steps;
 } Moment;
+
+#define GROWING(Item)           \
+    struct {                    \
+        Item *items;            \
+        size_t count, capacity; \
+    }
 
 /* The model's share of each thread, zeros at first. */
 typedef struct {
-    int64_t clock;
-    int64_t link_free;
-    int64_t arrivals[TL_BARRIERS]; /* when each kind of barrier would end */
+    GROWING(Step) steps;
+    GROWING(Flight) flights;
+    GROWING(Mark) marks;
+    tl_effort effort;
+    size_t sealed; /* how many of the steps a Moment may stand for */
 } Timeline;
 
 typedef enum {
-    EVENT_CALL,      /* the start of any call */
-    EVENT_HAND_OVER, /* a push, pop, commit, release or store that another thread may wait for */
-    EVENT_WAIT,      /* for `after`, which may be long past */
+    EVENT_CALL,         /* the start of any call */
+    EVENT_HAND_OVER,    /* a push, pop, commit, release or store that another thread may wait for */
+    EVENT_SOURCES_DONE, /* unpack has filled the source registers, or math has used them */
+    EVENT_SETUP,        /* an init, or a change of format */
+    EVENT_WAIT,         /* for `after`, which may be long past */
     EVENT_UNPACK,
     EVENT_PACK,
     EVENT_FPU,
@@ -64,6 +80,7 @@ typedef struct {
     Moment after;
     const tl_fpu *fpu;
     int cycles; /* of a vector function, from tl/sfpu_ops.h */
+    bool approximate;
     FarEnd far;
     tl_barrier barrier;
 } Event;
@@ -71,7 +88,10 @@ typedef struct {
 Moment sim_record(Thread *thread, const Event *event);
 #define RECORD(thread, ...) sim_record(thread, &(Event){.kind = __VA_ARGS__})
 
-/* The cycles of the launch, all of whose threads have returned. */
-int64_t sim_launch_cycles(Machine *machine, int64_t dram_bytes);
+void sim_start_timing(Machine *machine);
+/* The cycles of the launch, all of whose threads have returned; 0 if the call is not timed. */
+int64_t sim_finish_timing(Machine *machine);
+
+static inline int64_t later(int64_t a, int64_t b) { return a > b ? a : b; }
 
 #endif

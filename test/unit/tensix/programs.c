@@ -1,4 +1,5 @@
 /* Whole programs: their arguments, results and statistics. */
+#include "runtime/tensix/costs.h"
 #include "test/unit/tensix/rig.h"
 
 static tl_tensor patterned(const char *type, int32_t rank, const int64_t *shape, int period) {
@@ -29,8 +30,8 @@ static void scales_on_three_cores(void **state) {
     assert_int_equal(stats.dram_read_bytes, 4 * 2048);
     assert_int_equal(stats.dram_write_bytes, 4 * 4096);
     assert_int_equal(stats.scratch_bytes, 0);
-    /* Core 0 waits out two reads and a write, of 400 cycles' latency each, and does little else. */
-    assert_in_range(stats.cycles, 1200, 2400);
+    /* Once launched, core 0 waits out two reads and a write, of 400 cycles or more each. */
+    assert_in_range(stats.cycles - LAUNCH_CYCLES, 1200, 4000);
     tl_free(&x);
     tl_free(&result);
 }

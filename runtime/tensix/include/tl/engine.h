@@ -13,6 +13,9 @@ typedef struct tl_thread tl_thread;
 /* Where the firmware keeps a block of zeros in L1. */
 enum { TL_ZEROS_BASE = 0x3000, TL_ZEROS_SIZE = 512 };
 
+/* What the packer writes while arithmetic is skipped. */
+enum { TL_UNCOMPUTED_BYTE = 0xFD };
+
 /* The values are those of Metalium's DataFormat. */
 typedef enum {
     TL_FORMAT_FLOAT32 = 0,
@@ -101,9 +104,17 @@ typedef struct {
     const char *text;
 } tl_printed;
 
+/* What a reader or a writer has done since its last call. See effort.h. */
+typedef struct {
+    uint64_t blocks;
+    uint64_t loads, stores; /* of words in L1 */
+    uint32_t may_have_read_results;
+} tl_effort;
+
 typedef struct {
     /* Precedes each other call, to say where the kernel is and what it called. */
     void (*enter)(tl_thread *, const char *file, int line, const char *call);
+    tl_effort *(*effort)(tl_thread *);
     uint32_t (*argument)(tl_thread *, int index, uint32_t common);
     uint32_t (*argument_address)(tl_thread *, int index, uint32_t common);
     void (*fail)(tl_thread *, const char *message);

@@ -7,6 +7,10 @@
 
 #include "engine.h"
 
+#ifdef TL_COUNTS_EFFORT
+#include "effort.h"
+#endif
+
 #define FORCE_INLINE inline
 #define ALWI inline
 #define tt_l1_ptr
@@ -118,6 +122,9 @@ extern "C" __attribute__((visibility("default"))) void tl_kernel_start(const tl_
                                                                        tl_thread *self) {
     tl::engine = engine;
     tl::self = self;
+#ifdef TL_COUNTS_EFFORT
+    tl::effort = engine->effort(self);
+#endif
 #ifdef TL_NOC_INDEX
     my_x[0] = my_x[1] = engine->coordinate(self, TL_VIRTUAL_X);
     my_y[0] = my_y[1] = engine->coordinate(self, TL_VIRTUAL_Y);
