@@ -60,9 +60,9 @@ static float to_float(double element) {
     return isnan(element) ? NAN : (float)element; /* a NaN's payload cannot be the poison's */
 }
 
-/* Visits the real elements of a patch: `host` is the index of each on the host, and `at` in a tile.
+/* Visits the real elements of a patch: `host` is each one's index on the host, and `at` in a tile.
  */
-#define EACH_ELEMENT(patch, host, at)                                                   \
+#define EACH_ELEMENT(patch)                                                             \
     for (int64_t row = 0; row < (patch).rows; row++)                                    \
         for (int64_t host = (patch).first + row * (patch).stride, at = row * TILE_SIDE; \
              at < row * TILE_SIDE + (patch).columns; host++, at++)
@@ -71,7 +71,7 @@ static void upload_floats(const Tensor *tensor, Patch patch, const void *data) {
     const Format *format = tensor->value->format;
     Tile tile;
     memset(&tile, POISON_BYTE, sizeof tile);
-    EACH_ELEMENT(patch, host, at) {
+    EACH_ELEMENT(patch) {
         float element = to_float(tl_element_get(tensor->dtype, data, host));
         tile.at[at] = format->code == TL_FORMAT_BF16 ? round_to_bf16(element) : element;
     }
@@ -82,7 +82,7 @@ static void upload_floats(const Tensor *tensor, Patch patch, const void *data) {
 static int64_t upload_integers(const Tensor *tensor, Patch patch, const void *data) {
     tl_dtype type = integer_type(tensor->value->format);
     size_t size = type.bits / 8;
-    EACH_ELEMENT(patch, host, at) {
+    EACH_ELEMENT(patch) {
         size_t place = sim_place_in_page((size_t)at);
         if (tensor->value->format->holds == HOLDS_BITS) {
             memcpy(patch.page + place * size, (const uint8_t *)data + (size_t)host * size, size);
@@ -107,11 +107,11 @@ static void download_patch(const Tensor *tensor, Patch patch, void *data) {
     if (holds_floats(tensor)) {
         Tile tile;
         sim_load_tile(&tile, patch.page, format);
-        EACH_ELEMENT(patch, host, at) tl_element_set(tensor->dtype, data, host, tile.at[at]);
+        EACH_ELEMENT(patch) tl_element_set(tensor->dtype, data, host, tile.at[at]);
         return;
     }
     size_t size = format->bits / 8;
-    EACH_ELEMENT(patch, host, at) {
+    EACH_ELEMENT(patch) {
         size_t place = sim_place_in_page((size_t)at);
         if (format->holds == HOLDS_BITS)
             memcpy((uint8_t *)data + (size_t)host * size, patch.page + place * size, size);
@@ -129,11 +129,11 @@ int64_t sim_find_poison(const Call *call, int32_t parameter, int64_t page, bool 
     if (holds_floats(&tensor)) {
         Tile tile;
         sim_load_tile(&tile, patch.page, tensor.value->format);
-        EACH_ELEMENT(patch, host, at) {
+        EACH_ELEMENT(patch) {
             if (is_poison(tile.at[at])) return host;
         }
     } else if (tensor.dtype.code == TL_BOOL && tensor.value->format->holds == HOLDS_BITS) {
-        EACH_ELEMENT(patch, host, at) {
+        EACH_ELEMENT(patch) {
             if (patch.page[sim_place_in_page((size_t)at)] == POISON_BYTE) return host;
         }
     }

@@ -14,13 +14,16 @@ struct Citations {
     size_t count;
 };
 
-/* The first FILE.tl:LINE of a comment. A name that holds spaces must start the comment. */
+/* The first FILE.tl:LINE of a comment. A name may hold spaces, so it starts after punctuation or
+ * "from". */
 static const char *citation_in(Machine *machine, const char *comment) {
     const char *mark = strstr(comment, ".tl:");
     if (!mark || !isdigit((unsigned char)mark[4])) return NULL;
     const char *start = mark;
     while (start > comment && !strchr("(:,\t", start[-1])) start--;
     start += strspn(start, " ");
+    const char *from = strstr(start, "from ");
+    if (from && from < mark && from[-1] == ' ') start = from + strlen("from ");
     const char *end = mark + 4 + strspn(mark + 4, "0123456789");
     return sim_text(machine, "%.*s", (int)(end - start), start);
 }
@@ -58,7 +61,8 @@ const char *sim_source_line(Machine *machine, Site site) {
         machine->citations = citations;
         read_citations(machine, citations);
     }
-    return (size_t)site.line < citations->count ? citations->lines[site.line] : NULL;
+    return citations->lines && (size_t)site.line < citations->count ? citations->lines[site.line]
+                                                                    : NULL;
 }
 
 const char *sim_place(Machine *machine, Site site) {

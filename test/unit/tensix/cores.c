@@ -105,13 +105,13 @@ static void deadlock_shows_a_cycle_across_cores(void **state) {
         .outputs = 1,
         .cores = "[[0, 0, 1, 0]]",
         .reader =
-            "// ring.tl:7\n"
+            "// A ring, from ring.tl:7, by hand.\n"
             "noc_semaphore_wait(WORD(flag), 1); cb_reserve_back(out, 1); cb_push_back(out, 1);",
         .writer =
             "cb_wait_front(out, 1); // ring.tl:12: with p = wait(out)\n" SIGNAL(1 - me, flag)};
     static const char *const lines[] = {
         "the cycle, in which each waits for the next:\n",
-        "reader.cpp:2 (ring.tl:7): reader of core (0, 0) waits in noc_semaphore_wait for semaphore "
+        "reader.cpp:2 (ring.tl:7): reader of core (0, 0) waits in noc_semaphore_wait for semaphore",
         "'flag' to equal 1, but it holds 0\n",
         "writer.cpp:1 (ring.tl:12): writer of core (1, 0) waits in cb_wait_front for 1 full page",
         "reader of core (1, 0) waits",

@@ -81,7 +81,7 @@ static void assert_prints(const char *folder, Mover mover, const float *x, const
     fflush(stdout);
     int saved = dup(STDOUT_FILENO);
     int file = open(path.text, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    assert_true(saved >= 0 && file >= 0 && dup2(file, STDOUT_FILENO) >= 0);
+    if (saved < 0 || file < 0 || dup2(file, STDOUT_FILENO) < 0) abort();
     int status = run_mover(folder, mover, x, y, -(INT64_C(5) << 32));
     dup2(saved, STDOUT_FILENO);
     close(saved);
