@@ -4,6 +4,8 @@
 
 #include "runtime/tensix/noc.h"
 
+enum { MAX_SENT = 1 << 12 };
+
 static uint8_t *in_dram(const Thread *thread, const Transfer *transfer) {
     const Machine *machine = thread->machine;
     const Value *tensor = transfer->far.tensor;
@@ -85,6 +87,10 @@ static void send_writes(Thread *thread) {
         sim_fault(thread, "the source of this %s changed before its barrier", write->site.call);
     }
     sim_complete(thread, TL_WRITES_SENT);
+    if (writes->count < MAX_SENT) return;
+    /* A kernel may flush for ever. Landing these bounds the memory, and orders nothing. */
+    for (size_t i = 0; i < writes->count; i++) land(thread, &writes->items[i]);
+    compact(writes);
 }
 
 static void land_writes(Thread *thread, bool atomics) {

@@ -100,6 +100,15 @@ static void polls_a_semaphore(void **state) {
                      "reader waits in invalidate_l1_cache for a semaphore to change");
 }
 
+static void flushes_more_writes_than_may_be_in_flight(void **state) {
+    assert_all_get_a(
+        state, (Rig){.writer = "",
+                     .reader = RESERVE READ_A
+                     "for (uint32_t i = 0; i < (me ? 8 : 300000); i++) {"
+                     "  noc_async_write(page + i % 8 * 512, get_noc_addr(me, y, i % 8 * 512), 512);"
+                     "  noc_async_writes_flushed(); }"});
+}
+
 static void deadlock_shows_a_cycle_across_cores(void **state) {
     static const Rig rig = {
         .outputs = 1,
@@ -130,6 +139,7 @@ int main(void) {
         TEST(writes_and_reads_remote_l1),
         TEST(orders_dram_by_a_semaphore),
         TEST(polls_a_semaphore),
+        TEST(flushes_more_writes_than_may_be_in_flight),
         TEST(deadlock_shows_a_cycle_across_cores),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
