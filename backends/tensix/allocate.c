@@ -110,18 +110,18 @@ static Nodes allocate_launch(Context *cx, Node *launch, const TensixMachine *mac
         if (is_thread(statement, "compute"))
             statement = allocate_compute(cx, statement, release, &buffers);
         nodes_push(cx, let_of(statement, OP_BUFFER) ? &buffers : &threads, statement);
-        size_t arguments = statement->op == OP_THREAD ? runtime_arguments(cx, statement).count : 0;
-        if (arguments > (size_t)release->runtime_arguments)
-            diag_error(&cx->diagnostics, launch->loc,
-                       "the %s kernel needs %zu runtime arguments, but Metalium %s allows %d",
-                       statement->text, arguments, release->name, release->runtime_arguments);
+        if (statement->op == OP_THREAD) arguments_fit(cx, launch, statement, release);
     }
     int indices = buffer_indices(machine);
     if (has_failed(cx) || !buffers_fit(cx, launch->loc, buffers, indices, machine->chip))
         return buffers;
     number_buffers(cx, buffers, ir_collect(cx, ir_block(cx, threads), OP_DO), machine);
-    nodes_append(cx, &buffers, threads.items, threads.count);
-    return buffers;
+    size_t opening = threads.count > 0 && threads.items[0]->op == OP_GRID;
+    Nodes statements = {0};
+    nodes_append(cx, &statements, threads.items, opening);
+    nodes_append(cx, &statements, buffers.items, buffers.count);
+    nodes_append(cx, &statements, threads.items + opening, threads.count - opening);
+    return statements;
 }
 
 Node *tensix_allocate(Context *cx, Node *function, const void *machine) {

@@ -7,6 +7,17 @@
 /* The text of each header in runtime/metalium, as NAME_hpp. */
 #include "tensix_support.inc"
 
+const SupportHeader support_headers[] = {
+    {SUPPORT_BLOCKS, SUPPORT_CHECKS | SUPPORT_COPIES, "tlc_blocks.hpp", tlc_blocks_hpp},
+    {SUPPORT_CHECKS, 0, "tlc_checks.hpp", tlc_checks_hpp},
+    {SUPPORT_COPIES, 0, "tlc_copies.hpp", tlc_copies_hpp},
+    {SUPPORT_CORES, 0, "tlc_cores.hpp", tlc_cores_hpp},
+    {SUPPORT_SCALARS, SUPPORT_BLOCKS | SUPPORT_CHECKS | SUPPORT_COPIES | SUPPORT_CORES,
+     "tlc_scalars.hpp", tlc_scalars_hpp},
+    {SUPPORT_TILES, 0, "tlc_tiles.hpp", tlc_tiles_hpp},
+    {0},
+};
+
 const char *spell_shape(Context *cx, const Node *tensor) {
     Text text = {.arena = &cx->arena};
     for (size_t axis = 0; axis < rank_of(tensor); axis++)
@@ -27,7 +38,7 @@ static void add_support(Context *cx, OutputFiles *files, const char *path, const
 bool tensix_emit(Context *cx, Node *function, const TensixMachine *machine, OutputFiles *files) {
     HostProgram program;
     if (!read_host_program(cx, function, machine, &program)) return false;
-    Support support = {0};
+    Support support = 0;
     for (size_t i = 0; i < program.launches.count; i++) {
         const Launch *launch = &program.launches.items[i];
         for (size_t k = 0; k < launch->kernels.count; k++) {
@@ -35,8 +46,9 @@ bool tensix_emit(Context *cx, Node *function, const TensixMachine *machine, Outp
             emit_kernel(cx, &program, launch, kernel, add_file(cx, files, kernel->file), &support);
         }
     }
-    if (support.integers) add_support(cx, files, "tlc_integers.hpp", tlc_integers_hpp);
-    if (support.tiles) add_support(cx, files, "tlc_tiles.hpp", tlc_tiles_hpp);
+    for (const SupportHeader *header = support_headers; header->file; header++)
+        if (support & (header->id | header->includers))
+            add_support(cx, files, header->file, header->text);
 
     emit_host(cx, &program, files);
     emit_manifest(cx, &program, add_file(cx, files, "program.json"));

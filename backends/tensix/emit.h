@@ -5,13 +5,27 @@
 #include "backends/tensix/launch.h"
 #include "backends/tensix/tensix.h"
 
-/* Which of the headers of runtime/metalium the kernels include. */
-typedef struct {
-    bool integers, tiles;
-} Support;
+/* A set of the headers of runtime/metalium that kernels include. */
+typedef unsigned Support;
+enum {
+    SUPPORT_BLOCKS = 1,
+    SUPPORT_CHECKS = 2,
+    SUPPORT_COPIES = 4,
+    SUPPORT_CORES = 8,
+    SUPPORT_SCALARS = 16,
+    SUPPORT_TILES = 32,
+};
 
-void emit_kernel(Context *cx, const HostProgram *program, const Launch *launch,
-                 const Kernel *kernel, Text *out, Support *support);
+typedef struct {
+    Support id;
+    Support includers; /* the others that need it */
+    const char *file, *text;
+} SupportHeader;
+extern const SupportHeader support_headers[]; /* a null file ends them */
+
+/* It adds the messages of its checks to the program. */
+void emit_kernel(Context *cx, HostProgram *program, const Launch *launch, const Kernel *kernel,
+                 Text *out, Support *support);
 void emit_host(Context *cx, const HostProgram *program, OutputFiles *files);
 void emit_manifest(Context *cx, const HostProgram *program, Text *out);
 

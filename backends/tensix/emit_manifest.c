@@ -41,35 +41,57 @@ static void emit_values(const Manifest *m, bool scratch) {
     text_add(m->out, count ? "\n  ],\n" : "],\n");
 }
 
-/* The first `total % cores` cores take one iteration more. */
-static int64_t share_start(int64_t total, int64_t cores, int64_t core) {
-    return core * (total / cores) + (core < total % cores ? core : total % cores);
-}
-
-static const char *source_name(const Manifest *m, const Node *source) {
-    const HostValue *value = map_get(&m->program->value_of, source);
-    return json_string(m->cx, value->name);
-}
-
-static void emit_argument(const Manifest *m, const Launch *launch, const Node *let) {
-    const Node *source = argument_source(let);
-    if (source) {
-        text_format(m->out, "{\"%s\": %s}", is_tensor(source) ? "address" : "scalar",
-                    source_name(m, source));
+static void emit_word(const Manifest *m, const Launch *launch, Word word) {
+    static const char *const keys[] = {[WORD_ADDRESS] = "address",
+                                       [WORD_SCALAR] = "scalar",
+                                       [WORD_LOW] = "scalar_low",
+                                       [WORD_HIGH] = "scalar_high"};
+    if (word.kind != WORD_PER_CORE) {
+        text_format(m->out, "{\"%s\": %s}", keys[word.kind], json_string(m->cx, word.value->name));
         return;
     }
-    const Node *share = let->args[1];
     for (int64_t core = 0; core < launch->cores; core++)
-        text_format(m->out, "%s%" PRId64, core ? ", " : "[",
-                    share_start(share->value.i, launch->cores, core + (share->op == OP_SHARE_END)));
+        text_format(m->out, "%s%" PRId64, core ? ", " : "[", word.per_core[core]);
     text_add(m->out, "]");
+}
+
+static void emit_coordinates(const Manifest *m, const Launch *launch) {
+    text_add(m->out, "         \"common_runtime_args\": [");
+    for (int x = 0; x < launch->width; x++)
+        text_format(m->out, "%s{\"noc_x\": %d}", x ? ", " : "", x);
+    for (int y = 0; y < launch->cores / launch->width; y++)
+        text_format(m->out, ",%s{\"noc_y\": %d}", y ? " " : "\n           ", y);
+    text_add(m->out, "],\n");
+}
+
+static void emit_checks(const Manifest *m) {
+    const HostProgram *program = m->program;
+    if (!program->status) return;
+    text_format(m->out, "  \"checks\": {\"tensor\": %s, \"messages\": [",
+                json_string(m->cx, program->status->name));
+    for (size_t i = 0; i < program->messages.count; i++) {
+        Message message = program->messages.items[i];
+        Loc loc = message.loc.source ? message.loc : program->function->loc;
+        text_format(m->out, "%s\n    {\"location\": %s, \"text\": %s}", i ? "," : "",
+                    json_string(m->cx, loc_string(&m->cx->arena, loc)),
+                    json_string(m->cx, message.text));
+    }
+    text_add(m->out, "]},\n");
+}
+
+static void emit_semaphores(const Manifest *m, const Launch *launch) {
+    Speller speller = {.cx = m->cx};
+    for (size_t i = 0; i < launch->semaphores.count; i++)
+        text_format(m->out, "%s{\"name\": \"%s\"}", i ? ", " : "      \"semaphores\": [",
+                    cpp_declare(&speller, launch->semaphores.items[i]->args[0], ""));
+    if (launch->semaphores.count > 0) text_add(m->out, "],\n");
 }
 
 static void emit_config(const Manifest *m, const Launch *launch) {
     text_format(m->out,
-                "         \"config\": {\"fidelity\": \"HiFi4\", \"fp32_dest_acc\": true, "
+                "         \"config\": {\"fidelity\": \"%s\", \"fp32_dest_acc\": true, "
                 "\"dst_full_sync\": %s, \"unpack_to_dest\": [",
-                launch->uses_full_dst ? "true" : "false");
+                fidelity_name(launch), launch->uses_full_dst ? "true" : "false");
     for (size_t i = 0, count = 0; i < launch->buffers.count; i++) {
         const Node *circular = launch->buffers.items[i]->args[1];
         if (unpacks_to_dest(circular))
@@ -82,19 +104,17 @@ static void emit_kernel_entry(const Manifest *m, const Launch *launch, const Ker
     text_format(m->out, "        {\"kind\": \"%s\", \"file\": \"%s\",\n", kernel->thread->text,
                 kernel->file);
     if (is_thread(kernel->thread, "compute")) emit_config(m, launch);
+    if (kernel->needs_coordinates) emit_coordinates(m, launch);
     size_t accessors = 0;
-    for (size_t i = 0; m->program->machine->release->has_accessors && i < kernel->arguments.count;
-         i++) {
-        const Node *source = argument_source(kernel->arguments.items[i]);
-        if (source && is_tensor(source))
+    for (size_t i = 0; m->program->machine->release->has_accessors && i < kernel->words.count; i++)
+        if (kernel->words.items[i].kind == WORD_ADDRESS)
             text_format(m->out, "%s{\"accessor\": %s}",
                         accessors++ ? ", " : "         \"compile_args\": [",
-                        source_name(m, source));
-    }
+                        json_string(m->cx, kernel->words.items[i].value->name));
     text_format(m->out, "%s         \"runtime_args\": [", accessors ? "],\n" : "");
-    for (size_t i = 0; i < kernel->arguments.count; i++) {
+    for (size_t i = 0; i < kernel->words.count; i++) {
         text_add(m->out, i ? ",\n           " : "\n           ");
-        emit_argument(m, launch, kernel->arguments.items[i]);
+        emit_word(m, launch, kernel->words.items[i]);
     }
     text_add(m->out, "]}");
 }
@@ -104,7 +124,7 @@ static void emit_launch(const Manifest *m, const Launch *launch) {
     emit_location(m, launch->loc, true);
     int rectangles[2][4];
     text_add(m->out, "      \"cores\": [");
-    for (size_t i = 0, count = core_rectangles(m->program, launch, rectangles); i < count; i++)
+    for (size_t i = 0, count = core_rectangles(launch, rectangles); i < count; i++)
         text_format(m->out, "%s[%d, %d, %d, %d]", i ? ", " : "", rectangles[i][0], rectangles[i][1],
                     rectangles[i][2], rectangles[i][3]);
     text_add(m->out, "],\n      \"buffers\": [");
@@ -117,7 +137,9 @@ static void emit_launch(const Manifest *m, const Launch *launch) {
                     i ? "," : "", let->args[1]->value.i, cpp_declare(&speller, let->args[0], ""),
                     format_name(element_of(let->args[0])), circular_pages(let->args[1]));
     }
-    text_add(m->out, "\n      ],\n      \"kernels\": [");
+    text_add(m->out, "\n      ],\n");
+    emit_semaphores(m, launch);
+    text_add(m->out, "      \"kernels\": [");
     for (size_t i = 0; i < launch->kernels.count; i++) {
         text_add(m->out, i ? ",\n" : "\n");
         emit_kernel_entry(m, launch, &launch->kernels.items[i]);
@@ -134,6 +156,7 @@ void emit_manifest(Context *cx, const HostProgram *program, Text *out) {
                 program->machine->release->name);
     emit_values(&m, false);
     emit_values(&m, true);
+    emit_checks(&m);
     text_add(out, "  \"launches\": [");
     for (size_t i = 0; i < program->launches.count; i++) {
         text_add(out, i ? ",\n" : "\n");

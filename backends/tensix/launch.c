@@ -2,9 +2,21 @@
 
 #include "compiler/base/names.h"
 
+#include <string.h>
+
+enum { HIFI4 = 4 };
+
 bool is_runtime_argument(const Node *statement) {
     return let_of(statement, OP_ARGUMENT) || let_of(statement, OP_SHARE_START) ||
-           let_of(statement, OP_SHARE_END);
+           let_of(statement, OP_SHARE_END) || let_of(statement, OP_CORE_X) ||
+           let_of(statement, OP_CORE_Y) || let_of(statement, OP_PER_CORE) ||
+           let_of(statement, OP_STATUS);
+}
+
+size_t argument_words(const Node *let) {
+    Element element = element_of(let->args[0]);
+    bool is_scalar = let_of(let, OP_ARGUMENT) && !is_tensor(let->args[0]);
+    return is_scalar && (element == TYPE_I64 || element == TYPE_U64) ? 2 : 1;
 }
 
 Nodes runtime_arguments(Context *cx, const Node *thread) {
@@ -15,8 +27,52 @@ Nodes runtime_arguments(Context *cx, const Node *thread) {
     return arguments;
 }
 
-size_t core_rectangles(const HostProgram *program, const Launch *launch, int rectangles[2][4]) {
-    int width = program->machine->width;
+static const Node *grid_of(const Node *launch) {
+    const Node *block = launch->args[0];
+    return block->count > 0 && block->args[0]->op == OP_GRID ? block->args[0] : NULL;
+}
+
+bool arguments_fit(Context *cx, const Node *launch, Node *thread, const Release *release) {
+    Nodes arguments = runtime_arguments(cx, thread);
+    Text list = {.arena = &cx->arena};
+    size_t words = 0;
+    for (size_t i = 0; i < arguments.count; i++) {
+        words += argument_words(arguments.items[i]);
+        text_format(&list, "%s%s%s", i ? ", " : "", arguments.items[i]->args[0]->text,
+                    argument_words(arguments.items[i]) > 1 ? " (2)" : "");
+    }
+    const Node *grid = grid_of(launch);
+    if (grid && ir_contains(cx, thread, OP_COORDINATES)) {
+        size_t coordinates = (size_t)(grid->args[0]->value.i + grid->args[1]->value.i);
+        words += coordinates;
+        text_format(&list, ", and the coordinates of the cores (%zu)", coordinates);
+    }
+    if (words <= (size_t)release->runtime_arguments) return true;
+    diag_error(&cx->diagnostics, launch->loc,
+               "the %s kernel needs %zu runtime arguments, but Metalium %s allows %d", thread->text,
+               words, release->name, release->runtime_arguments);
+    diag_note(&cx->diagnostics, launch->loc, "they are %s", text_string(&list));
+    return false;
+}
+
+size_t message_number(Context *cx, HostProgram *program, Loc loc, const char *text) {
+    for (size_t i = 0; i < program->messages.count; i++) {
+        Message known = program->messages.items[i];
+        if (known.loc.source == loc.source && known.loc.line == loc.line &&
+            known.loc.column == loc.column && !strcmp(known.text, text))
+            return i;
+    }
+    LIST_PUSH(&cx->arena, &program->messages, (Message){loc, text});
+    return program->messages.count - 1;
+}
+
+const char *fidelity_name(const Launch *launch) {
+    static const char *const names[HIFI4] = {"LoFi", "HiFi2", "HiFi3", "HiFi4"};
+    return names[launch->fidelity - 1];
+}
+
+size_t core_rectangles(const Launch *launch, int rectangles[2][4]) {
+    int width = launch->width;
     int rows = (int)(launch->cores / width);
     int rest = (int)(launch->cores % width);
     const int parts[2][4] = {{0, 0, width - 1, rows - 1}, {0, rows, rest - 1, rows}};
@@ -60,34 +116,78 @@ static void read_values(Context *cx, HostProgram *program) {
         add_value(cx, program, &names,
                   (HostValue){variable, output->name, "result", !output->rank});
     }
+    Nodes statuses = ir_collect(cx, parts.body, OP_STATUS);
+    if (statuses.count == 0) return;
+    Node *status = ir_variable(cx, "status", statuses.items[0]->type);
+    add_value(cx, program, &names, (HostValue){.variable = status, .name = status->text});
+    program->status = map_get(&program->value_of, status);
+    map_put(cx, &program->value_of, statuses.items[0], map_get(&program->value_of, status));
 }
 
-static Kernel read_kernel(Context *cx, const HostProgram *program, Node *thread,
-                          const char *suffix) {
+/* Of a share, the first `total % cores` cores take one iteration more. */
+static int64_t number_on_core(const Launch *launch, const Node *value, int64_t core) {
+    if (value->op == OP_CORE_X) return core % launch->width;
+    if (value->op == OP_CORE_Y) return core / launch->width;
+    if (value->op == OP_PER_CORE) return value->args[(size_t)core % value->count]->value.i;
+    int64_t spare = value->value.i % launch->cores;
+    core += value->op == OP_SHARE_END;
+    return core * (value->value.i / launch->cores) + (core < spare ? core : spare);
+}
+
+static void add_words(Context *cx, const HostProgram *program, const Launch *launch, Kernel *kernel,
+                      const Node *let) {
+    const Node *source = argument_source(let);
+    Word word = {.kind = WORD_PER_CORE,
+                 .value = source ? map_get(&program->value_of, source) : NULL};
+    if (source && !word.value) {
+        cannot(cx, let->loc, "pass '%s' to a kernel, since the host does not have it",
+               let->args[0]->text);
+    } else if (source) {
+        word.kind = is_tensor(source) ? WORD_ADDRESS : WORD_SCALAR;
+    } else {
+        word.per_core = arena_array(&cx->arena, (size_t)launch->cores, sizeof *word.per_core);
+        for (int64_t core = 0; core < launch->cores; core++)
+            word.per_core[core] = number_on_core(launch, let->args[1], core);
+    }
+    if (argument_words(let) > 1) {
+        LIST_PUSH(&cx->arena, &kernel->words, (Word){.kind = WORD_LOW, .value = word.value});
+        word.kind = WORD_HIGH;
+    }
+    LIST_PUSH(&cx->arena, &kernel->words, word);
+}
+
+static Kernel read_kernel(Context *cx, const HostProgram *program, const Launch *launch,
+                          Node *thread, const char *suffix) {
     Kernel kernel = {.thread = thread, .arguments = runtime_arguments(cx, thread)};
     kernel.file = arena_format(&cx->arena, "%s%s.cpp", thread->text, suffix);
-    for (size_t i = 0; i < kernel.arguments.count; i++) {
-        const Node *source = argument_source(kernel.arguments.items[i]);
-        if (source && !map_get(&program->value_of, source))
-            not_supported(cx, thread->loc, "an argument that the host does not have");
-    }
+    kernel.needs_coordinates = ir_contains(cx, thread, OP_COORDINATES);
+    for (size_t i = 0; i < kernel.arguments.count; i++)
+        add_words(cx, program, launch, &kernel, kernel.arguments.items[i]);
     return kernel;
 }
 
 static Launch read_launch(Context *cx, const HostProgram *program, Node *node, bool is_numbered) {
     size_t number = program->launches.count + 1;
     const char *suffix = is_numbered ? arena_format(&cx->arena, "_%zu", number) : "";
-    Launch launch = {.loc = node->loc, .cores = node->value.i};
+    const Node *grid = grid_of(node);
+    Launch launch = {.loc = node->loc, .cores = node->value.i, .is_grid = grid, .fidelity = HIFI4};
+    launch.width = grid ? (int)grid->args[0]->value.i : program->machine->width;
     launch.name = arena_format(&cx->arena, "%s%s", program->function->text, suffix);
+    if (launch.width < 1) launch.width = 1;
     const Node *block = node->args[0];
     for (size_t i = 0; i < block->count; i++) {
         Node *statement = block->args[i];
         if (let_of(statement, OP_CIRCULAR))
             nodes_push(cx, &launch.buffers, statement);
+        else if (let_of(statement, OP_SEMAPHORE))
+            nodes_push(cx, &launch.semaphores, statement);
         else if (statement->op == OP_THREAD)
-            LIST_PUSH(&cx->arena, &launch.kernels, read_kernel(cx, program, statement, suffix));
-        else
-            not_supported(cx, statement->loc, "a statement outside the threads");
+            LIST_PUSH(&cx->arena, &launch.kernels,
+                      read_kernel(cx, program, &launch, statement, suffix));
+        else if (statement->op == OP_HINT && statement->count == 1)
+            launch.fidelity = (int)((uint64_t)(statement->args[0]->value.i - 1) % HIFI4) + 1;
+        else if (statement != grid)
+            cannot(cx, statement->loc, "run a statement outside a launch's threads");
     }
     Nodes sections = ir_collect(cx, node, OP_DST);
     launch.uses_full_dst = sections.count > 0 && sections.items[0]->value.i > HALF_DST;

@@ -3,6 +3,8 @@
  *   after:  (launch 64 (block (let b (buffer 2 (tensor bf16 32 128))) ... */
 #include "backends/tensix/lower.h"
 
+#include "backends/tensix/channels.h"
+
 #include <inttypes.h>
 
 enum { MOST_TILES = 2047 }; /* above what any L1 holds of bf16, and within a block's type */
@@ -41,15 +43,31 @@ void declare_queue(KernelLowering *lowering, Node *queue, int64_t depth) {
 static Node *writer_with_constants(KernelLowering *lowering) {
     Context *cx = lowering->cx;
     Node *writer = kernel_thread(lowering->kernel, THREAD_WRITER);
-    if (lowering->constants.count == 0) return writer;
-    Nodes statements = lowering->constants;
+    Node *compute = kernel_thread(lowering->kernel, THREAD_COMPUTE);
+    Nodes statements = compute ? checks_of_compute(cx, compute) : (Nodes){0};
+    nodes_append(cx, &statements, lowering->constants.items, lowering->constants.count);
+    bool needs_mover = !kernel_thread(lowering->kernel, THREAD_READER) &&
+                       ir_contains(cx, lowering->kernel, OP_CHECK);
+    if (statements.count == 0 && !needs_mover) return writer;
     if (writer) nodes_append(cx, &statements, writer->args[0]->args, writer->args[0]->count);
     cx->here = writer ? writer->loc : lowering->kernel->loc;
     return IR_TEXT(cx, OP_THREAD, thread_name(THREAD_WRITER), ir_block(cx, statements));
 }
 
+static bool fits_machine(Context *cx, const Node *kernel, const TensixMachine *machine) {
+    if (grid_size(kernel, 0) <= machine->width && grid_size(kernel, 1) <= machine->height)
+        return true;
+    diag_error(&cx->diagnostics, kernel->loc,
+               "'%s' runs on %" PRId64 "x%" PRId64 " cores, but this %s has %dx%d", kernel->text,
+               grid_size(kernel, 0), grid_size(kernel, 1), machine->chip->name, machine->width,
+               machine->height);
+    return false;
+}
+
 Node *lower_kernel(Context *cx, const TensixMachine *machine, Node *kernel) {
     KernelLowering lowering = {.cx = cx, .machine = machine, .kernel = kernel};
+    if (!fits_machine(cx, kernel, machine)) return NULL;
+    lowering.channels = plan_channels(cx, kernel);
     const Node *block = ir_last(kernel);
     for (size_t i = 0; i < block->count && !has_failed(cx); i++) {
         const Node *queue = let_of(block->args[i], OP_QUEUE);

@@ -5,10 +5,13 @@
 #include "backends/tensix/passes.h"
 #include "compiler/ir/kernel.h"
 
+typedef struct Channels Channels;
+
 typedef struct {
     Context *cx;
     const TensixMachine *machine;
     Node *kernel;
+    Channels *channels;
     Nodes buffers;   /* their lets */
     NodeMap queues;  /* to the variable of each one's buffer */
     Nodes constants; /* kernel IR that fills compute's constant tiles, for a mover to run first */
@@ -37,5 +40,14 @@ Node *lower_compute(KernelLowering *lowering, Node *thread);
 Node *lower_mover(KernelLowering *lowering, Node *thread);
 /* The launch of these lowered threads, with all that stands before them in the kernel. */
 Node *frame_launch(KernelLowering *lowering, Nodes threads);
+
+static inline int64_t grid_size(const Node *kernel, size_t axis) {
+    return range_end(kernel_core(kernel, axis))->value.i;
+}
+Node *core_id(Context *cx, const Node *kernel);
+/* The scalar code and checks before the threads, which each of them runs for itself. */
+Nodes kernel_prelude(Context *cx, const Node *kernel);
+/* Scalar code, for a mover to run, that makes the compute thread's checks. */
+Nodes checks_of_compute(Context *cx, Node *thread);
 
 #endif

@@ -5,9 +5,10 @@
 
 /* In each table the first is the default. */
 static const Chip chips[] = {
-    {"wormhole", 8, 8, .buffer_indices = 32, .l1_bytes = 1393000, .dram_bytes = INT64_C(12) << 30},
+    {"wormhole", 8, 8, .buffer_indices = 32, .l1_bytes = 1393000, .dram_bytes = INT64_C(12) << 30,
+     .read_alignment = 32},
     {"blackhole", 11, 10, .buffer_indices = 64, .l1_bytes = 1461000,
-     .dram_bytes = INT64_C(32) << 30},
+     .dram_bytes = INT64_C(32) << 30, .read_alignment = 64, .flags_overtake = true},
 };
 
 static const Release releases[] = {
@@ -17,6 +18,8 @@ static const Release releases[] = {
      .runtime_arguments = 341,
      .mover_header = "api/dataflow/dataflow_api.h",
      .compute_header = "api/compute/compute_kernel_api.h",
+     .print_header = "api/debug/dprint.h",
+     .prints_by_format = true,
      .compute_folder = "api/compute/",
      .compute_opening = "void kernel_main() {\n",
      .compute_closing = "}\n",
@@ -34,6 +37,7 @@ static const Release releases[] = {
      .runtime_arguments = 256,
      .mover_header = "dataflow_api.h",
      .compute_header = "compute_kernel_api.h",
+     .print_header = "debug/dprint.h",
      .compute_folder = "compute_kernel_api/",
      .compute_opening = "namespace NAMESPACE {\nvoid MAIN {\n",
      .compute_closing = "}\n} // namespace NAMESPACE\n",
@@ -44,6 +48,26 @@ static const Release releases[] = {
      .start_matmul = "mm_init",
      .start_headers = {"eltwise_unary/eltwise_unary.h", "eltwise_binary.h", "matmul.h"}},
 };
+
+static const struct {
+    const char *name;
+    int64_t tile_bytes;
+} formats[TYPE_COUNT] = {
+    [TYPE_BOOL] = {"Float16_b", 2048}, [TYPE_BF16] = {"Float16_b", 2048},
+    [TYPE_F16] = {"Float32", 4096},    [TYPE_F32] = {"Float32", 4096},
+    [TYPE_BFP8] = {"Bfp8_b", 1088},    [TYPE_BFP4] = {"Bfp4_b", 576},
+    [TYPE_I32] = {"Int32", 4096},      [TYPE_U32] = {"UInt32", 4096},
+    [TYPE_U16] = {"UInt16", 2048},     [TYPE_I16] = {"Raw16", 2048},
+    [TYPE_I8] = {"Raw8", 1024},        [TYPE_U8] = {"Raw8", 1024},
+    [TYPE_F8E4M3] = {"Raw8", 1024},    [TYPE_F8E5M2] = {"Raw8", 1024},
+    [TYPE_I64] = {"Raw64", 8192},      [TYPE_U64] = {"Raw64", 8192},
+    [TYPE_F64] = {"Raw64", 8192},      [TYPE_STRING] = {"Raw64", 8192},
+};
+
+const char *format_name(Element element) { return formats[element].name; }
+int64_t tile_bytes(Element element) { return formats[element].tile_bytes; }
+
+bool has_fast_pages(Element element) { return strchr("FB", *format_name(element)); }
 
 /* Reads a number from 1 to `limit` that `end` follows, or gives 0. */
 static int read_side(const char **text, char end, int limit) {

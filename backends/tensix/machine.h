@@ -15,7 +15,8 @@ typedef struct {
     const char *name;
     ReleaseId id;
     int buffer_indices, runtime_arguments;
-    const char *mover_header, *compute_header;
+    const char *mover_header, *compute_header, *print_header;
+    bool prints_by_format;      /* else DPRINT is a stream */
     const char *compute_folder; /* of the headers that the table of calls names */
     const char *compute_opening, *compute_closing;
     bool has_accessors; /* else InterleavedAddrGenFast */
@@ -30,6 +31,8 @@ typedef struct {
     int width, height;
     int buffer_indices;
     int64_t l1_bytes, dram_bytes;
+    int read_alignment;  /* modulo which the two addresses of a read from DRAM must agree */
+    bool flags_overtake; /* the data before them, unless it has been flushed */
 } Chip;
 
 struct TensixMachine {
@@ -50,11 +53,10 @@ static inline int buffer_indices(const TensixMachine *machine) {
 static inline bool is_held_in_16_bits(Element element) {
     return element == TYPE_BF16 || element == TYPE_BOOL;
 }
-static inline const char *format_name(Element element) {
-    return is_held_in_16_bits(element) ? "Float16_b" : "Float32";
-}
-static inline int64_t tile_bytes(Element element) {
-    return is_held_in_16_bits(element) ? 2048 : 4096;
-}
+/* As tlc-program(5) spells it. */
+const char *format_name(Element element);
+int64_t tile_bytes(Element element);
+/* Whether InterleavedAddrGenFast knows the size of such a page. */
+bool has_fast_pages(Element element);
 
 #endif

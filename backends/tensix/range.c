@@ -2,9 +2,12 @@
 
 #include "compiler/ir/rewrite.h"
 
+enum { LARGEST_ADDRESS = 1 << 21 };
+
 typedef struct {
     Context *cx;
     NodeMap known;
+    bool trusts_arguments;
 } Analysis;
 
 static Range analyse(Analysis *analysis, Node *value);
@@ -49,7 +52,10 @@ static Range of_pair(Op op, Range a, Range b, Range unknown) {
     case OP_MOD: return (Range){least(0, b.low + 1), most(0, b.high - 1)};
     case OP_MIN: return (Range){least(a.low, b.low), least(a.high, b.high)};
     case OP_MAX: return (Range){most(a.low, b.low), most(a.high, b.high)};
-    case OP_AND: return a.low >= 0 && b.low >= 0 ? (Range){0, least(a.high, b.high)} : unknown;
+    case OP_AND:
+        if (a.low < 0 && b.low < 0) return unknown;
+        return (Range){0, a.low < 0 ? b.high : b.low < 0 ? a.high : least(a.high, b.high)};
+    case OP_SHR: return joined(a, (Range){0, 0});
     case OP_OR:
     case OP_XOR: return a.low >= 0 && b.low >= 0 ? (Range){0, a.high + b.high} : unknown;
     default: return unknown;
@@ -63,12 +69,17 @@ static Range of_operation(Analysis *analysis, Node *value, Range unknown) {
     case OP_VAR: return of_variable(analysis, value);
     case OP_SHARE_START:
     case OP_SHARE_END: return (Range){0, (double)value->value.i};
+    case OP_CORE_X:
+    case OP_CORE_Y: return (Range){0, (double)value->value.i - 1};
+    case OP_INVOKE: return is_address(value) ? (Range){0, LARGEST_ADDRESS} : unknown;
+    case OP_ARGUMENT: return analysis->trusts_arguments ? of_type(TYPE_I32) : unknown;
     case OP_NEG: return scaled(analyse(analysis, value->args[0]), -1);
     case OP_ABS: return (Range){0, magnitude(analyse(analysis, value->args[0]))};
     case OP_CAST:
         if (element_is_float(element_of(value->args[1]))) return unknown;
         return analyse(analysis, value->args[1]);
     case OP_SELECT:
+    case OP_BRANCH:
         return joined(analyse(analysis, value->args[1]), analyse(analysis, value->args[2]));
     default:
         if (op_info(value->op)->kind != KIND_ELEMENTWISE || value->count != 2 ||
@@ -86,7 +97,8 @@ static Range analyse(Analysis *analysis, Node *value) {
     if (element_of(value) == TYPE_BOOL) return limits;
     range = arena_alloc(&analysis->cx->arena, sizeof *range);
     *range = of_operation(analysis, value, limits);
-    if (range->low < limits.low || range->high > limits.high) *range = limits;
+    bool is_inexact = magnitude(*range) > 0x1p52;
+    if (range->low < limits.low || range->high > limits.high || is_inexact) *range = limits;
     map_put(analysis->cx, &analysis->known, value, range);
     return *range;
 }
@@ -96,4 +108,15 @@ Range range_of(Context *cx, Node *value) { return analyse(&(Analysis){.cx = cx},
 bool range_is_within(Context *cx, Node *value, double low, double high) {
     Range range = range_of(cx, value);
     return range.low >= low && range.high <= high;
+}
+
+bool may_overflow(Context *cx, Node *value) {
+    Range range = analyse(&(Analysis){.cx = cx, .trusts_arguments = true}, value);
+    Range limits = of_type(element_of(value));
+    return range.low == limits.low && range.high == limits.high;
+}
+
+bool is_address(const Node *value) {
+    if (value->op == OP_INVOKE) return value->count == 0 || value->args[0]->op != OP_SCALAR;
+    return value->op == OP_COORDINATES || (value->op == OP_ADD && is_address(value->args[0]));
 }

@@ -11,5 +11,11 @@ typedef struct {
 
 Range range_of(Context *cx, Node *value);
 bool range_is_within(Context *cx, Node *value, double low, double high);
+/* Whether a signed operation may wrap round. As in the algebra, parameters are taken to be small.
+ */
+bool may_overflow(Context *cx, Node *value);
+
+/* Whether it is an address in L1 or an object of C++, which has a type of its own there. */
+bool is_address(const Node *value);
 
 #endif

@@ -5,12 +5,7 @@
  * A thread also gets its runtime arguments, and its share of each parallel loop. */
 #include "backends/tensix/select.h"
 
-#include "backends/tensix/calls.h"
-#include "backends/tensix/pattern.h"
-
-#include <ctype.h>
-
-static Node *select_tile(Selector *selector, Node *tile);
+#include "backends/tensix/select_compute.h"
 
 Node *add_own_buffer(Selector *selector, const char *name, Element element, int64_t tiles) {
     Context *cx = selector->cx;
@@ -21,80 +16,6 @@ Node *add_own_buffer(Selector *selector, const char *name, Element element, int6
 Node *buffer_of(Selector *selector, Node *tile) {
     const Node *holder = map_get(&selector->blocks, block_of(tile));
     return holder ? holder->args[0] : not_supported(selector->cx, (Loc){0}, "a block of no buffer");
-}
-
-static Node *zeros_buffer(Selector *selector) {
-    Context *cx = selector->cx;
-    if (selector->zeros) return selector->zeros;
-    Node *zeros = selector->zeros = add_own_buffer(selector, "zeros", TYPE_BF16, 1);
-    Node *one = ir_index(cx, 1);
-    Node *tile = select_tile(selector, IR(cx, OP_FULL, ir_number(cx, TYPE_F32, 0)));
-    ADD_CALL(cx, &selector->opening, "cb_reserve_back", zeros, one);
-    nodes_push(cx, &selector->opening, IR(cx, OP_PACK, tile, zeros));
-    ADD_CALL(cx, &selector->opening, "cb_push_back", zeros, one);
-    ADD_CALL(cx, &selector->opening, "cb_wait_front", zeros, one);
-    ADD_CALL(cx, &selector->closing, "cb_pop_front", zeros, one);
-    return zeros;
-}
-
-static Node *select_argument(Selector *selector, char letter, const Bindings *bindings) {
-    Context *cx = selector->cx;
-    if (isdigit(letter)) return ir_index(cx, letter - '0');
-    if (letter == 'z') return zeros_buffer(selector);
-    if (letter == 'i' || letter == 'j')
-        return position_of(cx, bound_to(bindings, letter == 'i' ? 'p' : 'q'));
-    Node *bound = bound_to(bindings, letter);
-    if (letter == 's') return ir_cast(cx, TYPE_F32, bound->args[0]);
-    return is_tile_letter(letter) ? select_tile(selector, bound) : buffer_of(selector, bound);
-}
-
-static Node *select_call(Selector *selector, const Choice *call, const Bindings *bindings) {
-    Context *cx = selector->cx;
-    Nodes arguments = {0};
-    for (size_t i = 0; i < argument_count(call, false); i++) {
-        Node *argument = select_argument(selector, argument_letter(call, i, false), bindings);
-        if (!argument) return NULL;
-        nodes_push(cx, &arguments, argument);
-    }
-    return ir_make(cx, (Head){.op = OP_MATH, .text = call->name}, arguments.items, arguments.count);
-}
-
-/* Null after an error. */
-static Node *select_tile(Selector *selector, Node *tile) {
-    Context *cx = selector->cx;
-    tile = without_widening(tile);
-    Node *selected = map_get(&selector->selected, tile);
-    if (selected) return selected;
-    if (tile->op == OP_VAR && !map_get(&selector->blocks, tile)) return tile;
-
-    const Choice *choice = call_choices;
-    Bindings bindings = {0};
-    for (; choice->pattern; choice++, bindings = (Bindings){0})
-        if ((choice->releases & selector->release->id) &&
-            pattern_match(choice->pattern, tile, &selector->blocks, &bindings))
-            break;
-    if (!choice->pattern) return not_supported(cx, tile->loc, "'%s'", op_info(tile->op)->spelling);
-
-    Loc outer = cx->here;
-    if (op_info(tile->op)->kind == KIND_ELEMENTWISE) cx->here = tile->loc;
-    selected = choice->formula ? select_tile(selector, pattern_make(cx, choice->formula, &bindings))
-                               : select_call(selector, choice, &bindings);
-    cx->here = outer;
-    map_put(cx, &selector->selected, tile, selected);
-    return selected;
-}
-
-/* Rebuilds a let, a carry or a yield on tiles. */
-static Node *select_operands(Selector *selector, Node *node) {
-    Nodes operands = operands_of(selector->cx, node);
-    for (size_t i = ir_defined(node) ? 1 : 0; i < node->count; i++) {
-        if (node->args[i]->type != block_type(selector->cx, TYPE_F32, 1))
-            return not_supported(selector->cx, node->loc,
-                                 "a thread's variable that is no f32 tile");
-        operands.items[i] = select_tile(selector, node->args[i]);
-        if (!operands.items[i]) return NULL;
-    }
-    return ir_remake(selector->cx, node, operands.items, operands.count);
 }
 
 static void select_queue_call(Selector *selector, const char *name, Node *block, Nodes *out) {
@@ -162,8 +83,6 @@ static void select_loop(Selector *selector, Node *loop, bool is_compute, Nodes *
         return;
     }
     Nodes operands = operands_of(cx, loop);
-    for (size_t i = 0; i < ir_run_length(loop, 0, OP_CARRY); i++)
-        operands.items[i] = select_operands(selector, loop->args[i]);
     finish_transfers(selector, out);
     Nodes body = select_block(selector, ir_last(loop), is_compute);
     finish_transfers(selector, &body);
@@ -175,14 +94,6 @@ static void select_loop(Selector *selector, Node *loop, bool is_compute, Nodes *
     }
     operands.items[operands.count - 1] = ir_block(cx, body);
     nodes_push(cx, out, ir_list(cx, OP_FOR, operands));
-}
-
-static void select_pack(Selector *selector, Node *target, Node *value, Nodes *out) {
-    Context *cx = selector->cx;
-    Node *operands[] = {NULL, buffer_of(selector, target), position_of(cx, target)};
-    operands[0] = select_tile(selector, value);
-    size_t count = target->op == OP_TILE_OF ? 3 : 2;
-    if (!has_failed(cx)) nodes_push(cx, out, ir_make(cx, (Head){.op = OP_PACK}, operands, count));
 }
 
 static void select_statement(Selector *selector, Node *statement, bool is_compute, Nodes *out) {
@@ -200,12 +111,8 @@ static void select_statement(Selector *selector, Node *statement, bool is_comput
         select_loop(selector, statement, is_compute, out);
     } else if (!is_compute) {
         select_move(selector, statement, out);
-    } else if (op == OP_LET || op == OP_YIELD) {
-        nodes_push(cx, out, select_operands(selector, statement));
-    } else if (op == OP_SET) {
-        select_pack(selector, statement->args[0], statement->args[1], out);
     } else {
-        not_supported(cx, statement->loc, "this '%s' in compute", op_info(op)->spelling);
+        nodes_push(cx, out, statement);
     }
 }
 
@@ -224,9 +131,13 @@ static bool is_buffer(Nodes buffers, const Node *variable) {
     return false;
 }
 
-static Node *select_thread(Context *cx, Node *thread, const Release *release, Nodes *buffers) {
+static Node *select_thread(Context *cx, Node *thread, const Release *release, Nodes *buffers,
+                           bool is_grid) {
     Selector selector = {.cx = cx, .release = release, .buffers = buffers};
-    Nodes body = select_block(&selector, thread->args[0], is_thread(thread, "compute"));
+    bool is_compute = is_thread(thread, "compute");
+    Node *calls = thread->args[0];
+    if (is_compute) calls = select_compute(cx, release, buffers, calls);
+    Nodes body = is_grid ? operands_of(cx, calls) : select_block(&selector, calls, is_compute);
     finish_transfers(&selector, &body);
     if (has_failed(cx)) return NULL;
     cx->here = thread->loc;
@@ -256,10 +167,13 @@ static Nodes select_launch(Context *cx, Node *launch, const TensixMachine *machi
     Nodes threads = {0};
     for (size_t i = 0; i < block->count && !has_failed(cx); i++) {
         Node *statement = block->args[i];
-        if (let_of(statement, OP_BUFFER))
+        if (let_of(statement, OP_BUFFER) || let_of(statement, OP_SEMAPHORE) ||
+            statement->op == OP_GRID || statement->op == OP_HINT)
             nodes_push(cx, &statements, statement);
         else if (statement->op == OP_THREAD)
-            nodes_push(cx, &threads, select_thread(cx, statement, machine->release, &statements));
+            nodes_push(cx, &threads,
+                       select_thread(cx, statement, machine->release, &statements,
+                                     block->args[0]->op == OP_GRID));
         else
             not_supported(cx, statement->loc, "a statement outside the threads");
     }

@@ -112,6 +112,7 @@ static Node *select_element(Selector *selector, Node *element, const Node *tile)
     if (element->op != OP_AT) {
         Node *bits = element->op == OP_CONSTANT ? ir_cast(cx, TYPE_F32, element) : element;
         const char *name = bits->op == OP_CONSTANT ? "from_f32_bits" : "encode";
+        if (bits->op == OP_CONSTANT) bits = IR(cx, OP_BITCAST, type_scalar(cx, TYPE_U32), bits);
         return IR_TEXT(cx, OP_INVOKE, helper(cx, name, tile), bits);
     }
     Position position = locate(cx, element->args[0], element->args + 1);

@@ -11,7 +11,7 @@ typedef struct {
     NodeMap names; /* of variables */
     NameMap taken; /* to a flag: whether it still is */
     LIST(bool *) declared;
-    bool uses_integers; /* tlc_integers.hpp */
+    bool uses_scalars; /* tlc_scalars.hpp */
 } Speller;
 
 /* A name for the variable, made from its own. It ends in `suffix`, which keeps the user's names
@@ -22,8 +22,14 @@ void reserve_name(Speller *speller, const char *name);
 void close_scope(Speller *speller, size_t mark);
 
 const char *cpp_expression(Speller *speller, Node *value);
-/* int32_t, unless the value needs more. */
-const char *integer_type(Context *cx, Node *value);
+/* The same, in brackets unless it can stand beside a comparison. */
+const char *cpp_operand(Speller *speller, Node *value);
+/* Of a `do` or an `invoke`. */
+const char *cpp_call(Speller *speller, const Node *call);
+/* Of a variable for the value. An i64 gets int32_t, unless it needs more. */
+const char *scalar_type(Context *cx, Node *value);
+/* The type of tlc_scalars.hpp, such as tlc::bf16. */
+const char *cpp_element(Context *cx, Element element);
 
 /* Letters, digits and single underscores, starting with a letter. */
 const char *cpp_identifier(Context *cx, const char *text);

@@ -244,7 +244,9 @@ Node *ir_loop_variable(Context *cx, const char *name, Node *first, Node *end, No
 
 /* Whether an index means the same wherever its variables are in scope: it reads no memory. */
 static bool is_timeless(const Node *index) {
-    if (index->op == OP_VAR || index->op == OP_EXTENT || index->count == 0) return true;
+    if (index->op == OP_VAR || index->op == OP_EXTENT || index->op == OP_ARGUMENT ||
+        index->count == 0)
+        return true;
     if (op_info(index->op)->kind != KIND_ELEMENTWISE) return false;
     for (size_t i = 0; i < index->count; i++)
         if (!is_timeless(index->args[i])) return false;

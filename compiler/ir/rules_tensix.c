@@ -92,7 +92,8 @@ const char *rule_cpp_name(Context *cx, Node *node) {
 }
 
 const char *rule_invoke(Context *cx, Node *node) {
-    node->type = type_scalar(cx, TYPE_I64);
+    bool is_typed = node->count > 0 && node->args[0]->op == OP_SCALAR;
+    node->type = is_typed ? node->args[0] : type_scalar(cx, TYPE_I64);
     return rule_cpp_name(cx, node);
 }
 
