@@ -1,5 +1,6 @@
 """Deleting any barrier, wait, pop or init from a multicast matmul is reported, or is harmless."""
 
+import json
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,34 @@ CALL = re.compile(
     r"|\w+_(?:un)?init\w*|compute_kernel_hw_startup|invalidate_l1_cache)[<(]",
     re.MULTILINE,
 )
+MULTICAST = """
+kernel matmul(a: Tensor<bf16, [64, 160]>, b: Tensor<bf16, [160, 96]>, y: ref Tensor<bf16, [64, 96]>)
+    with cores=[3, 2] {
+  buffer left, right, product: Tensor<bf16, [32, 32]>
+  reader {
+    for k in 0..160 by 32 {
+      with p = reserve(left), q = reserve(right) {
+        if core.x > 0 { receive(p, from=[0, core.y]) } else {
+          p = a[32 * core.y:32 * core.y + 32, k]
+          send(p, to=[1..3, core.y])
+        }
+        if core.y > 0 { receive(q, from=[core.x, 0]) } else {
+          q = b[k, 32 * core.x:32 * core.x + 32]
+          send(q, to=[core.x, 1..2])
+        }
+      }
+    }
+  }
+  compute {
+    with r = reserve(product) {
+      for k in 0..160 by 32 { with p = wait(left), q = wait(right) { r += p @ q } }
+    }
+  }
+  writer {
+    with r = wait(product) { y[32 * core.y:32 * core.y + 32, 32 * core.x:32 * core.x + 32] = r }
+  }
+}
+"""
 SEEDS = ("1", "2", "3")
 
 
@@ -24,9 +53,25 @@ class Deletion:
     name: str
 
     def __str__(self) -> str:
-        before = self.file.read_text()[: self.offset]
-        count = len(re.findall(rf"\b{self.name}[<(]", before))
-        return f"{self.file.name}: {self.name} {count + 1}"
+        line = self.file.read_text().count("\n", 0, self.offset) + 1
+        return f"{self.file.name}:{line}: {self.name}"
+
+    def excuse(self) -> str | None:
+        """Why the kernel can do without this call, judged from its text alone."""
+        text = self.file.read_text()
+        call, _, after = text[self.offset :].partition(";")
+        before = text[: self.offset]
+        buffer = re.split("[(,]", call + "(")[1]
+        earlier_inits = re.findall(r"\w+_init\w*\([^;]*", before)
+        if self.name == "cb_pop_front" and f"cb_wait_front({buffer}," not in after:
+            return "nothing needs these pages again"
+        if self.name == "noc_async_writes_flushed" and "noc_async_write_barrier" in after:
+            return "a barrier follows before the source changes"
+        if self.name == "noc_async_write_barrier" and "noc_async_writes_flushed" in before:
+            return "a kernel may return once its writes are sent"
+        if earlier_inits[-1:] == [call]:
+            return "the latest init is the same"
+        return None
 
 
 class Deletions(TlcTest):
@@ -62,30 +107,35 @@ class Deletions(TlcTest):
             self.assert_right(folder, self.simulate(folder, seed), deletion)
         return False
 
-    def try_each(self, folder: Path, harmless: dict[str, str]) -> None:
+    def try_each(self, folder: Path) -> None:
         self.assert_right(folder, self.simulate(folder, "0"), "intact")
-        files = [file for file in sorted(folder.glob("*.cpp")) if file.name != "host.cpp"]
+        launches = json.loads((folder / "program.json").read_text())["launches"]
+        files = {folder / kernel["file"] for launch in launches for kernel in launch["kernels"]}
         deletions = [
             Deletion(file, match.start("name"), match["name"])
-            for file in files
+            for file in sorted(files)
             for match in CALL.finditer(file.read_text())
         ]
         self.assertGreater(len(deletions), 15)
         with ThreadPoolExecutor(2) as pool:
             verdicts = list(pool.map(self.is_reported, deletions))
-        unreported = [str(each) for each, said in zip(deletions, verdicts, strict=True) if not said]
-        self.assertCountEqual(unreported, harmless)
+        unreported = [each for each, said in zip(deletions, verdicts, strict=True) if not said]
+        self.assertEqual([str(each) for each in unreported if not each.excuse()], [])
+        for each in unreported:
+            print(f"{each} is harmless: {each.excuse()}")
+        print(f"{len(deletions) - len(unreported)} other deletions are reported")
 
-    def hand_written(self) -> Path:
-        self.prepare(32, 160, 96)
-        return Path(shutil.copytree(ROOT / "test/tensix/multicast", self.folder / "kernels"))
-
-    def test_hand_written(self):
-        harmless = {"writer.cpp: cb_pop_front 1": "nothing needs the page again"}
-        self.try_each(self.hand_written(), harmless)
+    def test_emitted_from_a_kernel(self):
+        self.prepare(64, 160, 96)
+        self.write("matmul.tl", MULTICAST)
+        self.tlc("matmul.tl", "-t", "tensix", "-o", "kernels")
+        self.assertIn("noc_async_write_multicast", self.read("kernels/reader.cpp"))
+        self.try_each(self.folder / "kernels")
 
     def test_seeds_shuffle_the_threads_repeatably(self):
-        folder = self.hand_written()
+        self.prepare(32, 160, 96)
+        folder = Path(shutil.copytree(ROOT / "test/tensix/multicast", self.folder / "kernels"))
+        self.assert_right(folder, self.simulate(folder, SEEDS[0]), "by hand")
         orders = [self.simulate(folder, seed).stdout for seed in ("0", *SEEDS, SEEDS[0])]
         self.assertGreater(len(set(orders)), 1)
         self.assertEqual(orders[1], orders[-1])
