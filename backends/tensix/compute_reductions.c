@@ -96,7 +96,8 @@ static bool is_misplaced(Plan *plan, Node *reduction) {
     for (size_t axis = 0; axis < used.count; axis++) {
         Node *index = used.items[axis];
         bool is_lane = index == plan->space.lanes[DOWN] || index == plan->space.lanes[ACROSS];
-        if (is_lane && natural.axes[DOWN] != (int)axis && natural.axes[ACROSS] != (int)axis)
+        if (is_lane && natural.axes[DOWN] != (int)axis && natural.axes[ACROSS] != (int)axis &&
+            direction_of(c, index, reduction) != ANYWHERE)
             return true;
     }
     return false;

@@ -114,7 +114,7 @@ static Node *make_tile(Plan *plan, Node *value) {
         return held->is_rounded ? refuse(cx, value, "exact arithmetic in i32")
                                 : read_tile_for(plan, value);
     if (is_repeated(plan, value))
-        return tile_for(plan, hoist(c, "shared", plan->space.indices, NULL, value));
+        return tile_for(plan, hoist(c, "shared", plan->space.indices, plan->space.lanes, value));
 
     Node *tile = reduction_tile(plan, value);
     if (!tile) tile = integer_tile(plan, value);
