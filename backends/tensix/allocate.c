@@ -8,6 +8,7 @@
 #include "backends/tensix/registers.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* By convention inputs count from 0, and what compute packs from here. */
 enum { FIRST_PACKED_INDEX = 16, MOST_INDICES = 64 };
@@ -50,7 +51,7 @@ static bool is_read_exactly(const Release *release, Nodes calls, const Node *buf
         if (call->unit >= UNIT_BINARY) return false;
         is_moved |= call->unit == UNIT_COPY || release->id != RELEASE_0_59;
     }
-    return is_moved && tile_bytes(element_of(buffer)) == tile_bytes(TYPE_F32);
+    return is_moved && !strcmp(format_name(element_of(buffer)), format_name(TYPE_F32));
 }
 
 static int64_t pages_of(const Node *let) {

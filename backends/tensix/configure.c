@@ -70,7 +70,9 @@ static State needs_of(const Configurer *configurer, const Node *statement) {
     needs.parts[call->unit == UNIT_SFPU ? SFPU : FPU] =
         companion(cx, init, call->init_arguments, statement);
     if (call->unit == UNIT_SFPU) return needs;
-    bool is_swapped = call->unit == UNIT_MATMUL || call->unit == UNIT_BROADCAST;
+    const Node *first = map_get(&configurer->buffers, statement->args[0]);
+    bool bypasses = first && unpacks_to_dest(first); /* by way of SrcA's unpacker */
+    bool is_swapped = call->unit == UNIT_MATMUL || (call->unit == UNIT_BROADCAST && !bypasses);
     size_t buffers = call->unit == UNIT_MATMUL || call->unit == UNIT_BINARY ? 2 : 1;
     for (size_t i = 0; i < buffers; i++) {
         Part part = i ^ is_swapped ? SRC_B : SRC_A;
