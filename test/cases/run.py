@@ -18,7 +18,8 @@ The last function of a case is its entry point. Its comments say what to test:
                                   on the same target as `after`
   ... # error: WORD               on a faulty line: exit status 1, citing the line and the word
 
-The first run on cpu is repeated with the source that `--emit tl` prints for the case.
+The first run on cpu is repeated with the source that `--emit tl` prints for the case. On c, only
+the first run of a case in the folder cpu is compiled with optimisation.
 """
 
 import argparse
@@ -46,6 +47,7 @@ from tensors import (
     write_safetensors,
 )
 
+QUICK_CC = Path(__file__).resolve().with_name("quick-cc")
 TIME_LIMIT_SECONDS = 300
 TENSIX_LEVEL = re.compile(r"\(level (dataflow|tensix)\)")
 
@@ -84,9 +86,15 @@ class Job:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
+            env=os.environ | self.c_compiler(),
             timeout=TIME_LIMIT_SECONDS,
             check=False,
         )
+
+    def c_compiler(self) -> dict[str, str]:
+        if self.target != "c" or (self.first and self.case.path.parent.name == "cpu"):
+            return {}
+        return {"QUICK_CC": os.environ.get("CC", "cc"), "CC": str(QUICK_CC)}
 
     def source_flags(self) -> list[str]:
         """The options that only a program before `check` takes."""
@@ -200,7 +208,8 @@ class Job:
             return
         call = case.call(self.target, self.sizes)
         write_safetensors(folder / "in.safetensors", call.tensors)
-        dumps = self.first and case.dumps
+        # c has the passes of cpu.
+        dumps = self.first and case.dumps and self.target != "c"
         flags = self.source_flags() + ["--stats", str(folder / "stats.json")]
         flags += ["--dump-ir", str(folder / "ir")] if dumps else []
         outcome = self.run(folder, call, case.path, self.target, flags)
