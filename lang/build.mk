@@ -18,7 +18,7 @@ $(LANG_GENERATED)/grammar.c $(LANG_GENERATED)/grammar.h &: lang/grammar.y lang/b
 	lemon -q -d$(@D) $<
 	@touch $(@D)/grammar.h
 
-as_c_bytes = mkdir -p $(@D) && od -An -v -tu1 $(filter %.tl,$^) >$@.bytes && \
+as_c_bytes = mkdir -p $(@D) && od -An -v -tu1 $(filter %.tl %.html %.js,$^) >$@.bytes && \
 	sed 's/[0-9][0-9]*/&,/g' $@.bytes >$@ && rm $@.bytes
 
 $(LANG_GENERATED)/library.inc: $(LANG_LIBRARY) $(call remember,library,$(LANG_LIBRARY))

@@ -1,6 +1,6 @@
 # tlc itself. It holds and exports all of libtl, for the code that `tlc run` loads.
 TLC := $(BUILD)/bin/tlc
-DRIVER_OBJECTS := $(call objects,$(sort $(wildcard compiler/driver/*.c)))
+DRIVER_OBJECTS := $(call objects,$(sort $(wildcard compiler/driver/*.c compiler/driver/profile/*.c)))
 DRIVER_EXPORTS := compiler/driver/exports.list
 
 all: $(BUILD)/tlc
@@ -15,3 +15,14 @@ $(TLC): $(DRIVER_OBJECTS) $(DRIVER_EXPORTS) $(LIBTLC) $(LIBTL_TENSIX) $(LIBTL) \
 # Whatever depends on this gets a tlc that can find its support files.
 $(BUILD)/tlc: $(TLC) | $(LIBTL_FILES)
 	ln -sf bin/tlc $@
+
+# The page that `tlc profile --html` fills in, as C bytes.
+PAGE_HEADERS := $(addprefix $(BUILD)/generated/profile/,markup.inc script.inc)
+GENERATED_HEADERS += $(PAGE_HEADERS)
+$(call objects,compiler/driver/profile/page.c): | $(PAGE_HEADERS)
+
+$(BUILD)/generated/profile/markup.inc: compiler/driver/profile/page.html
+	$(as_c_bytes)
+
+$(BUILD)/generated/profile/script.inc: $(addprefix compiler/driver/profile/,timeline.js page.js)
+	$(as_c_bytes)

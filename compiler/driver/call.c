@@ -1,6 +1,7 @@
 #include "compiler/driver/call.h"
 
 #include "backends/c/interface.h"
+#include "compiler/driver/outputs.h"
 #include "compiler/driver/sizes.h"
 #include "compiler/driver/values.h"
 #include "compiler/ir/function.h"
@@ -187,7 +188,7 @@ static bool fill_missing(Driver *d, Call *call, Node *function) {
             tensor_fill_random(tensor, d->options.seed, parameter->name);
         text_format(&filled, "%s%s", filled.length ? ", " : "", parameter->name);
     }
-    if (filled.length && d->options.command == COMMAND_RUN)
+    if (filled.length && makes_a_call(&d->options))
         diag_note(&d->cx->diagnostics, (Loc){0},
                   "filled %s with random numbers (--seed %" PRIu64 ")", filled.data,
                   d->options.seed);
@@ -214,7 +215,23 @@ bool call_prepare_emitted(Driver *d, Call *call) {
     return take_given(d, call, (Nodes){0}) && fill_missing(d, call, NULL);
 }
 
+void call_write_stats(Driver *d, const Call *call) {
+    const tl_tensix_stats *stats = &call->stats;
+    Text json = {.arena = d->arena};
+    text_format(&json, "{\n  \"scratch_bytes\": %" PRId64, stats->scratch_bytes);
+    if (d->options.target == TARGET_TENSIX)
+        text_format(&json,
+                    ",\n  \"launches\": %" PRId64 ",\n  \"cores\": %" PRId64
+                    ",\n  \"dram_read_bytes\": %" PRId64 ",\n  \"dram_write_bytes\": %" PRId64
+                    ",\n  \"cycles\": %" PRId64,
+                    stats->launches, stats->cores, stats->dram_read_bytes, stats->dram_write_bytes,
+                    stats->cycles);
+    text_add(&json, "\n}\n");
+    outputs_add(d, d->options.stats, json);
+}
+
 void call_release(Call *call) {
     for (int32_t i = 0; i < call->signature.count; i++) tl_free(&call->tensors[i]);
+    sim_free_profile(call->profile);
     if (call->emitted) tl_tensix_close(call->emitted);
 }

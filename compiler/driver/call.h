@@ -3,6 +3,7 @@
 #define TLC_CALL_H
 
 #include "compiler/driver/driver.h"
+#include "runtime/tensix/profile.h"
 #include "tl_files.h"
 #include "tl_tensix.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     Loc *places;                /* where each parameter is declared */
     tl_tensix_program *emitted; /* what the simulator runs */
     tl_tensix_stats stats;      /* the other targets fill scratch_bytes alone */
+    Profile *profile;           /* for tlc profile */
 } Call;
 
 /* Each gives every parameter a value of its type and rank. */
@@ -22,6 +24,8 @@ bool call_prepare(Driver *d, Call *call, Node *function);
 bool call_prepare_emitted(Driver *d, Call *call);
 /* Leaves without data the parameters that neither the command line nor a default gives. */
 bool call_prepare_given(Driver *d, Call *call, Node *function);
+/* For --stats. */
+void call_write_stats(Driver *d, const Call *call);
 void call_release(Call *call);
 
 #endif

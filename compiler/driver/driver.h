@@ -31,6 +31,7 @@ typedef struct {
 bool command_compile(Driver *d);
 bool command_run(Driver *d);
 bool command_check(Driver *d);
+bool command_profile(Driver *d);
 
 /* Each reports an error and is false. */
 #define FAIL(d, loc, ...) (diag_error(&(d)->cx->diagnostics, loc, __VA_ARGS__), false)

@@ -76,8 +76,11 @@ bool simulate(Driver *d, Call *call) {
     tl_tensix_options options = {.include_folder = installed_path(d, "share/tl/tensix"),
                                  .compiler = tool_name("CXX", "c++"),
                                  .seed = d->options.seed,
-                                 .quiet = d->options.command == COMMAND_CHECK};
+                                 .quiet = d->options.command != COMMAND_RUN};
     void **arguments = options.include_folder ? pack_arguments(d, call) : NULL;
+    if (arguments && d->options.command == COMMAND_PROFILE)
+        return runtime_ok(
+            d, sim_profile(call->emitted, &options, arguments, &call->stats, &call->profile));
     return arguments && runtime_ok(d, tl_tensix_run(call->emitted, &options, arguments,
                                                     d->options.stats ? &call->stats : NULL));
 }

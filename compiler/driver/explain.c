@@ -31,7 +31,7 @@ static size_t file_index(const Options *options, Loc loc) {
 }
 
 static bool output_is_taken(const Options *options) {
-    return options->command == COMMAND_RUN ||
+    return makes_a_call(options) ||
            (options->emit && (!options->output || !strcmp(options->output, "-")));
 }
 

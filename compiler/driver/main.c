@@ -39,6 +39,7 @@ static bool dispatch(Driver *d) {
     switch (d->options.command) {
     case COMMAND_COMPILE: return command_compile(d);
     case COMMAND_RUN: return command_run(d);
+    case COMMAND_PROFILE: return command_profile(d);
     case COMMAND_CHECK: return command_check(d);
     }
     return false;

@@ -3,7 +3,8 @@
 enum {
     COMPILE = COMMAND_COMPILE,
     RUN = COMMAND_RUN,
-    CALLS = COMMAND_RUN | COMMAND_CHECK,
+    PROFILE = COMMAND_PROFILE,
+    CALLS = COMMAND_RUN | COMMAND_CHECK | COMMAND_PROFILE,
     ANY = 0xff,
 };
 
@@ -47,7 +48,10 @@ const Option option_table[] = {
      "the kernel API: 0.81 (the default) or 0.59"},
     {NULL, "--in", "FILE", TEXT(in), CALLS, ANY, "take arguments by name from a .safetensors"},
     {NULL, "--out", "FILE", TEXT(out), RUN, ANY, "write the results to a .safetensors or a .npy"},
-    {NULL, "--stats", "FILE", TEXT(stats), RUN, ANY, "write the run's figures as JSON"},
+    {NULL, "--stats", "FILE", TEXT(stats), RUN | PROFILE, ANY, "write the run's figures as JSON"},
+    {NULL, "--trace", "FILE", TEXT(trace), PROFILE, ANY,
+     "write the timeline as JSON, for Perfetto"},
+    {NULL, "--html", "FILE", TEXT(html), PROFILE, ANY, "write the profile as one web page"},
     {NULL, "--seed", "N", OPTION_SEED, 0, CALLS, ANY,
      "for tensors left out, and Tensix threads (default: 0)"},
     {"-h", "--help", NULL, TEXT(help), ANY, ANY, "print this"},
@@ -56,10 +60,12 @@ const Option option_table[] = {
 };
 
 void options_help(Text *out) {
-    text_add(out, "usage: tlc FILE... -o PATH [options]           compile .tl, or .sx (IR)\n"
-                  "       tlc run FILE [NAME=VALUE]... [options]  compile and call an entry point\n"
-                  "       tlc run DIR/program.json [options]      simulate emitted Tensix kernels\n"
-                  "       tlc check FILE... [options]             compile, but write nothing\n\n");
+    text_add(out,
+             "usage: tlc FILE... -o PATH [options]           compile .tl, or .sx (IR)\n"
+             "       tlc run FILE [NAME=VALUE]... [options]  compile and call an entry point\n"
+             "       tlc run DIR/program.json [options]      simulate emitted Tensix kernels\n"
+             "       tlc check FILE... [options]             compile, but write nothing\n"
+             "       tlc profile FILE -t tensix [options]    estimate where the cycles go\n\n");
     for (const Option *option = option_table; option->brief || option->full; option++) {
         const char *form =
             arena_format(out->arena, "%s%s%s %s", option->brief ? option->brief : "",

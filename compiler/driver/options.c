@@ -11,9 +11,8 @@ enum { MAX_THREADS = 1024 };
 
 /* In the order of their bits. */
 static const char *const target_names[] = {"cpu", "c", "tensix", "ref"};
-static const char *const command_names[] = {"tlc FILE", "tlc run", "tlc check"};
-static const char *const planned_commands[] = {"test",   "bench", "profile", "tune",
-                                               "reduce", "fmt",   "lsp"};
+static const char *const command_names[] = {"tlc FILE", "tlc run", "tlc check", "tlc profile"};
+static const char *const planned_commands[] = {"test", "bench", "tune", "reduce", "fmt", "lsp"};
 
 typedef struct {
     Context *cx;
@@ -132,8 +131,7 @@ static void add_dashed_argument(Parser *p, const char *word) {
 static bool parse_option(Parser *p, const char *word) {
     const char *value = NULL;
     const Option *option = find_option(word, &value);
-    if (!option && word[1] == '-' && p->options->command == COMMAND_RUN &&
-        p->options->files.count) {
+    if (!option && word[1] == '-' && makes_a_call(p->options) && p->options->files.count) {
         add_dashed_argument(p, word + 2);
         return true;
     }
@@ -157,9 +155,9 @@ static bool parse_operand(Parser *p, const char *word) {
     bool is_source = has_suffix(word, ".tl") || has_suffix(word, ".sx");
     size_t length = assigned_length(word);
     /* Once there is a program to run, config=a.json is a string for it. */
-    bool is_argument = length && options->command == COMMAND_RUN && options->files.count;
-    bool may_simulate = options->command == COMMAND_RUN ||
-                        (options->command == COMMAND_CHECK && !options->files.count);
+    bool is_argument = length && makes_a_call(options) && options->files.count;
+    bool may_simulate =
+        makes_a_call(options) || (options->command == COMMAND_CHECK && !options->files.count);
     if (!is_argument && (is_source || (may_simulate && has_suffix(word, ".json")))) {
         LIST_PUSH(&p->cx->arena, &options->files, word);
         return true;
@@ -172,10 +170,12 @@ static bool parse_operand(Parser *p, const char *word) {
         LIST_PUSH(&p->cx->arena, &options->arguments, argument);
         return true;
     }
-    if (options->command == COMMAND_RUN)
+    if (makes_a_call(options))
         return REFUSE(p, "'%s' is not a .tl, .sx or program.json file, nor NAME=VALUE", word);
     if (has_suffix(word, ".json"))
-        return REFUSE(p, "'%s' can only be given to 'tlc run', or alone to 'tlc check'", word);
+        return REFUSE(
+            p, "'%s' can only be given to 'tlc run' or 'tlc profile', or alone to 'tlc check'",
+            word);
     return REFUSE(p, "'%s' is not a .tl or .sx file", word);
 }
 
@@ -183,16 +183,16 @@ static bool parse_command(Parser *p) {
     p->options->command = COMMAND_COMPILE;
     if (p->next == p->end || !**p->next || (*p->next)[name_length(*p->next)]) return true;
     const char *word = *p->next++;
-    if (!strcmp(word, "run") || !strcmp(word, "check")) {
-        p->options->command = *word == 'r' ? COMMAND_RUN : COMMAND_CHECK;
-        return true;
+    Suggestion suggestion = {.word = word};
+    for (size_t i = 1; i < COUNT_OF(command_names); i++) {
+        const char *name = command_names[i] + strlen("tlc ");
+        p->options->command = (Command)(1 << i);
+        if (!strcmp(word, name)) return true;
+        suggestion_consider(&suggestion, name);
     }
     for (size_t i = 0; i < COUNT_OF(planned_commands); i++)
         if (!strcmp(word, planned_commands[i]))
             return REFUSE(p, "'tlc %s' is not supported yet", word);
-    Suggestion suggestion = {.word = word};
-    suggestion_consider(&suggestion, "run");
-    suggestion_consider(&suggestion, "check");
     return REFUSE(p, "'%s' is not a command, nor a .tl or .sx file%s", word,
                   did_you_mean(p->cx, &suggestion, ""));
 }
@@ -226,11 +226,12 @@ static bool options_agree(Parser *p) {
     if (o->out && !has_suffix(o->out, ".safetensors") && !has_suffix(o->out, ".npy"))
         return REFUSE(p, "--out needs a .safetensors or .npy file, not '%s'", o->out);
     if (!o->files.count && !o->list_passes) return REFUSE(p, "no input file; see 'tlc --help'");
-    const char *single = o->command == COMMAND_RUN    ? "'tlc run'"
-                         : o->target == TARGET_TENSIX ? "-t tensix"
-                         : o->emit                    ? "--emit"
-                         : o->dump_folder             ? "--dump-ir"
-                                                      : NULL;
+    const char *single = o->command == COMMAND_RUN       ? "'tlc run'"
+                         : o->command == COMMAND_PROFILE ? "'tlc profile'"
+                         : o->target == TARGET_TENSIX    ? "-t tensix"
+                         : o->emit                       ? "--emit"
+                         : o->dump_folder                ? "--dump-ir"
+                                                         : NULL;
     if (single && o->files.count > 1)
         return REFUSE(p, "%s takes one file, but '%s' is a second", single, o->files.items[1]);
     return true;
@@ -252,5 +253,8 @@ bool options_parse(Context *cx, int count, char *const *words, Options *options)
     if (!options->target && options->command == COMMAND_CHECK && (options->chip || options->cores))
         options->target = TARGET_REF;
     if (!options->target) options->target = simulates ? TARGET_TENSIX : TARGET_CPU;
+    if (options->command == COMMAND_PROFILE && options->target != TARGET_TENSIX)
+        return REFUSE(&p, "'tlc profile' is not supported yet on -t %s; it needs -t tensix",
+                      target_name(options->target));
     return options_apply(&p) && options_agree(&p);
 }

@@ -7,7 +7,12 @@
 #define TLC_VERSION "0.1.0"
 
 /* Both are bits, so that an option can name the set that it applies to. */
-typedef enum { COMMAND_COMPILE = 1, COMMAND_RUN = 2, COMMAND_CHECK = 4 } Command;
+typedef enum {
+    COMMAND_COMPILE = 1,
+    COMMAND_RUN = 2,
+    COMMAND_CHECK = 4,
+    COMMAND_PROFILE = 8
+} Command;
 typedef enum { TARGET_CPU = 1, TARGET_C = 2, TARGET_TENSIX = 4, TARGET_REF = 8 } Target;
 
 typedef LIST(const char *) Strings;
@@ -36,6 +41,7 @@ typedef struct {
     const char *cpu, *triple;
     const char *chip, *cores, *metalium;
     const char *in, *out, *stats;
+    const char *trace, *html;
     const char *help, *version;
 } Options;
 
@@ -45,6 +51,9 @@ void options_help(Text *out);
 /* Offers each long option, without its dashes. */
 void options_suggest(Suggestion *suggestion);
 
+static inline bool makes_a_call(const Options *options) {
+    return options->command == COMMAND_RUN || options->command == COMMAND_PROFILE;
+}
 bool emits_source(const Options *options);
 const char *target_name(Target target);
 /* Without regard to case. */

@@ -5,7 +5,6 @@
 #include "compiler/driver/values.h"
 #include "runtime/format.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 /* The results and ref parameters that go to --out. */
@@ -71,20 +70,6 @@ static bool write_results(Driver *d, Results results) {
                                               results.names.items, results.tensors.items));
 }
 
-static void write_stats(Driver *d, const tl_tensix_stats *stats) {
-    Text json = {.arena = d->arena};
-    text_format(&json, "{\n  \"scratch_bytes\": %" PRId64, stats->scratch_bytes);
-    if (d->options.target == TARGET_TENSIX)
-        text_format(&json,
-                    ",\n  \"launches\": %" PRId64 ",\n  \"cores\": %" PRId64
-                    ",\n  \"dram_read_bytes\": %" PRId64 ",\n  \"dram_write_bytes\": %" PRId64
-                    ",\n  \"cycles\": %" PRId64,
-                    stats->launches, stats->cores, stats->dram_read_bytes, stats->dram_write_bytes,
-                    stats->cycles);
-    text_add(&json, "\n}\n");
-    outputs_add(d, d->options.stats, json);
-}
-
 static bool run_source(Driver *d, Call *call) {
     Program *program = pipeline_load(d);
     return program && call_prepare(d, call, program->root->args[0]) && out_can_hold(d, call) &&
@@ -98,7 +83,7 @@ bool command_run(Driver *d) {
                    ? open_emitted(d, path, &call) && out_can_hold(d, &call) && simulate(d, &call)
                    : run_source(d, &call);
     ran = ran && print_results(d, &call) && write_results(d, results_of(d, &call));
-    if (ran && d->options.stats) write_stats(d, &call.stats);
+    if (ran && d->options.stats) call_write_stats(d, &call);
     call_release(&call);
     return ran;
 }

@@ -15,7 +15,7 @@ static Node *find_function(const Node *module, const char *name, Suggestion *sug
 
 bool select_entries(Driver *d, const char *path, Node **module, Strings *names) {
     const Options *options = &d->options;
-    bool wants_one = options->command == COMMAND_RUN || options->target == TARGET_TENSIX ||
+    bool wants_one = makes_a_call(options) || options->target == TARGET_TENSIX ||
                      options->arguments.count || options->in;
     if (!(*module)->count && (wants_one || options->command != COMMAND_CHECK))
         return FAIL(d, file_loc(d, path),

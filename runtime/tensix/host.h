@@ -2,6 +2,7 @@
 #ifndef TL_TENSIX_HOST_H
 #define TL_TENSIX_HOST_H
 
+#include "runtime/tensix/profile.h"
 #include "runtime/tensix/program.h"
 
 /* A Value during one call. */
@@ -17,6 +18,7 @@ typedef struct {
     Binding *bindings;      /* one for each of the program's values */
     const char **libraries; /* the compiled kernels, by number */
     bool timed;
+    Profile *profile; /* null unless one is wanted */
     bool skips_arithmetic;
     Pool pool;
 } Call;

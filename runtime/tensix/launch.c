@@ -165,6 +165,7 @@ void sim_run_launches(Machine *machine) {
          scratch < program->values + program->value_count; scratch++)
         if (scratch != program->checks.tensor)
             machine->report->stats.scratch_bytes += scratch->pages * scratch->format->tile_bytes;
+    if (machine->call->profile) sim_start_profile(machine);
     machine->windows = reserve_windows(machine);
     sim_watch_results(machine);
     machine->random = machine->call->options->seed;

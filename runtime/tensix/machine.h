@@ -17,9 +17,6 @@ enum { FIRST_SEMAPHORE_ADDRESS = 0x10000, SEMAPHORE_BYTES = 16 };
 
 enum { DST_TILES = 16, SOURCE_BANKS = 2, MAILBOX_WORDS = 4, PORTS = TL_PACKER + 1 };
 
-/* A compute kernel runs three times over, and each call acts on the processors that it concerns. */
-typedef enum { ROLE_READER, ROLE_UNPACK, ROLE_MATH, ROLE_PACK, ROLE_WRITER, ROLES } Role;
-
 typedef struct Core Core;
 
 /* The back of a circular buffer, or its front. */

@@ -33,6 +33,8 @@ uint32_t sim_read_word(Thread *thread, uint32_t buffer, uint32_t page, uint32_t 
     if (thread->role != ROLE_UNPACK) return collect(thread);
     memcpy(&word, sim_held_page(thread, queue, &queue->front, page) + index * sizeof word,
            sizeof word);
+    if (!does_arithmetic(thread) && (uint8_t)word == TL_UNCOMPUTED_BYTE)
+        sim_fault(thread, "the kernel reads results, so the arithmetic cannot be skipped");
     post(thread, ROLE_MATH, word);
     post(thread, ROLE_PACK, word);
     return word;

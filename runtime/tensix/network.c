@@ -73,7 +73,6 @@ static void occupy(Packet *packet, Resource *resource, int64_t cycles, int64_t d
     int64_t start = later(packet->head, resource->free_at);
     resource->free_at = start + cycles;
     resource->busy += cycles;
-    resource->bytes += packet->bytes;
     packet->head = start + delay;
     packet->tail = later(packet->tail, resource->free_at) + delay;
 }

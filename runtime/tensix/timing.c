@@ -16,6 +16,7 @@ enum { MAX_STEPS = 1 << 27, FIRST_INDEX_SIZE = 256 };
 
 static bool same_spot(const Spot *a, const Spot *b) {
     return a->line == b->line && a->activity == b->activity && a->file == b->file &&
+           a->kernel == b->kernel && a->kernel_line == b->kernel_line && a->role == b->role &&
            a->call == b->call && a->name == b->name;
 }
 
@@ -46,9 +47,15 @@ static uint32_t intern(Machine *machine, const Spot *spot) {
 static void add(Thread *thread, Activity activity, const char *name, Step step) {
     Machine *machine = thread->machine;
     Timeline *line = &thread->timeline;
-    Site site = thread->own_site.file ? thread->own_site : thread->site;
-    const char *call = activity == DOES_SCALAR ? NULL : thread->site.call;
-    step.spot = intern(machine, &(Spot){site.file, site.line, activity, call, name});
+    Spot spot = {.file = thread->site.file,
+                 .line = thread->site.line,
+                 .kernel = thread->own_site.file,
+                 .kernel_line = thread->own_site.line,
+                 .role = thread->role,
+                 .activity = activity,
+                 .call = activity == DOES_SCALAR ? NULL : thread->site.call,
+                 .name = name};
+    step.spot = intern(machine, &spot);
 
     Step *last =
         line->steps.count > line->sealed ? &line->steps.items[line->steps.count - 1] : NULL;
@@ -111,9 +118,19 @@ static Moment transfer(Thread *thread, const Event *event, tl_barrier barrier) {
     Step step = {.kind = STEP_TRANSFER, .flight = (uint32_t)line->flights.count};
     *APPEND(thread->machine, line->flights) =
         (Flight){.far = event->far, .bytes = event->bytes, .barrier = barrier};
+    if (barrier != TL_ATOMICS_LANDED)
+        line->latest_tensors[barrier == TL_READS_LANDED] = event->far.tensor;
     work(thread, DOES_ISSUE, name, ISSUE_CYCLES);
     add(thread, barrier == TL_READS_LANDED ? DOES_READS : DOES_WRITES, name, step);
     return now(thread);
+}
+
+/* It goes by the name of the latest transfer's tensor. */
+static void wait_at_barrier(Thread *thread, tl_barrier barrier) {
+    bool reads = barrier == TL_READS_LANDED;
+    const Value *tensor = thread->timeline.latest_tensors[reads];
+    add(thread, reads ? DOES_READS : DOES_WRITES, tensor ? tensor->name : NULL,
+        (Step){.kind = STEP_BARRIER, .barrier = barrier});
 }
 
 static void wait(Thread *thread, const Event *event) {
@@ -149,10 +166,7 @@ Moment sim_record(Thread *thread, const Event *event) {
     case EVENT_READ: return transfer(thread, event, TL_READS_LANDED);
     case EVENT_WRITE: return transfer(thread, event, TL_WRITES_LANDED);
     case EVENT_ATOMIC: return transfer(thread, event, TL_ATOMICS_LANDED);
-    case EVENT_BARRIER:
-        add(thread, event->barrier == TL_READS_LANDED ? DOES_READS : DOES_WRITES, NULL,
-            (Step){.kind = STEP_BARRIER, .barrier = event->barrier});
-        break;
+    case EVENT_BARRIER: wait_at_barrier(thread, event->barrier); break;
     case EVENT_ZONE_BEGIN:
     case EVENT_ZONE_END:
         *APPEND(thread->machine, thread->timeline.marks) =
@@ -173,6 +187,7 @@ int64_t sim_finish_timing(Machine *machine) {
         if (thread->kernel->kind != KERNEL_COMPUTE && thread->site.file)
             work(thread, DOES_SCALAR, NULL, take_effort(thread));
     sim_replay(machine);
+    if (machine->call->profile) sim_profile_launch(machine);
     for (size_t i = 0; i < machine->thread_count; i++) {
         Timeline *line = &machine->threads[i].timeline;
         free(line->steps.items);

@@ -32,7 +32,8 @@ typedef struct {
     GROWING(Flight) flights;
     GROWING(Mark) marks;
     tl_effort effort;
-    size_t sealed; /* how many of the steps a Moment may stand for */
+    const Value *latest_tensors[2]; /* written and read; null for L1 */
+    size_t sealed;                  /* how many of the steps a Moment may stand for */
 } Timeline;
 
 typedef enum {
@@ -88,6 +89,7 @@ typedef struct {
 Moment sim_record(Thread *thread, const Event *event);
 #define RECORD(thread, ...) sim_record(thread, &(Event){.kind = __VA_ARGS__})
 
+void sim_start_profile(Machine *machine);
 void sim_start_timing(Machine *machine);
 /* The cycles of the launch, all of whose threads have returned; 0 if the call is not timed. */
 int64_t sim_finish_timing(Machine *machine);

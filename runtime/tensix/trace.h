@@ -4,38 +4,6 @@
 
 #include "runtime/tensix/machine.h"
 
-/* clang-format off */
-#define ACTIVITIES(X) /* id, name, whether the thread is stalled */ \
-    X(SCALAR,       "scalar",       false)                          \
-    X(ISSUE,        "issue",        false)                          \
-    X(SETUP,        "setup",        false)                          \
-    X(UNPACK,       "unpack",       false)                          \
-    X(MATRIX,       "matrix",       false)                          \
-    X(VECTOR,       "vector",       false)                          \
-    X(PACK,         "pack",         false)                          \
-    X(FREE_PAGES,   "free pages",   true)                           \
-    X(FULL_PAGES,   "full pages",   true)                           \
-    X(SEMAPHORE,    "semaphore",    true)                           \
-    X(FREE_DST,     "free DST",     true)                           \
-    X(FULL_DST,     "full DST",     true)                           \
-    X(FREE_SOURCES, "free sources", true)                           \
-    X(FULL_SOURCES, "full sources", true)                           \
-    X(READS,        "reads",        true)                           \
-    X(WRITES,       "writes",       true)
-/* clang-format on */
-
-#define AS_ACTIVITY(id, ...) DOES_##id,
-typedef enum { ACTIVITIES(AS_ACTIVITY) ACTIVITY_COUNT } Activity;
-
-/* Something that a line of C++ does, however often. */
-typedef struct {
-    const char *file;
-    int line;
-    Activity activity;
-    const char *call; /* null for scalar work */
-    const char *name; /* of a buffer, a semaphore or a tensor; may be null */
-} Spot;
-
 typedef enum { STEP_WORK, STEP_WAIT, STEP_TRANSFER, STEP_BARRIER } StepKind;
 
 /* A step starts when the one before it ends. */
@@ -72,11 +40,10 @@ struct Mark {
 typedef struct {
     int64_t free_at;
     int64_t busy;
-    int64_t bytes;
     const void *last_user;
 } Resource;
 
-enum { NOCS = 2, MAX_TORUS_SIDE = 17, MAX_BANKS = 12 };
+enum { MAX_TORUS_SIDE = 17, MAX_BANKS = 12 };
 typedef enum { PORT_X, PORT_Y, PORT_IN, PORT_OUT, ROUTER_PORTS } RouterPort;
 
 struct Trace {
@@ -94,5 +61,8 @@ struct Trace {
 
 /* replay.c */
 void sim_replay(Machine *machine);
+
+/* profile.c */
+void sim_profile_launch(Machine *machine);
 
 #endif
