@@ -115,7 +115,7 @@ static Node *select_pack(TileSelector *selector, const Node *set) {
     Node *target = set->args[0];
     Node *operands[] = {NULL, holder_of(selector, target), position_of(cx, target)};
     operands[0] = select_tile(selector, set->args[1]);
-    size_t count = tiles_in_block(block_of(target)) > 1 ? 3 : 2;
+    size_t count = target->op == OP_TILE_OF ? 3 : 2;
     return has_failed(cx) ? NULL : ir_make(cx, (Head){.op = OP_PACK}, operands, count);
 }
 
