@@ -163,7 +163,8 @@ static void emit_heading(const Needs *needs, const Launch *launch, const Kernel 
         text_format(out, "#include \"%s\"\n", e->release->mover_header);
     if (needs->prints) text_format(out, "#include \"%s\"\n", e->release->print_header);
     for (const SupportHeader *header = support_headers; header->file; header++)
-        if (needs->support & header->id) text_format(out, "#include \"%s\"\n", header->file);
+        if ((needs->support & header->id) && !(needs->support & header->includers))
+            text_format(out, "#include \"%s\"\n", header->file);
 }
 
 void emit_kernel(Context *cx, HostProgram *program, const Launch *launch, const Kernel *kernel,

@@ -31,7 +31,7 @@ static void emit_values(const Manifest *m, bool scratch) {
                     json_string(m->cx, value->name));
         if (value->role)
             text_format(m->out, ", \"role\": \"%s\", \"dtype\": \"%s\"", value->role,
-                        element_name(element));
+                        element_name(element_is_block_float(element) ? TYPE_F32 : element));
         if (!value->is_scalar)
             text_format(m->out, ", \"shape\": [%s]", spell_shape(m->cx, value->variable));
         if (is_tensor(value->variable))

@@ -2,20 +2,50 @@
 #include "backends/tensix/emitter.h"
 #include "backends/tensix/range.h"
 
+#include <limits.h>
 #include <string.h>
 
+enum { WIDEST_LINE = 100, DEEPEST_INDENT = 16 };
 enum { RECORD_VALUES = 7 }; /* as tlc-program(5) has it */
 
+/* Where to break a line that is too long: after its outermost comma within `room`. Else 0. */
+static size_t break_point(const char *text, size_t room) {
+    if (strlen(text) <= room || strchr(text, '"') || !strncmp(text, "//", 2)) return 0;
+    size_t best = 0;
+    int best_depth = INT_MAX;
+    for (int i = 0, depth = 0; (size_t)i < room; i++) {
+        depth += (text[i] == '(' || text[i] == '[') - (text[i] == ')' || text[i] == ']');
+        if (text[i] != ',' || text[i + 1] != ' ' || depth > best_depth) continue;
+        best = (size_t)i + 1;
+        best_depth = depth;
+    }
+    return best;
+}
+
 void cpp_line(Emitter *e, const char *format, ...) {
-    text_format(&e->body, "%s%*s", e->wants_gap ? "\n" : "", 4 * e->depth, "");
-    e->wants_gap = false;
+    Text line = {.arena = &e->cx->arena};
     va_list arguments;
     va_start(arguments, format);
-    text_vformat(&e->body, format, arguments);
+    text_vformat(&line, format, arguments);
     va_end(arguments);
-    if (e->aside) text_format(&e->body, "  // %s", e->aside);
+    const char *text = text_string(&line);
+    int indent = 4 * (e->depth < DEEPEST_INDENT ? e->depth : DEEPEST_INDENT);
+    if (e->wants_gap) text_add(&e->body, "\n");
+    size_t length = break_point(text, (size_t)(WIDEST_LINE - indent));
+    if (e->aside && length) {
+        text_format(&e->body, "%*s// %s\n", indent, "", e->aside);
+        e->aside = NULL;
+        e->cited = (Loc){0};
+    }
+    for (int hanging = indent + 8; length; indent = hanging) {
+        text_format(&e->body, "%*s%.*s\n", indent, "", (int)length, text);
+        text += length + 1;
+        length = break_point(text, (size_t)(WIDEST_LINE - hanging));
+    }
+    text_format(&e->body, "%*s%s%s%s\n", indent, "", text, e->aside ? "  // " : "",
+                e->aside ? e->aside : "");
     e->aside = NULL;
-    text_add(&e->body, "\n");
+    e->wants_gap = false;
 }
 
 static const char *spelled(Emitter *e, Node *value) { return cpp_expression(&e->speller, value); }
@@ -219,11 +249,13 @@ static void cite(Emitter *e, const Node *block, size_t position) {
     }
 }
 
-static bool starts_paragraph(const Emitter *e, const Node *previous, const Node *statement) {
+static bool starts_paragraph(const Node *block, size_t position, bool is_outermost) {
+    const Node *previous = block->args[position - 1];
+    const Node *statement = block->args[position];
     bool ends_step = calls_function(previous, "cb_push") || calls_function(previous, "cb_pop");
     bool starts_step = statement->op == OP_FOR || calls_function(statement, "cb_wait") ||
                        calls_function(statement, "cb_reserve");
-    return (e->depth == 1 && previous->op == OP_LET && statement->op != OP_LET) ||
+    return (is_outermost && position == ir_run_length(block, 0, OP_LET)) ||
            ((ends_step || previous->op == OP_FOR) && starts_step);
 }
 
@@ -232,7 +264,7 @@ void emit_block(Emitter *e, const Node *block, const Node *owner) {
     Node *stops = ir_number(cx, TYPE_BOOL, false);
     for (size_t i = 0; i < block->count; i++) {
         Node *statement = block->args[i];
-        if (i > 0 && starts_paragraph(e, block->args[i - 1], statement)) e->wants_gap = true;
+        if (i > 0 && starts_paragraph(block, i, !owner)) e->wants_gap = true;
         cite(e, block, i);
         Nodes let = {0};
         switch (statement->op) {

@@ -85,5 +85,6 @@ Node *lower_kernel(Context *cx, const TensixMachine *machine, Node *kernel) {
             nodes_push(cx, &threads,
                        kind == THREAD_COMPUTE ? compute : lower_mover(&lowering, kinds[kind]));
     cx->here = kernel->loc;
-    return has_failed(cx) ? NULL : frame_launch(&lowering, threads);
+    Node *launch = has_failed(cx) ? NULL : frame_launch(&lowering, threads);
+    return has_failed(cx) ? NULL : launch;
 }

@@ -64,6 +64,11 @@ static Node *lower_parallel(Rewriter *r, Node *loop) {
     Node *total = ir_index(cx, 1);
     for (size_t i = 0; i < indices.count; i++) {
         Node *count = index_max(cx, ir_index(cx, 0), index_trip_count(cx, indices.items[i]));
+        if (ir_mentions_any(cx, count, indices)) {
+            cannot(cx, loop->loc,
+                   "share out a loop whose ranges depend on one another: nest a `for`");
+            return loop;
+        }
         nodes_push(cx, &counts, count);
         total = index_mul(cx, total, count);
     }

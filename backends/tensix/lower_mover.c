@@ -22,6 +22,14 @@ static Node *report_of(Mover *m) {
     return m->report = ir_let(cx, &m->opening, "report", report);
 }
 
+static Node *negated(Context *cx, Node *test) {
+    if ((test->op != OP_LT && test->op != OP_LE) || element_is_float(element_of(test->args[0])))
+        return IR(cx, OP_NOT, test);
+    if (test->args[0]->op == OP_CONSTANT)
+        return IR(cx, test->op == OP_LT ? OP_LE : OP_LT, test->args[1], test->args[0]);
+    return IR(cx, test->op == OP_LT ? OP_GE : OP_GT, test->args[0], test->args[1]);
+}
+
 static void lower_check(Mover *m, const Node *check, Nodes *out) {
     Context *cx = m->cx;
     Nodes operands = operands_of(cx, check);
@@ -29,7 +37,7 @@ static void lower_check(Mover *m, const Node *check, Nodes *out) {
     Head head = {.op = OP_FAIL, .text = check->text};
     Nodes failure = {0};
     nodes_push(cx, &failure, ir_make(cx, head, operands.items, operands.count));
-    add_if(cx, out, IR(cx, OP_NOT, check->args[0]), failure, (Nodes){0});
+    add_if(cx, out, negated(cx, check->args[0]), failure, (Nodes){0});
 }
 
 static void lower_statement(void *state, Node *statement, Nodes *out) {
@@ -77,7 +85,7 @@ Node *lower_mover(KernelLowering *lowering, Node *thread) {
 
     statements = operands_of(cx, map_statements(cx, place_barriers(&m, body), lower_statement, &m));
     if (m.has_atomics) add_call(cx, &statements, "noc_async_atomic_barrier", NULL, 0);
-    body = ir_block(cx, statements);
+    body = name_shared_values(cx, ir_block(cx, statements));
     body = rewrite(&(Rewriter){.cx = cx, .after = lower_load, .state = &m}, body);
     nodes_push(cx, &m.opening, body);
     cx->here = thread->loc;

@@ -241,7 +241,7 @@ static void track_release(Tracker *t, Node *statement, Nodes *out) {
                 ((pending->filling | pending->patching) & block) |
                     (pending->fetching & (changing | t->written)),
                 out);
-    await_writes(t, pending->landing & (op == OP_PUSH || op == OP_POP ? t->watched : t->written),
+    await_writes(t, pending->landing & (op == OP_POP ? t->watched : t->written),
                  pending->sending & changing, out);
 }
 

@@ -94,3 +94,57 @@ Nodes without_unused(Context *cx, Nodes statements, Node *after) {
     if (after) ir_walk(cx, after, note_use, &uses);
     return prune(&uses, statements);
 }
+
+typedef struct {
+    Context *cx;
+    NodeMap uses, certain; /* how often each is an operand; those that no `branch` guards */
+    Nodes *out;
+} Sharing;
+
+static bool count_uses(void *state, Node *node) {
+    Sharing *sharing = state;
+    for (size_t i = 0; node->op != OP_VAR && i < node->count; i++)
+        map_add(sharing->cx, &sharing->uses, node->args[i], 1);
+    return true;
+}
+
+static bool note_certain(void *state, Node *node) {
+    Sharing *sharing = state;
+    map_add(sharing->cx, &sharing->certain, node, 1);
+    if (node->op == OP_BRANCH) ir_walk(sharing->cx, node->args[0], note_certain, state);
+    return node->op != OP_BRANCH;
+}
+
+static Node *name_if_shared(Rewriter *r, Node *node) {
+    enum { LONGEST_REPEATED = 12 };
+    const Sharing *sharing = r->state;
+    if (node->weight <= LONGEST_REPEATED) return node;
+    bool is_scalar_code = op_info(node->op)->kind == KIND_ELEMENTWISE || node->op == OP_AT;
+    if (!is_scalar_code || map_count(&sharing->uses, node) < 2 ||
+        ir_contains(r->cx, node, OP_INVOKE) ||
+        (!map_count(&sharing->certain, node) && ir_contains(r->cx, node, OP_AT)))
+        return NULL;
+    return ir_let(r->cx, sharing->out, "term", rewrite_operands(r, node));
+}
+
+static void share_in_statement(void *state, Node *statement, Nodes *out) {
+    Context *cx = state;
+    if (is_compound(statement))
+        statement = map_inner_statements(cx, statement, share_in_statement, cx);
+    /* An index's `let` is short, and its variable holds its value. */
+    bool is_fixed = statement->op == OP_LET && statement->args[0]->count > 0;
+    Sharing sharing = {.cx = cx, .out = out};
+    Rewriter r = {.cx = cx, .before = name_if_shared, .state = &sharing};
+    Nodes operands = operands_of(cx, statement);
+    for (size_t i = 0; i < operands.count && !is_fixed; i++) {
+        if (!operands.items[i]->type) continue;
+        ir_walk(cx, operands.items[i], count_uses, &sharing);
+        ir_walk(cx, operands.items[i], note_certain, &sharing);
+        operands.items[i] = rewrite(&r, operands.items[i]);
+    }
+    nodes_push(cx, out, ir_remake(cx, statement, operands.items, operands.count));
+}
+
+Node *name_shared_values(Context *cx, const Node *block) {
+    return map_statements(cx, block, share_in_statement, cx);
+}

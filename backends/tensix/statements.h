@@ -21,6 +21,9 @@ void add_for(Context *cx, Nodes *out, Node *index, Nodes body);
 /* An index from `first` to `end` by 1 for add_for, or `first` itself if that is its only value. */
 Node *counter(Context *cx, const char *name, Node *first, Node *end);
 
+/* Gives a `let` to each long scalar expression that a statement would spell more than once. */
+Node *name_shared_values(Context *cx, const Node *block);
+
 /* Without the scalar code whose results neither the other statements nor `after` use. */
 Nodes without_unused(Context *cx, Nodes statements, Node *after);
 

@@ -18,6 +18,13 @@ template <typename A, typename B> constexpr bool is_same = false;
 template <typename A> constexpr bool is_same<A, A> = true;
 template <typename T> constexpr bool is_real = is_same<T, float> || is_same<T, double>;
 
+// By its bits, since Metalium compiles kernels with -ffast-math.
+template <typename T> inline bool is_nan(T value) {
+    if constexpr (is_same<T, float>) return bits(value) << 1 > 0xff000000;
+    if constexpr (is_same<T, double>) return reinterpret<uint64_t>(value) << 1 > 0xffeULL << 52;
+    return false;
+}
+
 // Integers wrap round.
 template <typename T> constexpr T add(T a, T b) { return T(uint64_t(a) + uint64_t(b)); }
 template <typename T> constexpr T sub(T a, T b) { return T(uint64_t(a) - uint64_t(b)); }
@@ -26,8 +33,8 @@ template <typename T> constexpr T neg(T a) { return sub<T>(0, a); }
 template <typename T> constexpr T abs(T a) { return a < 0 ? neg(a) : a; }
 
 // A NaN wins.
-template <typename T> constexpr T min(T a, T b) { return a <= b || a != a ? a : b; }
-template <typename T> constexpr T max(T a, T b) { return a >= b || a != a ? a : b; }
+template <typename T> inline T min(T a, T b) { return is_nan(a) || (!is_nan(b) && a <= b) ? a : b; }
+template <typename T> inline T max(T a, T b) { return is_nan(a) || (!is_nan(b) && a >= b) ? a : b; }
 
 // These round down, and give 0 for a divisor of 0.
 template <typename T> constexpr T div(T a, T b) {
@@ -83,7 +90,7 @@ struct bf16 {
     static Value decode(Bits pattern) { return f32::decode(uint32_t(pattern) << 16); }
     static Bits encode(Value value) {
         const uint32_t word = bits(value);
-        return word << 1 > 0xff000000 ? word >> 16 | 0x40 : shift_rounding(word, 16);
+        return is_nan(value) ? word >> 16 | 0x40 : shift_rounding(word, 16);
     }
 };
 
@@ -129,7 +136,7 @@ template <typename From> inline float round_to_odd(From value) {
         return value;
     } else if constexpr (is_real<From>) {
         const float nearest = value;
-        if (nearest == value || value != value) return nearest;
+        if (nearest == value || is_nan(value)) return nearest;
         return f32::decode((bits(nearest) - (__builtin_fabs(nearest) > __builtin_fabs(value))) | 1);
     } else {
         uint64_t magnitude = value < 0 ? -uint64_t(value) : uint64_t(value);
@@ -151,7 +158,7 @@ template <typename To, typename From> inline typename To::Value cast(From value)
         constexpr bool is_signed = Value(-1) < 0;
         constexpr Value highest = Value(~uint64_t(0) >> (64 - 8 * sizeof(Value) + is_signed));
         constexpr Value lowest = Value(~highest);
-        if (value != value) return 0;
+        if (is_nan(value)) return 0;
         return value >= From(highest) ? highest : value <= From(lowest) ? lowest : Value(value);
     } else {
         return Value(value);

@@ -153,7 +153,8 @@ class Case:
         return dict(declared) | {name: value for name, _, value in defined}
 
     def parameters(self, target: str) -> list[Parameter]:
-        types = self.definitions(target)
+        # The host passes a block float as f32.
+        types = {"bfp8": "f32", "bfp4": "f32"} | self.definitions(target)
         pattern = r"(\w+) *: *(ref +)?(?:\w+< *(\w+) *, *(\[.*?\]) *>|(\w+))"
         return [
             Parameter(

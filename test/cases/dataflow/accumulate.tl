@@ -1,5 +1,5 @@
 # A block that is added to keeps its sum in f32: in bf16, a sum of ones would stop at 256.
-# targets: ref
+# targets: ref tensix
 # input: x = np.ones((32, 32))
 # expect: y = 400 * x
 kernel count(x: Tensor<bf16, [32, 32]>, y: ref Tensor<bf16, [32, 32]>) with cores=[1, 1] {

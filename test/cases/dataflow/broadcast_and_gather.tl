@@ -1,5 +1,5 @@
 # One core multicasts to a rectangle and a row; then each sends its product back, to be added up.
-# targets: ref
+# targets: ref tensix
 # expect: y = x * 21
 kernel weigh(x: Tensor<bf16, [32, 32]>, y: ref Tensor<f32, [32, 32]>) with cores=[3, 2] {
   buffer x_in: Tensor<bf16, [32, 32]>

@@ -1,5 +1,5 @@
 # A short slice lies over zeros, a vector is a first row, and a copy never broadcasts.
-# targets: ref
+# targets: ref tensix
 # expect: corner = np.pad(x[:5, :7], [(0, 27), (0, 25)]); row = np.pad(v[None], [(0, 31), (0, 12)])
 # expect: back = x[3, 4:24]; parts = np.block([[np.pad(x[:2, :9], [(0, 14), (0, 23)])], [np.ones((16, 32))]])
 # expect: turned = x[8:40, :32].T; picked = x[order][:, ::2]; untouched = np.zeros((32, 32))

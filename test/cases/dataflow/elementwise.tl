@@ -1,5 +1,5 @@
 # Ragged edges, a scalar parameter, a helper, and more cores than there are tiles.
-# targets: ref
+# targets: ref tensix
 # sizes: M=70 N=100 | M=3 N=5 | M=0 N=5
 # input: gain = 1.5
 # expect: y = np.maximum(a * gain - b, 0)

@@ -1,5 +1,5 @@
 # A `with` releases its blocks however it is left: with depth=1, any that it kept would deadlock.
-# targets: ref
+# targets: ref tensix
 # expect: y = np.concatenate([x[0:32] * 2, x[32:64], x[64:96] * 2, x[96:128] + 1])
 fn pass_on(source, sink, doubles) {
   with p = wait(source), r = reserve(sink) {

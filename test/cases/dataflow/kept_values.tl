@@ -1,5 +1,5 @@
 # What outlives its `with` is a tensor of compute's own, though the block's slot is used again.
-# targets: ref
+# targets: ref tensix
 # expect: y = x[:32] * x[32:].reshape(3, 32, 32).max(axis=0) + np.arange(32) + x[96:]
 # dumps
 kernel combine(x: Tensor<bf16, [128, 32]>, y: ref Tensor<f32, [32, 32]>) with cores=[1, 1] {

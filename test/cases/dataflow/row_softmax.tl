@@ -1,5 +1,5 @@
 # The library in compute, on a block whose width is a size, with the default grid.
-# targets: ref
+# targets: ref tensix
 # sizes: M=70 N=96 | M=1 N=32
 # expect: y = softmax(x)
 kernel rows(x: Tensor<bf16, [M, N]>, y: ref Tensor<bf16, [M, N]>) {

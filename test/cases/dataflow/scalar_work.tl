@@ -1,5 +1,5 @@
 # Single elements of tensors and blocks are read in order, and data may steer a mover.
-# targets: ref
+# targets: ref tensix
 # input: x = [3, 1, 4, 1, 5, 9, 2, 6]; count = [6]; pair = [7, 8]; bins = np.zeros(10)
 # expect: pair = [8, 7]; bins = np.bincount(x[:6], minlength=10); sums = np.cumsum(x)
 fn swap(t: ref Tensor<i32, [2]>) {

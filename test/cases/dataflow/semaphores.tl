@@ -1,5 +1,5 @@
 # Cores take turns at one element, and then all read it: semaphores order every access.
-# targets: ref
+# targets: ref tensix
 # input: total = [5]
 # expect: total = [50123]; seen = np.full(4, 50123) + np.arange(4)
 kernel relay(total: ref Tensor<i32, [1]>, seen: ref Tensor<i32, [4]>) with cores=[4, 1] {

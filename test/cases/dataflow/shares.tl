@@ -1,5 +1,5 @@
 # Of 14 iterations on 6 cores, the first two cores take three. Only the outer loop is shared.
-# targets: ref
+# targets: ref tensix
 # expect: owner = np.repeat(np.arange(6), [3, 3, 2, 2, 2, 2]).reshape(2, 7)
 # expect: work = np.array([[3, 3, 2], [2, 2, 2]]) * 4; grid = [3, 2, 6]
 kernel survey(owner: ref Tensor<i32, [2, 7]>, work: ref Tensor<i32, [2, 3]>,
