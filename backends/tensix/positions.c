@@ -41,17 +41,38 @@ static Node *first_extreme(Context *cx, Node *reduction, Node *rank, Node *posit
               least);
 }
 
-static Node *unpack(Rewriter *r, Node *node) {
-    if (node->op != OP_AND || !is_integer_constant(node->args[1], UINT32_MAX)) return node;
-    Node *reduction = node->args[0];
-    if (reduction->op != OP_REDUCE || reduction->value.i != OP_MIN) return node;
-    const Node *key = ir_last(reduction);
+/* Null unless the value is the least of such keys. */
+static Node *position_in(Context *cx, Node *value) {
+    if (value->op != OP_REDUCE || value->value.i != OP_MIN) return NULL;
+    const Node *key = ir_last(value);
     if (key->op != OP_OR || key->args[0]->op != OP_SHL ||
         !is_integer_constant(key->args[0]->args[1], POSITION_BITS))
-        return node;
-    return first_extreme(r->cx, reduction, key->args[0]->args[0], key->args[1]);
+        return NULL;
+    return first_extreme(cx, value, key->args[0]->args[0], key->args[1]);
+}
+
+/* A map of keys gets a map of positions beside it, and stays for any reader of the ranks. */
+static Node *unpack(Rewriter *r, Node *node) {
+    Context *cx = r->cx;
+    NodeMap *positions = r->state;
+    Node *map = let_of(node, OP_MAP);
+    Node *position = map ? position_in(cx, ir_last(map)) : NULL;
+    if (position) {
+        Nodes both = {0};
+        nodes_push(cx, &both, node);
+        map_put(cx, positions, node->args[0],
+                ir_let(cx, &both, "position", ir_with_body(cx, map, position)));
+        return ir_block(cx, both);
+    }
+    if (node->op != OP_AND || !is_integer_constant(node->args[1], UINT32_MAX)) return node;
+    Node *key = node->args[0];
+    if (key->op == OP_AT && map_get(positions, key->args[0]))
+        return ir_at(cx, map_get(positions, key->args[0]), key->args + 1);
+    position = position_in(cx, key);
+    return position ? position : node;
 }
 
 Node *unpack_positions(Context *cx, Node *root) {
-    return rewrite(&(Rewriter){.cx = cx, .after = unpack}, root);
+    NodeMap positions = {0};
+    return rewrite(&(Rewriter){.cx = cx, .after = unpack, .state = &positions}, root);
 }
