@@ -121,17 +121,17 @@ static void emit_main(const Host *host) {
 }
 
 static void emit_cmake(const Host *host) {
-    text_format(
-        start_file(host, "CMakeLists.txt"),
-        "# For Metalium %s. Another project can add this folder, and link to the library.\n"
-        "cmake_minimum_required(VERSION 3.22)\n"
-        "project(%s_host LANGUAGES C CXX)\n\n"
-        "if(NOT TARGET tlc_launcher)\n  add_subdirectory(tlc)\nendif()\n\n"
-        "add_library(%s_program STATIC host.cpp)\n"
-        "target_link_libraries(%s_program PUBLIC tlc_launcher)\n\n"
-        "if(PROJECT_IS_TOP_LEVEL)\n  add_executable(host main.cpp)\n"
-        "  target_link_libraries(host PRIVATE %s_program)\nendif()\n",
-        host->program->machine->release->name, host->name, host->name, host->name, host->name);
+    text_format(start_file(host, "CMakeLists.txt"),
+                "# For Metalium %s. Another project can add this folder, and link to the library.\n"
+                "cmake_minimum_required(VERSION 3.22)\n"
+                "project(%s_host LANGUAGES C CXX)\n\n"
+                "if(NOT TARGET tlc_launcher)\n  add_subdirectory(tlc)\nendif()\n\n"
+                "add_library(%s_program STATIC host.cpp)\n"
+                "target_link_libraries(%s_program PUBLIC tlc_launcher)\n\n"
+                "if(PROJECT_IS_TOP_LEVEL)\n  add_executable(host main.cpp)\n"
+                "  target_link_libraries(host PRIVATE %s_program)\nendif()\n",
+                host->program->machine->release->name, host->name, host->name, host->name,
+                host->name);
 }
 
 /* A name that is taken, or is Python's, gets an underscore. */
