@@ -56,6 +56,8 @@ typedef struct {
     NodeMap predecessors; /* of those that stay there: the variable that each takes over from */
     NodeMap recipes;      /* variables that are one constant, or empty, to their values */
     NodeMap constants;
+    Nodes lanes; /* the indices of constant tiles */
+    Node *lane_numbers[SIDES];
     Nodes locals;     /* lets of the compiler's own buffers, before any are shared */
     NodeMap readings; /* of those */
     /* The thread is lowered twice. The first time finds out how each tensor is read. */
@@ -137,9 +139,9 @@ Held *await_input(Compute *c, const Held *held);
 Node *read_held(Compute *c, const Held *held, Reading reading, Node *position);
 /* A new variable for it, at these indices. */
 Node *name_held(Compute *c, Held *held, Element element, Nodes indices);
-/* A tile whose elements are `element`, which may use only the two lanes. */
+/* A tile that is made once. Its element may use only constants and lane numbers. */
 Node *constant_tile(Compute *c, const char *name, Node *element, Reading reading);
-Node *constant_lane(Compute *c, Direction side);
+Node *lane_number(Compute *c, Direction side); /* an f32 from 0 to 31 */
 
 /* compute_buffers.c: pops each of the compiler's blocks after its last use, and lets tensors whose
  * lives do not overlap share a buffer. */

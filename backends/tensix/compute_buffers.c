@@ -104,14 +104,20 @@ Node *settle_buffers(Compute *c, Nodes statements) {
         for (size_t k = i; k-- && !owner;)
             if (lives[k].is_owner && can_share(c, &lives[k], &lives[i])) owner = &lives[k];
         lives[i].is_owner = !owner;
-        if (!owner) {
-            nodes_push(cx, &c->kernel->buffers, lives[i].let);
-            continue;
-        }
+        if (!owner) continue;
         lives[i].next = owner->next;
         owner->next = &lives[i];
-        nodes_push(cx, &guests, lives[i].let->args[0]);
-        nodes_push(cx, &owners, owner->let->args[0]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!lives[i].is_owner) continue;
+        const Node *let = lives[i].let;
+        const char *name =
+            arena_format(&cx->arena, lives[i].next ? "%s_shared" : "%s", let->args[0]->text);
+        Node *buffer = ir_let(cx, &c->kernel->buffers, name, let->args[1]);
+        for (const Life *life = &lives[i]; life; life = life->next) {
+            nodes_push(cx, &guests, life->let->args[0]);
+            nodes_push(cx, &owners, buffer);
+        }
     }
     return ir_substitute(cx, block, guests.items, owners.items, guests.count);
 }

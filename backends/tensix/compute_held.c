@@ -185,31 +185,34 @@ Node *name_held(Compute *c, Held *held, Element element, Nodes indices) {
     return held->rank ? ir_at(cx, variable, indices.items) : variable;
 }
 
-Node *constant_lane(Compute *c, Direction side) {
-    Node *key = ir_index(c->cx, side);
-    Node *lane = map_get(&c->constants, key);
-    if (lane) return lane;
-    lane = ir_index_variable(c->cx, side == DOWN ? "i" : "j", ir_index(c->cx, TILE_SIDE));
-    map_put(c->cx, &c->constants, key, lane);
-    return lane;
-}
-
-/* Compute cannot tell one element of a tile from another, so a mover makes it. */
-static Held *order_constant(Compute *c, const char *name, Node *element) {
+/* Compute cannot tell one element of a tile from another, so a mover numbers one row for it. */
+static Held *order_numbers(Compute *c) {
     Context *cx = c->cx;
     Nodes *statements = &c->kernel->constants;
-    Node *old[] = {constant_lane(c, DOWN), constant_lane(c, ACROSS)};
-    Node *type = block_type(cx, element_of(element), 1);
-    Nodes lanes = ir_indices_for(cx, type);
-    Node *map = ir_map(cx, lanes.items, SIDES, ir_substitute(cx, element, old, lanes.items, SIDES));
-    Node *queue = ir_variable(cx, name, type);
+    Node *lane = ir_index_variable(cx, "j", ir_index(cx, TILE_SIDE));
+    Node *map = ir_map(cx, &lane, 1, ir_cast(cx, TYPE_BF16, lane));
+    Node *queue = ir_variable(cx, "numbers", map->type);
     declare_queue(c->kernel, queue, 1);
-    Node *block = ir_let(cx, statements, name, IR(cx, OP_RESERVE_BLOCK, queue));
+    Node *block = ir_let(cx, statements, "numbers", IR(cx, OP_RESERVE_BLOCK, queue));
     nodes_push(cx, statements, IR(cx, OP_FILL, block, map));
     nodes_push(cx, statements, IR(cx, OP_PUSH, block));
     Held held = describe_queue(c, queue);
-    map_add(cx, &c->readings, held.buffers[EXACTLY], EXACTLY);
     return await_held(c, &held);
+}
+
+Node *lane_number(Compute *c, Direction side) {
+    Context *cx = c->cx;
+    if (c->lanes.count == 0) {
+        Nodes *out = c->out;
+        c->out = &c->opening;
+        Held *numbers = order_numbers(c);
+        c->out = out;
+        c->lanes = ir_indices_for(cx, block_type(cx, TYPE_F32, 1));
+        for (Direction i = 0; i < SIDES; i++)
+            c->lane_numbers[i] =
+                name_held(c, numbers, TYPE_BF16, (Nodes){&c->lanes.items[i], 1, 0});
+    }
+    return ir_cast(cx, TYPE_F32, c->lane_numbers[side]);
 }
 
 Node *constant_tile(Compute *c, const char *name, Node *element, Reading reading) {
@@ -218,8 +221,8 @@ Node *constant_tile(Compute *c, const char *name, Node *element, Reading reading
         Nodes *out = c->out;
         c->out = &c->opening;
         held = element->op == OP_CONSTANT
-                   ? hold_map(c, name, (Nodes){0}, (Layout){{NO_AXIS, NO_AXIS}}, element)
-                   : order_constant(c, name, element);
+                   ? hold_map(c, name, (Nodes){0}, queue_layout(0), element)
+                   : hold_map(c, name, c->lanes, queue_layout(SIDES), element);
         c->out = out;
         map_put(c->cx, &c->constants, element, held);
     }

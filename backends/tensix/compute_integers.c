@@ -7,6 +7,7 @@
 #include "compiler/passes/analysis.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define LARGEST_EXACT_INTEGER 0x1p24
 enum {
@@ -75,12 +76,22 @@ static bool is_affine(Plan *plan, Node *value, Affine *affine) {
 
 static Node *ramp_tile(Compute *c, const Affine *affine) {
     Context *cx = c->cx;
-    Node *down = index_scale(cx, constant_lane(c, DOWN), affine->strides[DOWN]);
-    Node *ramp =
-        index_add(cx, down, index_scale(cx, constant_lane(c, ACROSS), affine->strides[ACROSS]));
-    bool is_small = range_is_within(cx, ramp, -LARGEST_BF16_INTEGER, LARGEST_BF16_INTEGER);
-    Node *element = ir_cast(cx, is_small ? TYPE_BF16 : TYPE_F32, ramp);
-    return ir_cast(cx, TYPE_F32, constant_tile(c, "iota", element, EXACTLY));
+    Node *ramp = NULL;
+    int64_t reach = 0;
+    for (Direction side = 0; side < SIDES; side++) {
+        int64_t stride = affine->strides[side];
+        if (!stride) continue;
+        Node *term = lane_number(c, side);
+        /* In this form 0 stays +0. */
+        if (llabs(stride) > 1)
+            term = IR(cx, OP_MUL, term, ir_number(cx, TYPE_F32, (double)llabs(stride)));
+        if (!ramp && stride < 0) ramp = ir_number(cx, TYPE_F32, 0);
+        ramp = ramp ? IR(cx, stride < 0 ? OP_SUB : OP_ADD, ramp, term) : term;
+        reach += llabs(stride) * (TILE_SIDE - 1);
+    }
+    if (!ramp) return float_tile(cx, 0);
+    if (reach <= LARGEST_BF16_INTEGER) ramp = ir_cast(cx, TYPE_BF16, ramp);
+    return ir_cast(cx, TYPE_F32, constant_tile(c, "iota", ramp, EXACTLY));
 }
 
 /* Gives the comparison as difference < 0, or for eq and ne against 0. */

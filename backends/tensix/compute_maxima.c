@@ -17,8 +17,9 @@ static Node *last_of(Nodes nodes) { return nodes.items[nodes.count - 1]; }
 
 static Node *scaler_tile(Compute *c) {
     Context *cx = c->cx;
-    Node *row = index_mod(cx, constant_lane(c, DOWN), ir_index(cx, FACE_SIDE));
-    Node *starts_face = ir_cast(cx, TYPE_BF16, IR(cx, OP_EQ, row, ir_index(cx, 0)));
+    Node *half = ir_number(cx, TYPE_F32, FACE_SIDE * 0.5);
+    Node *distance = IR(cx, OP_ABS, IR(cx, OP_SUB, lane_number(c, DOWN), half));
+    Node *starts_face = IR(cx, OP_EQ, distance, half); /* in rows 0 and 16 */
     return constant_tile(c, "scaler", starts_face, BY_MATRIX_UNIT);
 }
 

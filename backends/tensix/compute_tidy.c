@@ -45,6 +45,9 @@ static bool is_mentioned_from(Context *cx, Nodes statements, size_t first, const
 }
 
 static bool fuse_forward(Context *cx, Nodes statements, size_t position) {
+    if (let_of(statements.items[position], OP_REDUCE))
+        return !is_mentioned_from(cx, statements, position + 1,
+                                  statements.items[position]->args[0]);
     Node *map = let_of(statements.items[position], OP_MAP);
     if (!map || element_is_block_float(element_of(map))) return false;
     Node *tensor = statements.items[position]->args[0];

@@ -57,7 +57,7 @@ static bool is_scalar(Plan *plan, Node *value) {
 static bool is_repeated(Plan *plan, Node *value) {
     Context *cx = plan->c->cx;
     const Space *space = &plan->space;
-    if (held_by(plan->c, without_widening(value))) return false;
+
     if (!element_is_float(element_of(value)) && !is_data(plan->c, value)) return false;
     if (value->op == OP_CAST && !is_data(plan->c, value)) return false;
     for (size_t axis = 0; axis < space->indices.count; axis++)
@@ -113,9 +113,15 @@ static Node *make_tile(Plan *plan, Node *value) {
     if (held)
         return held->is_rounded ? refuse(cx, value, "exact arithmetic in i32")
                                 : read_tile_for(plan, value);
-    if (is_repeated(plan, value))
+    if (!held_by(c, without_widening(value)) && is_repeated(plan, value))
         return tile_for(plan, hoist(c, "shared", plan->space.indices, plan->space.lanes, value));
 
+    /* The chip divides by way of a reciprocal, which the tiles of a row can share. */
+    if (value->op == OP_DIV && element == TYPE_F32 && is_data(c, value->args[1]) &&
+        is_repeated(plan, value->args[1])) {
+        Node *reciprocal = IR(cx, OP_DIV, ir_number(cx, TYPE_F32, 1), value->args[1]);
+        return tile_for(plan, IR(cx, OP_MUL, value->args[0], reciprocal));
+    }
     Node *tile = reduction_tile(plan, value);
     if (!tile) tile = integer_tile(plan, value);
     if (tile) return tile;

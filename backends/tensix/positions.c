@@ -56,19 +56,20 @@ static Node *unpack(Rewriter *r, Node *node) {
     Context *cx = r->cx;
     NodeMap *positions = r->state;
     Node *map = let_of(node, OP_MAP);
-    Node *position = map ? position_in(cx, ir_last(map)) : NULL;
+    Node *position =
+        node->op == OP_LET ? position_in(cx, map ? ir_last(map) : node->args[1]) : NULL;
+    if (position && map) position = ir_with_body(cx, map, position);
     if (position) {
         Nodes both = {0};
         nodes_push(cx, &both, node);
-        map_put(cx, positions, node->args[0],
-                ir_let(cx, &both, "position", ir_with_body(cx, map, position)));
+        map_put(cx, positions, node->args[0], ir_let(cx, &both, "position", position));
         return ir_block(cx, both);
     }
     if (node->op != OP_AND || !is_integer_constant(node->args[1], UINT32_MAX)) return node;
     Node *key = node->args[0];
     if (key->op == OP_AT && map_get(positions, key->args[0]))
         return ir_at(cx, map_get(positions, key->args[0]), key->args + 1);
-    position = position_in(cx, key);
+    position = key->op == OP_VAR ? map_get(positions, key) : position_in(cx, key);
     return position ? position : node;
 }
 
