@@ -44,13 +44,15 @@ static bool is_mentioned_from(Context *cx, Nodes statements, size_t first, const
     return false;
 }
 
+/* Whether the statement has gone into a later one, or was not needed. */
 static bool fuse_forward(Context *cx, Nodes statements, size_t position) {
-    if (let_of(statements.items[position], OP_REDUCE))
-        return !is_mentioned_from(cx, statements, position + 1,
-                                  statements.items[position]->args[0]);
-    Node *map = let_of(statements.items[position], OP_MAP);
+    Node *let = statements.items[position];
+    Node *map = let_of(let, OP_MAP);
+    if ((map || let_of(let, OP_REDUCE)) &&
+        !is_mentioned_from(cx, statements, position + 1, let->args[0]))
+        return true;
     if (!map || element_is_block_float(element_of(map))) return false;
-    Node *tensor = statements.items[position]->args[0];
+    Node *tensor = let->args[0];
     for (size_t i = position + 1; i < statements.count; i++) {
         Node *statement = statements.items[i];
         if (statement->op == OP_POP && ir_mentions(cx, map, statement->args[0])) return false;
@@ -61,7 +63,7 @@ static bool fuse_forward(Context *cx, Nodes statements, size_t position) {
         if (fused) statements.items[i] = fused;
         return fused != NULL;
     }
-    return true; /* nothing reads it */
+    return false;
 }
 
 /* In a body of waits, one sum and pops, the position of the sum; else 0. */
