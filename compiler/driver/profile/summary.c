@@ -69,10 +69,11 @@ static void write_tallies(const LaunchProfile *launch, const Tally *tallies, int
         text_format(out, "    %-7s%12s%12s%12s", role_name(role),
                     with_commas(arena, tally->critical), with_commas(arena, tally->busy / cores),
                     with_commas(arena, tally->stalled / cores));
-        if (tally->longest_work)
+        bool works = tally->longest_work && percent(tally->busy, tally->busy + tally->stalled) > 0;
+        if (works)
             text_format(out, "   %s", spot_name(arena, &tally->longest_work->spot));
         if (tally->stalled >= cores)
-            text_format(out, "%swaits for %s", tally->longest_work ? "; " : "   ",
+            text_format(out, "%swaits for %s", works ? "; " : "   ",
                         spot_name(arena, &tally->longest_stall->spot));
         text_add(out, "\n");
     }

@@ -115,8 +115,9 @@ class Timeline {
     const height = row.height - (row.height > 10 ? 2 : 1);
     pen.fillStyle = "#1d2430";
     pen.fillText(row.label, 0, top + Math.max(height / 2, 5));
-    for (const span of row.spans) {
-      if (span.end <= this.start || span.start >= this.start + this.width) continue;
+    // Stalls go underneath, so that they cannot wash out work that is narrower than a pixel.
+    const seen = row.spans.filter((s) => s.end > this.start && s.start < this.start + this.width);
+    for (const span of [...seen.filter((s) => !s.fill), ...seen.filter((s) => s.fill)]) {
       const left = Math.max(span.start - this.start, 0) * scale;
       const width = Math.min(span.end - this.start, this.width) * scale - left;
       // A merged span is filled as far as it was busy.
