@@ -138,7 +138,7 @@ class Profile(TlcTest):
         self.refuses(2, "--html does not apply to 'tlc run'", "run", "scale.tl", "--html=p")
         call += ("-t", "tensix")
         self.refuses(2, "--out does not apply to 'tlc profile'", *call, "--out=y.npy")
-        self.refuses(1, "scale.tl", *call, "--trace=t.json", "--html=scale.tl")
+        self.refuses(2, "is also an input", *call, "--trace=t.json", "--html=scale.tl")
 
     def test_the_handwritten_matmul_is_right_and_takes_as_long_without_arithmetic(self):
         options = ("--grid=4", "--block=2", "--block-k=2", "-o", "mm/program.json")

@@ -70,8 +70,7 @@ static void write_tallies(const LaunchProfile *launch, const Tally *tallies, int
                     with_commas(arena, tally->critical), with_commas(arena, tally->busy / cores),
                     with_commas(arena, tally->stalled / cores));
         bool works = tally->longest_work && percent(tally->busy, tally->busy + tally->stalled) > 0;
-        if (works)
-            text_format(out, "   %s", spot_name(arena, &tally->longest_work->spot));
+        if (works) text_format(out, "   %s", spot_name(arena, &tally->longest_work->spot));
         if (tally->stalled >= cores)
             text_format(out, "%swaits for %s", works ? "; " : "   ",
                         spot_name(arena, &tally->longest_stall->spot));
