@@ -125,7 +125,8 @@ static void read_values(Context *cx, HostProgram *program) {
 }
 
 /* Of a share, the first `total % cores` cores take one iteration more. */
-static int64_t number_on_core(const Launch *launch, const Node *value, int64_t core) {
+static int64_t number_on_core(const Launch *launch, const Node *let, int64_t core) {
+    const Node *value = ir_last(let);
     if (value->op == OP_CORE_X) return core % launch->width;
     if (value->op == OP_CORE_Y) return core / launch->width;
     if (value->op == OP_PER_CORE) return value->args[(size_t)core % value->count]->value.i;
@@ -147,7 +148,7 @@ static void add_words(Context *cx, const HostProgram *program, const Launch *lau
     } else {
         word.per_core = arena_array(&cx->arena, (size_t)launch->cores, sizeof *word.per_core);
         for (int64_t core = 0; core < launch->cores; core++)
-            word.per_core[core] = number_on_core(launch, let->args[1], core);
+            word.per_core[core] = number_on_core(launch, let, core);
     }
     if (argument_words(let) > 1) {
         LIST_PUSH(&cx->arena, &kernel->words, (Word){.kind = WORD_LOW, .value = word.value});

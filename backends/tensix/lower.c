@@ -64,9 +64,27 @@ static bool fits_machine(Context *cx, const Node *kernel, const TensixMachine *m
     return false;
 }
 
+typedef struct {
+    Context *cx;
+    Nodes outside;
+} Arguments;
+
+static bool refuse_f64_argument(void *state, Node *node) {
+    const Arguments *arguments = state;
+    if (node->op == OP_CAST && element_of(node) == TYPE_F32 && node->args[1]->op == OP_VAR)
+        return false;
+    for (size_t i = 0; node->op == OP_VAR && i < arguments->outside.count; i++)
+        if (node == arguments->outside.items[i] && !is_tensor(node) && element_of(node) == TYPE_F64)
+            cannot(arguments->cx, node->loc,
+                   "pass '%s' as an f64, since a float argument has 32 bits: write '%s as f32'",
+                   node->text, node->text);
+    return true;
+}
+
 Node *lower_kernel(Context *cx, const TensixMachine *machine, Node *kernel) {
     KernelLowering lowering = {.cx = cx, .machine = machine, .kernel = kernel};
-    if (!fits_machine(cx, kernel, machine)) return NULL;
+    ir_walk(cx, kernel, refuse_f64_argument, &(Arguments){cx, ir_free_variables(cx, kernel)});
+    if (has_failed(cx) || !fits_machine(cx, kernel, machine)) return NULL;
     lowering.channels = plan_channels(cx, kernel);
     const Node *block = ir_last(kernel);
     for (size_t i = 0; i < block->count && !has_failed(cx); i++) {
