@@ -28,11 +28,23 @@ static bool varies(const Factors *f, Node *node) {
     return ir_mentions(f->chain->cx, node, f->chain->index);
 }
 
+static bool shares_guard(const Factors *f, const Reference *reference) {
+    const Node *term = reference->term;
+    return term->op == OP_SELECT && term->args[0] == f->guard && is_minus_infinity(term->args[2]);
+}
+
 /* Outside its mask a term counts for nothing, so there it may as well be -inf. */
 static bool is_term_of(const Factors *f, const Reference *reference, const Node *node) {
-    const Node *term = reference->term;
-    return node == term || (term->op == OP_SELECT && term->args[0] == f->guard &&
-                            term->args[1] == node && is_minus_infinity(term->args[2]));
+    return node == reference->term ||
+           (shares_guard(f, reference) && reference->term->args[1] == node);
+}
+
+/* A row that the mask hides sums to 0, where f(k * m + c) would be NaN. */
+static Node *unless_hidden(Context *cx, Node *maximum, Node *factor) {
+    Element element = element_of(maximum);
+    Node *is_hidden =
+        IR(cx, OP_EQ, maximum, ir_constant(cx, element, scalar_identity(OP_MAX, element)));
+    return IR(cx, OP_SELECT, is_hidden, ir_number(cx, element_of(factor), 0), factor);
 }
 
 /* For an exponent k * x + c, gives k * gap, and x in *found. Null for any other. */
@@ -72,7 +84,8 @@ static Node *as_weight(Factors *f, Node *power, const Reference *reference) {
     const Total *maximum = reference->maximum;
     Node *found = NULL;
     Node *formula = slope_times_gap(f, reference, power->args[0], &found);
-    if (!formula || varies(f, reference->read)) return NULL;
+    if (!formula || varies(f, reference->read) || (f->guard && !shares_guard(f, reference)))
+        return NULL;
     Nodes subscripts = {0};
     nodes_append(cx, &subscripts, reference->read->args + 1, maximum->indices.count);
     for (size_t i = 0; i < subscripts.count; i++)
@@ -81,7 +94,8 @@ static Node *as_weight(Factors *f, Node *power, const Reference *reference) {
             formula = ir_replace(cx, formula, subscripts.items[i], maximum->indices.items[i]);
     if (ir_mentions_any(cx, formula, f->total->indices)) return NULL;
     const Weight *weight = weight_for(f->chain, maximum, IR(cx, power->op, formula));
-    nodes_push(cx, &f->multipliers, ir_replace(cx, power, found, reference->read));
+    Node *rest = ir_replace(cx, power, found, reference->read);
+    nodes_push(cx, &f->multipliers, f->guard ? unless_hidden(cx, reference->read, rest) : rest);
     nodes_push(cx, &f->total->decays, ir_at(cx, weight->decay, subscripts.items));
     nodes_push(cx, &subscripts, f->chain->index);
     return ir_at(cx, weight->tensor, subscripts.items);
@@ -109,6 +123,8 @@ static Node *pull_from_product(Factors *f, Node *term) {
     for (size_t side = term->op == OP_DIV; side < 2; side++) {
         Node *factor = term->args[side];
         if (varies(f, factor) || !is_late(f, factor)) continue;
+        /* Taken from under a mask, it would reach the sum even where the mask hides it all. */
+        if (f->guard) return NULL;
         nodes_push(cx, term->op == OP_DIV ? &f->divisors : &f->multipliers, factor);
         return pull(f, term->args[!side]);
     }
@@ -129,14 +145,11 @@ static Node *pull(Factors *f, Node *term) {
         return inner ? IR(cx, OP_NEG, inner) : NULL;
     }
     if (term->op != OP_SELECT || is_late(f, term->args[0]) || !is_zero(term->args[2])) return NULL;
-    /* A factor taken from under the mask would reach the sum even where the mask hides it all. */
-    size_t divisors = f->divisors.count;
     Node *outer_guard = f->guard;
     f->guard = term->args[0];
     Node *inner = pull(f, term->args[1]);
     f->guard = outer_guard;
-    if (!inner || f->divisors.count > divisors) return NULL;
-    return IR(cx, OP_SELECT, term->args[0], inner, term->args[2]);
+    return inner ? IR(cx, OP_SELECT, term->args[0], inner, term->args[2]) : NULL;
 }
 
 /* If the divisor is just a sum of weights times exp(m - m), gives that product; else null. */
