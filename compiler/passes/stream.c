@@ -100,9 +100,10 @@ static void add_weight(Step *step, const Weight *weight, Node *previous, Node *n
 
     Node *old = ir_at(cx, previous, maximum->indices.items);
     Node *decay = ir_replace(cx, weight->formula, maximum->gap, IR(cx, OP_SUB, old, base));
+    /* The weights so far are then all 0, or all infinite if the slope is negative, and stay so. */
     if (weight->formula->args[0] != maximum->gap) {
         Node *was_unset = IR(cx, OP_EQ, old, lowest);
-        decay = IR(cx, OP_SELECT, was_unset, zero, decay);
+        decay = IR(cx, OP_SELECT, was_unset, ir_number(cx, element, 1), decay);
     }
     add_tile(step, weight->decay, maximum->indices, decay);
 }
