@@ -130,7 +130,7 @@ static Node *operand_tile(Plan *plan, Space space, Direction side, Node *value, 
 void add_product(Plan *plan, Node *sum) {
     Context *cx = plan->c->cx;
     Factoring factoring;
-    factor_sum(plan, sum, &factoring);
+    if (!factor_sum(plan, sum, &factoring)) internal_error("this sum is no matrix product");
     Product product = {.is_transposed = false};
     Space space = plan->space;
     space.indices = space.counters = (Nodes){0};

@@ -9,7 +9,7 @@ enum { LARGEST_BF16_INTEGER = 256, LONGEST_BLOCK = 1 << 15 };
 
 static Node *identity_of(Context *cx, const Node *reduction) {
     Op op = (Op)reduction->value.i;
-    double identity = op == OP_MAX ? -INFINITY : op == OP_MIN ? INFINITY : op == OP_MUL;
+    double identity = op == OP_MAX ? -HUGE_VAL : op == OP_MIN ? HUGE_VAL : op == OP_MUL ? 1.0 : 0.0;
     return ir_number(cx, element_of(reduction), identity);
 }
 
