@@ -92,8 +92,12 @@ Node *tidy_thread(Context *cx, Node *thread);
 /* What a map adds to `sum`, element by element, or null if it does something else. */
 Node *addend_of(Context *cx, Node *map, const Node *sum);
 
-/* compute_sums.c: appends a loop or an `if` that has been lowered. */
+/* compute_sums.c */
+
+/* Appends a loop or an `if` that has been lowered. */
 void add_control(Context *cx, Nodes *out, Node *statement);
+/* Leaves in DST a panel that would be drained to a local only for the next to load it. */
+Node *join_panels(Compute *c, Node *block);
 
 /* compute_scalars.c */
 

@@ -86,7 +86,7 @@ static Node *name_buffer(Rewriter *r, Node *node) {
 
 Node *settle_buffers(Compute *c, Nodes statements) {
     Context *cx = c->cx;
-    Node *block = add_pops(c, ir_block(cx, statements));
+    Node *block = add_pops(c, join_panels(c, ir_block(cx, statements)));
     block = rewrite(&(Rewriter){.cx = cx, .after = name_buffer, .state = c}, block);
     size_t count = c->locals.count;
     Life *lives = arena_array(&cx->arena, count + 1, sizeof *lives);
@@ -100,6 +100,7 @@ Node *settle_buffers(Compute *c, Nodes statements) {
     Nodes guests = {0};
     Nodes owners = {0};
     for (size_t i = 0; i < count; i++) {
+        if (!lives[i].first) continue;
         Life *owner = NULL;
         for (size_t k = i; k-- && !owner;)
             if (lives[k].is_owner && can_share(c, &lives[k], &lives[i])) owner = &lives[k];

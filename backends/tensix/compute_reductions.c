@@ -120,8 +120,9 @@ static int count_products(Plan *plan, Node *value, Node **start) {
         return second < 0 ? -1 : first + second;
     }
     if (is_product(plan, value)) return 1;
-    if (*start || (value->op != OP_CONSTANT && !held_by(plan->c, without_widening(value))))
-        return -1;
+    bool is_constant = value->op == OP_CONSTANT ||
+                       (value->op == OP_AT && map_get(&plan->c->recipes, value->args[0]));
+    if (*start || (!is_constant && !held_by(plan->c, without_widening(value)))) return -1;
     *start = value;
     return 0;
 }

@@ -48,3 +48,60 @@ void add_control(Context *cx, Nodes *out, Node *statement) {
     else
         nodes_push(cx, out, part[DRAIN]);
 }
+
+static size_t count_mentions(Context *cx, const Node *block, const Node *variable) {
+    size_t count = 0;
+    for (size_t i = 0; i < block->count; i++) count += ir_mentions(cx, block->args[i], variable);
+    return count;
+}
+
+/* After a drain, its push and its wait: the position of a panel that only reloads it; else 0. */
+static size_t reloading_panel(Context *cx, const Node *block, size_t position) {
+    Node *const *statements = block->args + position;
+    const Node *drain = statements[0];
+    if (drain->op != OP_DRAIN || position + 3 >= block->count || statements[1]->op != OP_PUSH ||
+        !let_of(statements[2], OP_WAIT))
+        return 0;
+    size_t next = position + 3;
+    while (next + 1 < block->count && let_of(block->args[next], OP_WAIT)) next++;
+    const Node *panel = let_of(block->args[next], OP_PANEL);
+    Node *written = statements[1]->args[0];
+    Node *read = statements[2]->args[0];
+    Node *sums = block_of(drain->args[0]->args[1]);
+    if (!panel || panel->count != drain->count || sums->type != panel->type ||
+        count_mentions(cx, block, written) != 3 || count_mentions(cx, block, read) != 2)
+        return 0;
+    for (size_t i = 0; i < panel->count; i++) {
+        const Node *set = drain->args[i];
+        if (block_of(set->args[0]) != written ||
+            set->args[1] != IR(cx, OP_TILE_OF, sums, ir_index(cx, (int64_t)i)) ||
+            panel->args[i] != ir_replace(cx, set->args[0], written, read))
+            return 0;
+    }
+    return next;
+}
+
+static Node *join_in_block(Rewriter *r, Node *block) {
+    Context *cx = r->cx;
+    const Compute *c = r->state;
+    for (size_t i = 0; block->op == OP_BLOCK && i < block->count; i++) {
+        size_t reload = reloading_panel(cx, block, i);
+        if (!reload) continue;
+        Node *written = block->args[i + 1]->args[0];
+        Node *sums = block_of(block->args[i]->args[0]->args[1]);
+        const Node *holder = map_get(&c->blocks, written);
+        if (sums->op != OP_VAR || map_get(&c->blocks, sums) ||
+            holder->args[0] != block->args[i + 2]->args[1]->args[0])
+            continue;
+        Nodes kept = {0};
+        for (size_t k = 0; k < block->count; k++)
+            if (k != reload && k != i + 2 && !ir_mentions(cx, block->args[k], written))
+                nodes_push(cx, &kept, block->args[k]);
+        block = ir_replace(cx, ir_block(cx, kept), block->args[reload]->args[0], sums);
+    }
+    return block;
+}
+
+Node *join_panels(Compute *c, Node *block) {
+    return rewrite(&(Rewriter){.cx = c->cx, .after = join_in_block, .state = c}, block);
+}
