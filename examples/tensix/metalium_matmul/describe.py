@@ -47,7 +47,9 @@ def cut(options: argparse.Namespace) -> dict[str, int]:
 
 def sharing(cores: list[Core], senders: list[Core], first: list[Core], last: list[Core]) -> Any:
     """The runtime arguments of a SharedBlocks."""
-    arguments: list[Any] = [[int(core == sender) for core, sender in zip(cores, senders)]]
+    arguments: list[Any] = [
+        [int(core == sender) for core, sender in zip(cores, senders, strict=True)]
+    ]
     for places in (senders, first, last):
         arguments += [{"noc_x": [x for x, _ in places]}, {"noc_y": [y for _, y in places]}]
     return arguments
@@ -108,7 +110,9 @@ def program(options: argparse.Namespace) -> Json:
     launch = {
         "name": "matmul",
         "cores": [[0, 0, sizes["GRID_WIDTH"] - 1, sizes["GRID_HEIGHT"] - 1]],
-        "buffers": [dict(zip(("index", "name", "format", "pages"), row)) for row in buffers],
+        "buffers": [
+            dict(zip(("index", "name", "format", "pages"), row, strict=True)) for row in buffers
+        ],
         "semaphores": [{"name": name} for name in ("a_ready", "a_arrived", "b_ready", "b_arrived")],
         "kernels": kernels(sizes, options),
     }
@@ -139,7 +143,9 @@ def main() -> None:
     parser.add_argument("--fidelity", choices=["LoFi", "HiFi2", "HiFi3", "HiFi4"], default="HiFi4")
     parser.add_argument("--chip", choices=["wormhole", "blackhole"], default="wormhole")
     parser.add_argument("--grid", type=positive, default=GRID, help="the most cores on a side")
-    parser.add_argument("--block", type=positive, default=8, help="the most tiles on a block's side")
+    parser.add_argument(
+        "--block", type=positive, default=8, help="the most tiles on a block's side"
+    )
     parser.add_argument("--block-k", type=positive, help="the most tiles in a step of K")
     options = parser.parse_args()
     if any(size % TILE for size in options.sizes):

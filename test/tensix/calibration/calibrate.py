@@ -118,7 +118,10 @@ def rows(tlc: Path, program: Path, parts: list[str]) -> Iterator[tuple[str, int,
             cycles = stream_cycles(tlc, program, stream, pages) - start
             rate = len(stream.cores) * pages * TILE_BYTES / cycles
             yield f"{stream.name}, GB/s", stream.measured, rate, FITTED_TOLERANCE
-    for cubes, tolerance in (FITTED_CUBES, FITTED_TOLERANCE), (PREDICTED_CUBES, PREDICTED_TOLERANCE):
+    for cubes, tolerance in (
+        (FITTED_CUBES, FITTED_TOLERANCE),
+        (PREDICTED_CUBES, PREDICTED_TOLERANCE),
+    ):
         for size, stored, fidelity, measured in cubes:
             if str(size) in parts:
                 rate = cube_rate(tlc, program, size, stored, fidelity)
