@@ -105,7 +105,8 @@ static size_t cut_spans(const Thread *thread, int64_t grain, TimeSpan *spans) {
 
 /* Two spans in a row are longer than the grain, which bounds their number. */
 static void list_spans(const Thread *thread, size_t limit, ThreadProfile *profile) {
-    int64_t grain = cut_spans(thread, 0, NULL) > limit ? 2 * end_of(thread) / (int64_t)limit : 0;
+    int64_t grain =
+        cut_spans(thread, 0, NULL) > limit ? 2 * end_of(thread) / later((int64_t)limit, 1) : 0;
     profile->span_count = cut_spans(thread, grain, NULL);
     profile->spans = keep(thread->machine, profile->span_count, sizeof *profile->spans);
     cut_spans(thread, grain, profile->spans);
@@ -152,7 +153,7 @@ static void list_threads(Machine *machine, const Core *close, LaunchProfile *lau
         }
         size_t spans =
             MAX_SPANS / machine->thread_count + (thread->core == close ? MAX_CLOSE_SPANS : 0);
-        list_spans(thread, spans / launches + 1, profile);
+        list_spans(thread, spans / launches, profile);
         list_zones(thread, profile);
         if (thread->role == ROLE_MATH)
             launch->fidelity = (int)later(launch->fidelity, thread->kernel->config.fidelity);

@@ -41,7 +41,7 @@ static void add_file(Report *report, const char *cited_as, const char *path) {
     CitedFile file = {.name = path_name(path ? path : cited_as),
                       .cited_as = cited_as,
                       .source = read_source(d->arena, path),
-                      .generated = folder && strstr(cited_as, folder) == cited_as};
+                      .generated = folder && path && strstr(path, folder) == path};
     LIST_PUSH(d->arena, &report->files, file);
 }
 
