@@ -57,11 +57,12 @@ static void add(Thread *thread, Activity activity, const char *name, Step step) 
                  .name = name};
     step.spot = intern(machine, &spot);
 
-    Step *last =
-        line->steps.count > line->sealed ? &line->steps.items[line->steps.count - 1] : NULL;
-    if (last && step.kind == STEP_WORK && last->kind == STEP_WORK && last->spot == step.spot) {
-        last->cycles += step.cycles;
-        return;
+    if (step.kind == STEP_WORK && line->steps.count > line->sealed) {
+        Step *last = &line->steps.items[line->steps.count - 1];
+        if (last->kind == STEP_WORK && last->spot == step.spot) {
+            last->cycles += step.cycles;
+            return;
+        }
     }
     if (++machine->trace->step_count > MAX_STEPS)
         sim_fail(machine, "the launch is too long to time: it has over %d steps", MAX_STEPS);
