@@ -219,13 +219,13 @@ void emit_host(Context *cx, const HostProgram *program, OutputFiles *files) {
     Host host = {.cx = cx,
                  .program = program,
                  .name = cpp_identifier(cx, program->function->text),
-                 .parameter_count = parameters.count,
                  .files = files};
     Speller speller = {.cx = cx};
     for (size_t i = 0; i < program->values.count && program->values.items[i]->role; i++) {
         const HostValue *value = program->values.items[i];
         const Node *last = i < parameters.count ? ir_last(parameters.items[i]) : NULL;
         const char *suffix = is_tensor(value->variable) ? "_dram" : "_value";
+        host.parameter_count += last != NULL;
         LIST_PUSH(&cx->arena, &host.operands,
                   (Operand){value, cpp_declare(&speller, value->variable, suffix),
                             last && last->op == OP_CONSTANT ? last : NULL});

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <iostream>
-#include <utility>
 #include <optional>
+#include <utility>
 
 namespace tlc {
 namespace {

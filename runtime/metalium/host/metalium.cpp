@@ -139,7 +139,8 @@ struct PlacedKernel {
     void update_arguments(metal::Program &program, const Bindings &bindings) const {
         for (size_t i = 0; i < arguments.size(); ++i)
             if (const auto word = bound_word(arguments[i], bindings))
-                for (const CoreCoord &core : cores) GetRuntimeArgs(program, handle, core)[i] = *word;
+                for (const CoreCoord &core : cores)
+                    GetRuntimeArgs(program, handle, core)[i] = *word;
         for (size_t i = 0; i < common_arguments.size(); ++i)
             if (const auto word = bound_word(common_arguments[i], bindings))
                 GetCommonRuntimeArgs(program, handle)[i] = *word;
