@@ -47,7 +47,8 @@ class Tensix(TlcTest):
 
     def test_every_dump_gives_the_same_files(self):
         def files(folder):
-            return {path.name: path.read_text() for path in (self.folder / folder).iterdir()}
+            paths = (self.folder / folder).rglob("*.*")
+            return {path.name: path.read_text() for path in paths}
 
         self.write("twice.tl", TWO_LAUNCHES.replace("64", "300"))
         self.emit("twice.tl", "--dump-ir", "ir")
