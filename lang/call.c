@@ -1,4 +1,5 @@
 /* call.c: a call is checked by inlining: the callee's body is evaluated on the arguments. */
+#include "compiler/ir/kernel.h"
 #include "lang/flow.h"
 #include "lang/host.h"
 #include "lang/kernel.h"
@@ -141,6 +142,18 @@ static void bind_parameters(Checker *c, Argument *arguments, size_t count) {
         if (!arguments[i].binding) bind_parameter(c, &arguments[i]);
 }
 
+/* A hint holds for the rest of its block, so after a call the caller's must be given again. */
+static void end_fidelity(Checker *c, size_t first) {
+    enum { HIFI4 = 4 };
+    Node *passes[] = {ir_index(c->cx, HIFI4), NULL};
+    for (size_t i = 0; i < c->statements->count; i++)
+        if (is_fidelity_hint(c->statements->items[i]))
+            passes[i >= first] = c->statements->items[i]->args[0];
+    if (passes[1] && passes[1] != passes[0])
+        nodes_push(c->cx, c->statements,
+                   ir_make(c->cx, (Head){.op = OP_HINT, .text = "fidelity"}, passes, 1));
+}
+
 Value check_function_body(Checker *c) {
     Frame *frame = c->frame;
     Node *function = frame->declaration->syntax;
@@ -149,8 +162,10 @@ Value check_function_body(Checker *c) {
         check_kernel(c);
         return (Value){0};
     }
+    size_t first = c->statements->count;
     check_hints(c, function->args[FUNCTION_HINTS]);
     check_body(c, function->args[FUNCTION_BODY], false);
+    if (frame->caller) end_fidelity(c, first);
     Value result = frame->result->value;
     bool always_returns = is_integer_constant(frame->has_left->value.node, 1);
     bool has_result = function->args[FUNCTION_RESULTS]->count || result.kind != VALUE_NOTHING;

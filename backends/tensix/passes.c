@@ -3,8 +3,14 @@
 #include <string.h>
 
 const Pass tensix_passes[] = {
+    {"sequence", tensix_sequence, LEVEL_NORMAL, false},
+    {"group", tensix_group, LEVEL_NORMAL, true},
+    {"stream", tensix_stream, LEVEL_NORMAL, true},
+    {"split", tensix_split, LEVEL_NORMAL, true},
+    {"merge", tensix_merge, LEVEL_NORMAL, true},
     {"tile", tensix_tile, LEVEL_NORMAL, false},
-    {"place", tensix_place, LEVEL_DATAFLOW, false},
+    {"place", tensix_place, LEVEL_NORMAL, false},
+    {"store", tensix_store, LEVEL_DATAFLOW, false},
     {"stage", tensix_stage, LEVEL_DATAFLOW, false},
     {"split-threads", tensix_split_threads, LEVEL_DATAFLOW, false},
     {"select", tensix_select, LEVEL_TENSIX, false},

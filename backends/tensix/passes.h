@@ -7,6 +7,11 @@
 #include "compiler/ir/function.h"
 #include "compiler/ir/rewrite.h"
 
+Node *tensix_sequence(Context *cx, Node *function, const void *machine);
+Node *tensix_group(Context *cx, Node *function, const void *machine);
+Node *tensix_stream(Context *cx, Node *function, const void *machine);
+Node *tensix_split(Context *cx, Node *function, const void *machine);
+Node *tensix_merge(Context *cx, Node *function, const void *machine);
 Node *tensix_tile(Context *cx, Node *function, const void *machine);
 Node *tensix_place(Context *cx, Node *function, const void *machine);
 Node *tensix_store(Context *cx, Node *function, const void *machine);

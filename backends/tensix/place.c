@@ -1,277 +1,257 @@
-/* place.c: give every tensor a place in DRAM, and every loop nest a launch on some cores.
- *   before: (parallel (carry y y_start) (over m ...) (block (yield (update y (origin m) MAP))))
- *           (return y)
- *   after:  (let result (result 0 TYPE))
- *           (launch 8 (block (parallel (over m ...) (block (write result (origin m) MAP)))))
- * A value is computed where it has to end up, if that is free by then. Cores run in any order, so a
- * launch overwrites a tensor only if it reads no element of it but the one that it writes. */
-#include "backends/tensix/passes.h"
-#include "backends/tensix/stores.h"
+/* place.c: every parallel loop becomes a kernel.
+ *   before: (check "..." C) (parallel (carry y y0) (over m 0 256 32) (block (yield (update ...))))
+ *   after:  (kernel "f" (carry y y0) (over x 0 8) (over y 0 1) (block (check "..." C) (let x_in
+ *             (queue ...)) (thread "reader" ...) (thread "compute" ...) (thread "writer" ...)))
+ * region.c, blocks.c, schedule.c and layout.c plan it, and threads.c writes it out. Checks go into
+ * the next kernel, so that they cost no launch. */
+#include "backends/tensix/lower.h"
+#include "backends/tensix/nests.h"
+#include "compiler/ir/sx.h"
 #include "compiler/passes/analysis.h"
+#include "compiler/passes/describe.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <string.h>
 
-typedef struct {
-    Node *memory;
-    Node *occupant; /* the value that it holds, or null */
-    bool is_writable, is_scratch;
-} Place;
+enum { HIFI4 = 4 };
 
 typedef struct {
     Context *cx;
     const TensixMachine *machine;
-    Stores stores;
-    LIST(Place *) places;
-    LIST(Place *) destinations; /* of the outputs */
-    NodeMap place_of;           /* each value so far */
-    NodeMap wish;               /* the place where a value would save a copy */
-    NodeMap last_use;           /* one more than the number of the store; past them for an output */
-    Nodes declarations, launches;
-    double dram_bytes;
+    const char *name;
+    int64_t fidelity;
+    Nodes checks;   /* of scalar parameters */
+    size_t checked; /* how many of them some kernel has */
+    Nodes prelude;  /* a mover's checks of data, which no kernel has yet */
+    Nodes out;
 } Placer;
 
-static Place *add_place(Placer *placer, Node *memory, Loc loc) {
-    Context *cx = placer->cx;
-    Element element = element_of(memory);
-    if (element != TYPE_BOOL && (!element_is_float(element) || element == TYPE_F64))
-        not_supported(cx, loc, "a tensor or result of %s, such as '%s',", element_name(element),
-                      memory->text);
-    double bytes = (double)tile_bytes(element);
-    for (size_t axis = 0, rank = rank_of(memory); axis < rank; axis++) {
-        const Node *size = size_of(memory, axis);
-        if (size->op != OP_CONSTANT)
-            not_supported(cx, loc, "a size that is not fixed, as in '%s',", memory->text);
-        else if (size->value.i < 0 || size->value.i > INT32_MAX - TILE_SIDE)
-            not_supported(cx, loc, "a size of %" PRId64, size->value.i);
+static void fail_check(Context *cx, Node *check) {
+    Text message = {.arena = &cx->arena};
+    const char *rest = check->text;
+    for (size_t i = 1; i < check->count && strstr(rest, "{}"); i++) {
+        text_append(&message, rest, (size_t)(strstr(rest, "{}") - rest));
+        text_add(&message, ir_describe(cx, check->args[i]));
+        rest = strstr(rest, "{}") + 2;
+    }
+    diag_error(&cx->diagnostics, check->loc, "%s%s", text_string(&message), rest);
+}
+
+/* The host looks at failed checks only at the end, so a later kernel repeats those that guard it.
+ */
+static Nodes top_of(Placer *p, Node *work, int64_t fidelity) {
+    Context *cx = p->cx;
+    Nodes top = {0};
+    if (fidelity != HIFI4)
+        nodes_push(cx, &top, IR_TEXT(cx, OP_HINT, "fidelity", ir_index(cx, fidelity)));
+    for (size_t i = 0; i < p->checks.count; i++)
+        if (i >= p->checked || ir_mentions_any(cx, work, ir_free_variables(cx, p->checks.items[i])))
+            nodes_push(cx, &top, p->checks.items[i]);
+    p->checked = p->checks.count;
+    return top;
+}
+
+static void explain_sharing(Context *cx, const Plan *plan, const Transfer *transfer) {
+    const char *name = transfer->block->text;
+    const char *cores = transfer->sharing == SHARED_BY_COLUMN ? "down each column of cores"
+                        : plan->layout.bands == 1             ? "to all cores"
+                        : plan->layout.band_height == 1       ? "along each row of cores"
+                                                              : "to each band of cores";
+    if (transfer->sharing)
+        EXPLAIN(cx, transfer->loc, "multicast",
+                "multicast '%s' %s, since they read the same blocks of it", name, cores);
+    if (transfer->keeping != KEPT_FOR_ITERATION && plan->region->indices.count)
+        EXPLAIN(cx, transfer->loc, "resident", "kept '%s' in L1 for all the tiles that use it",
+                name);
+}
+
+static void explain(Context *cx, const Plan *plan) {
+    Node *loop = plan->region->loop;
+    const Layout *layout = &plan->layout;
+    const char *name = loop->args[0]->op == OP_CARRY
+                           ? describe_variable(cx, loop->args[0]->args[0], loop->loc)
+                           : "this loop";
+    if (plan->is_serial) {
+        EXPLAIN(cx, loop->loc, "serial",
+                "left %s to the movers, an element at a time, which is slow: tensix cannot %s",
+                name, plan->obstacle.text);
+        return;
+    }
+    EXPLAIN(cx, loop->loc, "place",
+            "placed %s on %" PRId64 "x%" PRId64
+            " cores, the quickest layout tried: about %.0f cycles, "
+            "%.0f KiB of DRAM traffic and %" PRId64 " KiB of L1",
+            name, layout->width, layout->band_height * layout->bands, plan->cycles,
+            plan->dram_bytes / 1024, plan->l1_bytes / 1024);
+    for (size_t i = 0; i < plan->schedule.transfers.count; i++)
+        explain_sharing(cx, plan, plan->schedule.transfers.items[i]);
+    if (is_balanced(cx, plan))
+        EXPLAIN(cx, loop->loc, "balance",
+                "paired long iterations with short ones, so that the cores end together");
+}
+
+/* A plan's L1 is an estimate, so one that turns out too large is made again with less. */
+static Node *fitting_kernel(Context *cx, const TensixMachine *machine, Node *loop, const char *name,
+                            Nodes top, Nodes prelude) {
+    enum { ATTEMPTS = 5 };
+    int64_t room = l1_room(machine);
+    Plan first = plan_launch(cx, machine, loop, room, true);
+    if (isinf(first.cycles)) return cannot(cx, first.obstacle.loc, "%s", first.obstacle.text);
+    Plan plan = first;
+    for (int attempt = 0; attempt < ATTEMPTS && isfinite(plan.cycles); attempt++) {
+        Node *kernel = kernel_of(cx, &plan, name, top, prelude);
+        if (plan.is_serial || kernel_l1_bytes(cx, machine, kernel) <= machine->chip->l1_bytes) {
+            explain(cx, &plan);
+            return kernel;
+        }
+        plan = plan_launch(cx, machine, loop, plan.l1_bytes * 2 / 3, true);
+    }
+    /* `stage` will say what is wrong with it. */
+    return kernel_of(cx, &first, name, top, prelude);
+}
+
+static void place_loop(Placer *p, Node *loop) {
+    Context *cx = p->cx;
+    Nodes hints = ir_collect(cx, loop, OP_HINT);
+    int64_t fidelity = hints.count ? 1 : p->fidelity;
+    for (size_t i = 0; i < hints.count; i++)
+        if (is_fidelity_hint(hints.items[i]) && hints.items[i]->args[0]->value.i > fidelity)
+            fidelity = hints.items[i]->args[0]->value.i;
+    Nodes top = top_of(p, loop, fidelity);
+    Node *kernel = fitting_kernel(cx, p->machine, loop, p->name, top, p->prelude);
+    p->prelude = (Nodes){0};
+    if (kernel) nodes_push(cx, &p->out, kernel);
+}
+
+/* A launch for the checks that no other can take. */
+static void flush_checks(Placer *p, bool only_of_data) {
+    Context *cx = p->cx;
+    if (!p->prelude.count && (only_of_data || p->checked == p->checks.count)) return;
+    Nodes body = p->prelude;
+    for (; p->checked < p->checks.count; p->checked++)
+        nodes_push(cx, &body, p->checks.items[p->checked]);
+    p->prelude = (Nodes){0};
+    bool is_shared = ir_contains(cx, ir_block(cx, body), OP_PARALLEL);
+    Node *x = ir_index_variable(cx, "core_x", ir_index(cx, is_shared ? p->machine->width : 1));
+    Node *y = ir_index_variable(cx, "core_y", ir_index(cx, is_shared ? p->machine->height : 1));
+    Node *overs[] = {IR(cx, OP_OVER, x), IR(cx, OP_OVER, y)};
+    Node *writer = IR_TEXT(cx, OP_THREAD, thread_name(THREAD_WRITER), ir_block(cx, body));
+    nodes_push(cx, &p->out,
+               IR_TEXT(cx, OP_KERNEL_CALL, p->name, overs[0], overs[1], IR(cx, OP_BLOCK, writer)));
+}
+
+static void place_kernel(Placer *p, Node *kernel) {
+    Context *cx = p->cx;
+    flush_checks(p, true);
+    const Node *body = ir_last(kernel);
+    int64_t fidelity = p->fidelity;
+    for (size_t i = 0; i < body->count; i++)
+        if (body->args[i]->op == OP_HINT) fidelity = HIFI4;
+    Node *compute = kernel_thread(kernel, THREAD_COMPUTE);
+    Nodes inputs = kernel_inputs(cx, kernel);
+    for (size_t i = 0; compute && i < inputs.count; i++)
+        if (ir_mentions(cx, compute, inputs.items[i]))
+            cannot(cx, kernel->loc,
+                   "pass a kernel a scalar that comes from '%s': its arguments come from the host; "
+                   "pass the tensor",
+                   inputs.items[i]->text);
+    Nodes statements = top_of(p, kernel, fidelity);
+    nodes_append(cx, &statements, body->args, body->count);
+    nodes_push(cx, &p->out, with_statements(cx, kernel, statements));
+}
+
+static bool does_nothing(Context *cx, Node *loop) {
+    return !iterations_of(cx, ir_indices(cx, loop), ~0U);
+}
+
+static void place_checks(Placer *p, Node *statement) {
+    Context *cx = p->cx;
+    if (statement->op == OP_CHECK && statement->args[0]->op == OP_CONSTANT) {
+        if (!statement->args[0]->value.i) fail_check(cx, statement);
+    } else if (statement->op == OP_CHECK && !reads_data(cx, statement)) {
+        nodes_push(cx, &p->checks, statement);
+    } else {
+        if (statement->op == OP_CHECK) {
+            Node *once = IR(cx, OP_OVER, ir_index_variable(cx, "once", ir_index(cx, 1)));
+            statement = IR(cx, OP_PARALLEL, once, IR(cx, OP_BLOCK, statement));
+        }
+        Region region = serial_region_of(cx, statement);
+        if (region.obstacle.text)
+            cannot(cx, region.obstacle.loc, "%s", region.obstacle.text);
         else
-            bytes *= (double)(axis + 2 >= rank ? tiles_along(size->value.i) : size->value.i);
+            nodes_push(cx, &p->prelude, serial_work(cx, &region));
     }
-    const Chip *chip = placer->machine->chip;
-    placer->dram_bytes += bytes;
-    if (placer->dram_bytes > (double)chip->dram_bytes && !has_failed(cx))
-        diag_error(&cx->diagnostics, loc,
-                   "with '%s', the tensors take %.1f GiB in whole tiles, but %s has %" PRId64
-                   " GiB of DRAM",
-                   memory->text, placer->dram_bytes / 0x1p30, chip->name, chip->dram_bytes >> 30);
-
-    Place *place = arena_alloc(&cx->arena, sizeof *place);
-    *place = (Place){.memory = memory, .is_writable = true};
-    LIST_PUSH(&cx->arena, &placer->places, place);
-    return place;
 }
 
-static Place *add_scratch(Placer *placer, const Node *value) {
-    Context *cx = placer->cx;
-    Node *memory = ir_let(cx, &placer->declarations, value->text, IR(cx, OP_ALLOCATE, value->type));
-    Place *place = add_place(placer, memory, cx->here);
-    place->is_scratch = true;
-    return place;
-}
-
-static void occupy(Placer *placer, Place *place, Node *value) {
-    place->occupant = value;
-    map_put(placer->cx, &placer->place_of, value, place);
-}
-
-static void place_signature(Placer *placer, Node *function) {
-    Context *cx = placer->cx;
-    FunctionParts parts = function_parts(cx, function);
-    LIST(Place *) refs = {0};
-    for (size_t i = 0; i < parts.parameters.count; i++) {
-        Node *parameter = parts.parameters.items[i];
-        Node *variable = ir_defined(parameter);
-        if (!is_tensor(variable)) continue;
-        Place *place = add_place(placer, variable, parameter->loc);
-        occupy(placer, place, variable);
-        place->is_writable = parameter->op == OP_REF;
-        if (place->is_writable) LIST_PUSH(&cx->arena, &refs, place);
+static void place_statement(Placer *p, Node *statement) {
+    Context *cx = p->cx;
+    Op op = statement->op;
+    if (op == OP_HINT) {
+        if (is_fidelity_hint(statement)) p->fidelity = statement->args[0]->value.i;
+    } else if (op == OP_CHECK || (op == OP_PARALLEL && statement->args[0]->op != OP_CARRY)) {
+        place_checks(p, statement);
+    } else if (op == OP_PARALLEL) {
+        place_loop(p, statement);
+    } else if (op == OP_KERNEL_CALL) {
+        place_kernel(p, statement);
+    } else {
+        if (op == OP_RETURN) flush_checks(p, false);
+        if (op != OP_RETURN && !let_of(statement, OP_EMPTY))
+            cannot(cx, statement->loc, "run this outside a parallel loop");
+        nodes_push(cx, &p->out, statement);
     }
-    tl_signature signature = function_signature(cx, function);
-    for (size_t i = 0; i < parts.outputs.count; i++) {
-        const Node *value = placer->stores.outputs.items[i];
-        const char *name = signature.parameters[parts.parameters.count + i].name;
-        Node *result = IR_INTEGER(cx, OP_RESULT, (int64_t)i, value->type);
-        Node *memory = ir_let(cx, &placer->declarations, name, result);
-        LIST_PUSH(&cx->arena, &placer->destinations, add_place(placer, memory, value->loc));
-    }
-    for (size_t i = 0; i < refs.count; i++)
-        LIST_PUSH(&cx->arena, &placer->destinations, refs.items[i]);
 }
 
-static bool covers_target(Context *cx, const Store *store) {
-    NodeMap loops_used = {0};
-    for (size_t axis = 0; axis < store->origin->count; axis++) {
-        Node *origin = store->origin->args[axis];
-        Span span;
-        if (!span_of_axis(cx, origin, size_of(store->map, axis), &span) || span.first != 0 ||
-            !is_integer_constant(size_of(store->target, axis), span.end))
-            return false;
-        /* One index on two axes walks a diagonal. */
-        if (origin->op != OP_CONSTANT &&
-            map_add(cx, &loops_used, ir_free_variables(cx, origin).items[0], 1) > 1)
-            return false;
-    }
-    return true;
-}
-
-/* Saturates at INT32_MAX. */
-static int64_t iterations_of(Context *cx, const Store *store) {
-    double count = 1;
-    for (size_t i = 0; i < store->loops.count; i++) {
-        int64_t trips = index_trip_count(cx, store->loops.items[i])->value.i;
-        count *= trips > 0 ? (double)trips : 0;
-    }
-    for (size_t axis = 0; axis < rank_of(store->map); axis++)
-        if (is_integer_constant(size_of(store->map, axis), 0)) return 0;
-    return count < INT32_MAX ? (int64_t)count : INT32_MAX;
-}
-
-static void note_use(Placer *placer, const Node *value, size_t time) {
-    if (!map_count(&placer->last_use, value))
-        map_add(placer->cx, &placer->last_use, value, (int64_t)time + 1);
-}
-
-/* Works backwards, so that a store whose value nothing uses keeps nothing else alive. */
-static void trace_uses(Placer *placer) {
-    Context *cx = placer->cx;
-    const Stores *stores = &placer->stores;
-    for (size_t i = 0; i < stores->outputs.count; i++) {
-        note_use(placer, stores->outputs.items[i], stores->list.count);
-        map_put(cx, &placer->wish, stores->outputs.items[i], placer->destinations.items[i]);
-    }
-    for (size_t time = stores->list.count; time--;) {
-        Store *store = &stores->list.items[time];
-        if (!map_count(&placer->last_use, store->target)) continue;
-        if (iterations_of(cx, store) > 0 && covers_target(cx, store)) store->base = NULL;
-        Nodes used = ir_free_variables(cx, store->map);
-        if (store->base) nodes_push(cx, &used, store->base);
-        Place *wish = map_get(&placer->wish, store->target);
-        for (size_t i = used.count; i--;) {
-            Node *value = used.items[i];
-            bool dies = !map_count(&placer->last_use, value);
-            note_use(placer, value, time);
-            if (!wish || !dies || value->type != store->target->type ||
-                !reads_only_in_place(cx, value, store->origin, store->map))
-                continue;
-            map_put(cx, &placer->wish, value, wish);
-            wish = NULL;
+/* A tensor in DRAM gets room for its largest size, and a loop without iterations is left out. */
+static Node *settled(Rewriter *r, Node *statement) {
+    Context *cx = r->cx;
+    const Node *empty = let_of(statement, OP_EMPTY);
+    if (empty) {
+        Nodes sizes = {0};
+        for (size_t axis = 0; axis < rank_of(empty); axis++) {
+            Node *size = size_of(empty, axis);
+            if (size->op != OP_CONSTANT && bound_of(cx, size) == UNBOUNDED)
+                cannot(cx, statement->loc,
+                       "size '%s' at run time unless some tensor bounds it: DRAM is laid out when "
+                       "compiling",
+                       statement->args[0]->text);
+            nodes_push(cx, &sizes,
+                       size->op == OP_CONSTANT ? size : ir_index(cx, bound_of(cx, size)));
         }
+        Node *type = type_tensor(cx, element_of(empty), sizes.items, sizes.count);
+        return rewrite_let(r, statement, IR(cx, OP_EMPTY, type));
     }
-}
-
-static bool is_free_for(Placer *placer, const Place *place, size_t time) {
-    const Store *store = &placer->stores.list.items[time];
-    if (!place || !place->is_writable || place->memory->type != store->target->type) return false;
-    return !place->occupant ||
-           (map_count(&placer->last_use, place->occupant) <= (int64_t)time + 1 &&
-            reads_only_in_place(placer->cx, place->occupant, store->origin, store->map));
-}
-
-static Place *choose_place(Placer *placer, size_t time) {
-    const Store *store = &placer->stores.list.items[time];
-    Place *own = store->base ? map_get(&placer->place_of, store->base) : NULL;
-    if (is_free_for(placer, own, time)) return own;
-    /* Filling a place with the base would destroy what the map reads from it. */
-    for (size_t i = 0; i <= placer->places.count; i++) {
-        Place *place = i ? placer->places.items[i - 1] : map_get(&placer->wish, store->target);
-        if (!is_free_for(placer, place, time) || (i && !place->is_scratch)) continue;
-        if (!store->base || !place->occupant ||
-            !ir_mentions(placer->cx, store->map, place->occupant))
-            return place;
-    }
-    return add_scratch(placer, store->target);
-}
-
-/* A tensor that was never written has no place yet. */
-static Place *place_holding(Placer *placer, Node *value) {
-    if (!map_get(&placer->place_of, value)) occupy(placer, add_scratch(placer, value), value);
-    return map_get(&placer->place_of, value);
-}
-
-/* The store's own tensors are places by now. */
-static void add_launch(Placer *placer, Store store) {
-    Context *cx = placer->cx;
-    int64_t iterations = iterations_of(cx, &store);
-    if (iterations == 0) return;
-    if (iterations == INT32_MAX) not_supported(cx, store.loc, "a loop of 2^31 iterations");
-    cx->here = store.loc;
-    Nodes body = {0};
-    nodes_push(cx, &body, IR(cx, OP_WRITE, store.target, store.origin, store.map));
-    if (store.loops.count > 0) {
-        Nodes loop = {0};
-        for (size_t i = 0; i < store.loops.count; i++)
-            nodes_push(cx, &loop, IR(cx, OP_OVER, store.loops.items[i]));
-        nodes_push(cx, &loop, ir_block(cx, body));
-        body.items[0] = ir_list(cx, OP_PARALLEL, loop);
-    }
-    int64_t cores = (int64_t)placer->machine->width * placer->machine->height;
-    if (iterations < cores) cores = iterations;
-    nodes_push(cx, &placer->launches, IR_INTEGER(cx, OP_LAUNCH, cores, ir_block(cx, body)));
-}
-
-static void copy(Placer *placer, const Place *to, const Place *from) {
-    if (to != from && !has_failed(placer->cx))
-        add_launch(placer, copying_store(placer->cx, to->memory, from->memory));
-}
-
-static void place_store(Placer *placer, size_t time) {
-    Context *cx = placer->cx;
-    Store store = placer->stores.list.items[time];
-    cx->here = store.loc;
-    Nodes used = ir_free_variables(cx, store.map);
-    Nodes memories = {0};
-    for (size_t i = 0; i < used.count; i++) {
-        Node *value = used.items[i];
-        nodes_push(cx, &memories, is_tensor(value) ? place_holding(placer, value)->memory : value);
-    }
-    Place *place = choose_place(placer, time);
-    if (store.base) copy(placer, place, place_holding(placer, store.base));
-    occupy(placer, place, store.target);
-    store.target = place->memory;
-    store.map = ir_substitute(cx, store.map, used.items, memories.items, used.count);
-    add_launch(placer, store);
-}
-
-/* Outputs may sit in one another's places, as after a swap of two refs. */
-static void deliver_outputs(Placer *placer) {
-    Nodes outputs = placer->stores.outputs;
-    Place **destinations = placer->destinations.items;
-    for (size_t i = 0; i < outputs.count; i++) {
-        Place *place = map_get(&placer->place_of, outputs.items[i]);
-        if (!place || place == destinations[i]) continue;
-        for (size_t later = i + 1; later < outputs.count; later++) {
-            if (map_get(&placer->place_of, outputs.items[later]) != destinations[i]) continue;
-            Place *refuge = add_scratch(placer, outputs.items[later]);
-            copy(placer, refuge, destinations[i]);
-            occupy(placer, refuge, outputs.items[later]);
-        }
-        copy(placer, destinations[i], place);
-    }
-}
-
-Node *copying_kernel(Context *cx, const TensixMachine *machine, Node *to, Node *from) {
-    (void)machine;
-    (void)to;
-    return not_supported(cx, cx->here, "a copy of '%s' for a kernel", from->text);
+    if (statement->op != OP_PARALLEL || !does_nothing(cx, statement)) return rewrite(r, statement);
+    for (size_t i = 0; statement->args[i]->op == OP_CARRY; i++)
+        map_put(cx, &r->done, statement->args[i]->args[0], rewrite(r, statement->args[i]->args[1]));
+    return NULL;
 }
 
 Node *tensix_place(Context *cx, Node *function, const void *machine) {
-    if (ir_contains(cx, function, OP_KERNEL_CALL)) return tensix_store(cx, function, machine);
-    Placer placer = {.cx = cx, .machine = machine};
-    if (!collect_stores(cx, function, &placer.stores)) return NULL;
-    cx->here = function->loc;
-    Head chip = {.op = OP_CHIP, .text = machine_options(cx, machine)};
-    nodes_push(cx, &placer.declarations, ir_make(cx, chip, NULL, 0));
-    place_signature(&placer, function);
-    if (has_failed(cx)) return NULL;
+    Placer p = {.cx = cx, .machine = machine, .name = function->text, .fidelity = HIFI4};
+    Rewriter r = {.cx = cx};
+    const Node *body = ir_last(function);
+    for (size_t i = 0; i < body->count && !has_failed(cx); i++) {
+        cx->here = body->args[i]->loc;
+        Node *statement = settled(&r, body->args[i]);
+        if (statement && !has_failed(cx)) place_statement(&p, statement);
+    }
+    flush_checks(&p, false);
+    return has_failed(cx) ? NULL : ir_with_body(cx, function, ir_block(cx, p.out));
+}
 
-    trace_uses(&placer);
-    for (size_t time = 0; time < placer.stores.list.count && !has_failed(cx); time++)
-        if (map_count(&placer.last_use, placer.stores.list.items[time].target))
-            place_store(&placer, time);
-    cx->here = function->loc;
-    deliver_outputs(&placer);
-    if (has_failed(cx)) return NULL;
-    nodes_append(cx, &placer.declarations, placer.launches.items, placer.launches.count);
-    return ir_with_body(cx, function, ir_block(cx, placer.declarations));
+Node *copying_kernel(Context *cx, const TensixMachine *machine, Node *to, Node *from) {
+    if (!tiles_over(cx, ir_indices_for(cx, from))) return NULL;
+    Node *target = ir_data_variable(cx, to->text, to->type);
+    Node *let = IR(cx, OP_LET, target, copy_of(cx, from));
+    Tiles tiles = rank_of(from) ? best_tiles(cx, machine, (Nodes){&let, 1, 0}) : (Tiles){0};
+    Nodes nest = {0};
+    add_tiled_loop(cx, (Nodes){&let, 1, 0}, &tiles, &nest);
+    EXPLAIN(cx, cx->here, "copy", "copied '%s' in DRAM, in a launch of its own", from->text);
+    Plan plan = plan_launch(cx, machine, nest.items[nest.count - 1], l1_room(machine), true);
+    Node *kernel = kernel_of(cx, &plan, "copy", (Nodes){0}, (Nodes){0});
+    kernel = ir_make(cx, (Head){.op = OP_KERNEL_CALL, .text = kernel->text}, kernel->args + 1,
+                     kernel->count - 1);
+    return ir_replace(cx, kernel, target, to);
 }

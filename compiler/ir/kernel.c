@@ -59,6 +59,11 @@ bool takes_block(const Node *statement) {
            (statement->args[1]->op == OP_WAIT || statement->args[1]->op == OP_RESERVE_BLOCK);
 }
 
+bool is_fidelity_hint(const Node *statement) {
+    return statement->op == OP_HINT && statement->count == 1 &&
+           !strcmp(statement->text, "fidelity");
+}
+
 bool has_kernel_effects(const Node *statement) {
     Op op = statement->op;
     if ((op >= OP_KERNEL_CALL && op <= OP_PRINT) || op == OP_PUSH || op == OP_POP || op == OP_WRITE)

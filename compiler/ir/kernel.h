@@ -22,6 +22,7 @@ Node *kernel_receiver(Context *cx, Node *kernel, const Node *queue);
 
 /* Whether a statement is a `let` of a `wait` or a `reserve`. */
 bool takes_block(const Node *statement);
+bool is_fidelity_hint(const Node *statement);
 /* Whether a statement runs a kernel, or does what only a thread can. */
 bool has_kernel_effects(const Node *statement);
 

@@ -38,12 +38,13 @@ typedef struct {
     LIST(Strip) strips;
     LIST(Total *) totals;
     LIST(Weight) weights;
-    Nodes late;          /* variables that have no value until every block has been seen */
-    NodeMap formulas;    /* some of those, to their maps or values in terms of the totals */
-    NodeMap absorbed;    /* the `let`s that the loop replaces */
-    NodeMap finished;    /* those with totals, to their values after the loop */
-    size_t last;         /* the position of the last statement with a total */
-    const char *problem; /* why a chain that has a total cannot stream */
+    Nodes late;            /* variables that have no value until every block has been seen */
+    NodeMap formulas;      /* some of those, to their maps or values in terms of the totals */
+    NodeMap absorbed;      /* the `let`s that the loop replaces */
+    NodeMap finished;      /* those with totals, to their values after the loop */
+    size_t last;           /* the position of the last statement with a total */
+    const char *problem;   /* why a chain that has a total cannot stream */
+    bool has_whole_blocks; /* a block runs on past the last term that counts */
 } Chain;
 
 /* The chain that starts with this axis of the map at `position`. False if there is none. */

@@ -222,7 +222,9 @@ static bool fuse_into(Context *cx, Node *let, bool is_epilogue, Node **later, si
         bool overwrites = overwrites_input(cx, later[i], value);
         if (uses.sites > sites && (input_overwritten || (overwrites && later[i]->op != OP_LET)))
             return true;
-        input_overwritten |= overwrites;
+        /* Nor may a sum move under another fidelity. */
+        input_overwritten |=
+            overwrites || (is_fidelity_hint(later[i]) && ir_contains(cx, value, OP_REDUCE));
     }
     if (!uses.sites) return uses.escapes;
     const char *reason = reason_to_store(cx, value, is_epilogue, &uses);

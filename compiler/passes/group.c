@@ -13,6 +13,8 @@
 #include "compiler/passes/rules.h"
 #include "compiler/passes/updates.h"
 
+#include <math.h>
+
 typedef struct {
     Context *cx;
     const FusionCosts *costs;
@@ -234,6 +236,63 @@ static void explain(Context *cx, const Group *group, const bool *is_local, const
                 : "; a call with few rows, or very wide ones, computes them apart");
 }
 
+typedef struct {
+    Grouper *grouper;
+    const Group *group;
+    const bool *is_local;
+    GroupPlan best;
+    double least;
+} Trial;
+
+/* Gives whether the loop can run. An axis that is neither `row` nor `column` steps by 1. */
+static bool try_steps(Trial *t, size_t row, int64_t rows, size_t column, int64_t columns) {
+    Context *cx = t->grouper->cx;
+    const FusionCosts *costs = t->grouper->costs;
+    GroupPlan plan = {0};
+    for (size_t axis = 0; axis < t->group->rank; axis++)
+        plan.steps[axis] = ir_index(cx, axis == row ? rows : axis == column ? columns : 1);
+    Nodes loop = {0};
+    add_loop(cx, t->group, t->is_local, plan.steps, &loop);
+    double time = costs->time_of(cx, costs->machine, loop);
+    if (time < t->least) t->best = plan;
+    if (time < t->least) t->least = time;
+    return time < 2 * t->least;
+}
+
+static GroupPlan plan_by_trial(Grouper *g, const Group *group, const bool *is_local) {
+    enum { LAST_AXES = 3, WIDE = 4 };
+    Context *cx = g->cx;
+    const FusionCosts *costs = g->costs;
+    bool explains = cx->remarks.wanted;
+    Loc here = cx->here;
+    cx->remarks.wanted = false;
+    Trial t = {g, group, is_local, .least = INFINITY};
+    size_t rank = group->rank;
+    for (size_t axis = rank; axis-- > 0 && rank - axis <= LAST_AXES;) {
+        Node *extent = range_end(stage_index(group->stages.items, axis));
+        for (int64_t rows = costs->row_multiple; rows <= costs->most_rows; rows *= 2)
+            if (!try_steps(&t, axis, rows, rank, 0) ||
+                index_proves_le(cx, extent, ir_index(cx, rows)))
+                break;
+    }
+    for (int64_t width = 1; rank > 1 && width <= WIDE; width *= WIDE)
+        try_steps(&t, rank - 2, costs->row_multiple, rank - 1, width * costs->row_multiple);
+    try_steps(&t, rank, 0, rank, 0);
+    bool is_better = t.least < INFINITY;
+    t.best.reason = is_better ? "together they would leave too many cores idle"
+                              : "together they would not fit in a core";
+    /* Apart, its scores would grow with the square of the length. */
+    if (is_better && !has_maximum_between_products(cx, group)) {
+        Nodes stages = {0};
+        add_apart(g, group, is_local, &stages);
+        is_better = t.least <= costs->time_of(cx, costs->machine, stages);
+    }
+    t.best.is_better = ir_number(cx, TYPE_BOOL, is_better);
+    cx->remarks.wanted = explains;
+    cx->here = here;
+    return t.best;
+}
+
 static void add_group(Grouper *g, Groups groups, size_t position, Nodes *out) {
     Context *cx = g->cx;
     const Group *group = &groups.items[position];
@@ -245,7 +304,8 @@ static void add_group(Grouper *g, Groups groups, size_t position, Nodes *out) {
         cx->here = stage->let->loc;
     }
     Nodes before = {0};
-    GroupPlan plan = plan_group(cx, g->costs, group, is_local, &before);
+    GroupPlan plan = g->costs->time_of ? plan_by_trial(g, group, is_local)
+                                       : plan_group(cx, g->costs, group, is_local, &before);
     explain(cx, group, is_local, &plan);
     if (is_integer_constant(plan.is_better, 0)) {
         add_apart(g, group, is_local, out);
@@ -261,7 +321,10 @@ static void add_group(Grouper *g, Groups groups, size_t position, Nodes *out) {
 static Node *group_operand(void *grouper, Node *block) { return group_block(grouper, block); }
 
 static Node *group_inside(Grouper *g, Node *statement) {
-    if (statement->op == OP_PARALLEL) return statement;
+    /* One iteration of a loop without spans is not a tile yet. */
+    if (statement->op == OP_KERNEL_CALL ||
+        (statement->op == OP_PARALLEL && has_spans(g->cx, statement)))
+        return statement;
     return map_blocks(g->cx, write_over_replaced(g->cx, statement), group_operand, g);
 }
 

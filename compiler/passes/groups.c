@@ -3,6 +3,7 @@
 #include "compiler/passes/groups.h"
 
 #include "compiler/ir/algebra.h"
+#include "compiler/ir/kernel.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/contraction.h"
@@ -360,6 +361,7 @@ static size_t merge_back(Search *s, size_t late) {
     const Group *b = &s->groups.items[late];
     for (size_t early = late; b->rank && early-- > 0 && late - early <= FURTHEST_PARTNER;) {
         const Group *a = &s->groups.items[early];
+        if (a->statement && is_fidelity_hint(a->statement)) break;
         if (!a->rank || a->stages.count + b->stages.count > MOST_STAGES) continue;
         bool is_used = uses(cx, b, a);
         if (!suits_round(s, a, b, is_used)) continue;

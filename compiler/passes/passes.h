@@ -27,6 +27,13 @@ typedef struct {
     int64_t row_multiple, fewest_rows, most_rows; /* of a tile with products */
     int64_t block;                                /* along a streamed axis */
     int64_t store_cost; /* of an element that leaves the cache and returns, in elements packed */
+    /* A machine that works on fixed blocks gives their side. Streams then keep to whole blocks, and
+     * never branch on data. */
+    int64_t granule;
+    /* If this is set, groups are tried and timed, with tiles of up to `most_rows`, and not weighed.
+     */
+    double (*time_of)(Context *cx, const void *machine, Nodes statements);
+    const void *machine;
 } FusionCosts;
 
 /* Passes for a back end to call, in this order, before it tiles. Each file opens with an example.
@@ -34,6 +41,8 @@ typedef struct {
 Node *split(Context *cx, Node *function, const FusionCosts *costs);
 Node *group(Context *cx, Node *function, const FusionCosts *costs);
 Node *stream(Context *cx, Node *function, const FusionCosts *costs);
+/* The same for one parallel loop, which is given back if nothing in it streams. */
+Node *stream_loop(Context *cx, Node *loop, const FusionCosts *costs);
 
 /* How a back end wants maps cut into tiles. */
 typedef struct {
@@ -42,6 +51,7 @@ typedef struct {
     void (*choose_steps)(Context *cx, const void *machine, Node *map, Node **steps, Nodes *before);
     /* A user's own tiles are kept if, on a tensor's last two axes, they are multiples of this. */
     int64_t granule;
+    const char *kept_hint; /* the one that its later passes read, or null */
 } Tiling;
 
 /* Puts every map that is outside a parallel loop into one, for a back end's `tile` pass to call:

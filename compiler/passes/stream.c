@@ -38,8 +38,13 @@ static Node *read_tile(Rewriter *r, Node *at) {
 }
 
 static Node *block_index(const Step *step) {
-    return ir_index_variable(step->cx, step->chain->index->text,
-                             ir_span_length(step->cx, step->start));
+    Context *cx = step->cx;
+    Node *index = step->chain->index;
+    Node *left = index_sub(cx, range_end(index), step->start);
+    return ir_index_variable(cx, index->text,
+                             step->chain->has_whole_blocks
+                                 ? index_min(cx, range_step(step->start), left)
+                                 : ir_span_length(cx, step->start));
 }
 
 /* An expression at the place `within` this block, where `index` ran along the whole axis. */
@@ -181,10 +186,16 @@ static void explain(const Chain *chain, const LiveTerms *live, int64_t block) {
                 "skipped each block in which the mask, tested at run time, hides everything");
 }
 
-static void add_loop(const Chain *chain, int64_t block, Nodes *out) {
+static void add_loop(Chain *chain, const FusionCosts *costs, Nodes *out) {
+    int64_t block = costs->block;
     Context *cx = chain->cx;
     Loc place = cx->here;
     LiveTerms live = find_live_terms(chain);
+    chain->has_whole_blocks = costs->granule;
+    if (costs->granule) {
+        Node *tiles = index_div(cx, live.first, ir_index(cx, costs->granule));
+        live = (LiveTerms){index_scale(cx, tiles, costs->granule), live.end, NULL};
+    }
     explain(chain, &live, block);
     Nodes operands = {0};
     Nodes carried = {0};
@@ -213,7 +224,7 @@ static Node *read_totals(Rewriter *r, Node *node) {
 }
 
 /* What needs a total moves behind the loop, and reads it there. */
-static Node *with_loop(Chain *chain, const Node *block, int64_t block_length) {
+static Node *with_loop(Chain *chain, const Node *block, const FusionCosts *costs) {
     Context *cx = chain->cx;
     Nodes before = {0};
     Nodes after = {0};
@@ -224,7 +235,7 @@ static Node *with_loop(Chain *chain, const Node *block, int64_t block_length) {
             nodes_push(cx, is_late ? &after : &before, statement);
     }
     cx->here = block->args[chain->last]->loc;
-    add_loop(chain, block_length, &before);
+    add_loop(chain, costs, &before);
     nodes_push(
         cx, &before,
         rewrite(&(Rewriter){.cx = cx, .before = read_totals, .state = chain}, ir_block(cx, after)));
@@ -249,7 +260,7 @@ static bool saves_room(const Chain *chain) {
 
 typedef struct {
     Context *cx;
-    int64_t block;
+    const FusionCosts *costs;
     bool in_parallel, has_streamed;
 } Streamer;
 
@@ -265,9 +276,9 @@ static Node *stream_first(const Streamer *s, const Node *block) {
         for (size_t axis = rank_of(let->args[0]); axis-- > 0;) {
             Chain chain = {0};
             cx->here = let->loc;
-            if (is_long(cx, size_of(let->args[0], axis), s->block) &&
+            if (is_long(cx, size_of(let->args[0], axis), s->costs->block) &&
                 find_chain(cx, block, i, axis, &chain) && saves_room(&chain))
-                return with_loop(&chain, block, s->block);
+                return with_loop(&chain, block, s->costs);
             if (problem || !chain.problem) continue;
             declined = let;
             problem = chain.problem;
@@ -294,8 +305,12 @@ static Node *stream_block(void *streamer, Node *block) {
     return block;
 }
 
+Node *stream_loop(Context *cx, Node *loop, const FusionCosts *costs) {
+    return map_blocks(cx, loop, stream_block, &(Streamer){cx, costs, true, false});
+}
+
 Node *stream(Context *cx, Node *function, const FusionCosts *costs) {
-    Streamer s = {.cx = cx, .block = costs->block};
+    Streamer s = {.cx = cx, .costs = costs};
     function = map_blocks(cx, function, stream_block, &s);
     return s.has_streamed ? simplify(cx, function, NULL) : function;
 }

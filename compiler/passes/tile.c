@@ -139,6 +139,7 @@ static Node *yield_update(Context *cx, Node *loop) {
 static Node *tile_block(void *state, Node *block);
 
 static Node *tile_inside(Tiler *t, Node *statement) {
+    if (statement->op == OP_KERNEL_CALL) return statement;
     return map_blocks(t->cx, write_over_replaced(t->cx, statement), tile_block, t);
 }
 
@@ -169,7 +170,9 @@ static Node *tile_block(void *state, Node *block) {
 }
 
 static Node *settle_choices(Rewriter *r, Node *node) {
-    if (node->op == OP_HINT) return ir_block(r->cx, (Nodes){0});
+    const char *kept = ((const Tiler *)r->state)->tiling->kept_hint;
+    if (node->op == OP_HINT)
+        return kept && !strcmp(node->text, kept) ? node : ir_block(r->cx, (Nodes){0});
     if (node->op != OP_LET || node->args[1]->op != OP_CHOICE) return NULL;
     EXPLAIN(r->cx, node->loc, "tile", "chose %d for 'by _'", DEFAULT_STEP);
     map_put(r->cx, &r->done, node->args[0], ir_index(r->cx, DEFAULT_STEP));
@@ -197,5 +200,5 @@ Node *tile(Context *cx, Node *function, const Tiling *tiling, const void *machin
         EXPLAIN(cx, hint->loc, "hint", "ignored the hint 'tile': %s",
                 is_valid ? "no formula with that many axes is left to tile"
                          : "this target sizes its own tiles");
-    return rewrite(&(Rewriter){.cx = cx, .before = settle_choices}, function);
+    return rewrite(&(Rewriter){.cx = cx, .before = settle_choices, .state = &t}, function);
 }

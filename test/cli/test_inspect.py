@@ -26,7 +26,9 @@ class Source(TlcTest):
         self.assertIn("x[m] @ w[:, n] + b[n]", for_cpu)
         sizes = ("-DM=64", "-DK=32", "-DN=96")
         for_tensix = self.tlc("linear.tl", "--emit", "tl", "-t", "tensix", *sizes)
-        self.assertIn("parallel for m in 0..64 by 32, n in 0..96 by 32 {", for_tensix)
+        self.assertIn("kernel ", for_tensix)
+        tiled = self.tlc("linear.tl", "--emit", "tl", "-t", "tensix", "--after", "tile", *sizes)
+        self.assertIn("parallel for m in 0..64 by 32, n in 0..96 by 32 {", tiled)
         self.assertNotIn("for", self.tlc("linear.tl", "--emit", "tl", "--after", "fuse"))
 
     def test_each_pass_prints_the_same_program(self):

@@ -1,6 +1,6 @@
 # Each matmul is a launch, and scratch is used again once its value is dead.
 # targets: ref tensix
-# flags tensix: --cores 3x2
+# flags tensix: --cores 3x2 --skip group
 # sizes: M=70 D=50
 # input: w = rng.normal(size=(D, D)) / 7
 # expect: result = np.tanh(rounded(relu(x @ w), "bf16") @ w) @ w @ w @ w
