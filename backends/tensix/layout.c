@@ -101,7 +101,7 @@ static void add_up(const Chooser *c, const Layout *layout, size_t position, Load
 
 /* Leaves the layout and its figures in the plan. */
 static double try_layout(const Chooser *c, Layout layout) {
-    enum { OVERLAP_LOSS = 16 }; /* one part in so many of what ought to be hidden is not */
+    enum { OVERLAP_LOSS = 3 }; /* one part in so many of what ought to be hidden is not */
     Plan *plan = c->plan;
     Load load = {.l1_bytes = c->compute_bytes};
     for (size_t i = 0; i < plan->schedule.transfers.count; i++) add_up(c, &layout, i, &load);
