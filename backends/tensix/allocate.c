@@ -71,7 +71,12 @@ static void list_buffers(Context *cx, Loc loc, Nodes buffers) {
 
 static bool buffers_fit(Context *cx, Loc loc, Nodes buffers, int indices, const Chip *chip) {
     int64_t bytes = 0;
-    for (size_t i = 0; i < buffers.count; i++) bytes += bytes_of(buffers.items[i]);
+    const Node *largest = NULL;
+    for (size_t i = 0; i < buffers.count; i++) {
+        bytes += bytes_of(buffers.items[i]);
+        if (!largest || bytes_of(buffers.items[i]) > bytes_of(largest)) largest = buffers.items[i];
+    }
+    if (largest && largest->loc.source && bytes > chip->l1_bytes) loc = largest->loc;
     if (buffers.count > (size_t)indices)
         diag_error(&cx->diagnostics, loc, "this needs %zu circular buffers, but a core has %d",
                    buffers.count, indices);
