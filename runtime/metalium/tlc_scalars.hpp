@@ -99,11 +99,11 @@ template <typename B, uint32_t FRACTION, uint32_t BIAS, uint32_t TOP, uint32_t N
 struct SmallFloat {
     using Value = float;
     using Bits = B;
-    static constexpr uint32_t SIGN = 8 * sizeof(B) - 1, DROPPED = 23 - FRACTION;
+    static constexpr uint32_t SIGN_PLACE = 8 * sizeof(B) - 1, DROPPED = 23 - FRACTION;
     static constexpr uint32_t REBIAS = (127 - BIAS) << 23, LEAST_NORMAL = REBIAS + (1 << 23);
 
     static Value decode(Bits pattern) {
-        const uint32_t magnitude = pattern & ((1U << SIGN) - 1);
+        const uint32_t magnitude = pattern & ((1U << SIGN_PLACE) - 1);
         uint32_t word = (magnitude << DROPPED) + REBIAS;
         if (magnitude >= TOP) {
             word = magnitude == TOP && TOP != NOT_A_NUMBER ? 0x7f800000 : 0x7fc00000;
@@ -114,7 +114,7 @@ struct SmallFloat {
             for (word -= REBIAS; word < 1 << 23; word <<= 1) exponent -= 1 << 23;
             word += exponent;
         }
-        return f32::decode(uint32_t(pattern >> SIGN) << 31 | word);
+        return f32::decode(uint32_t(pattern >> SIGN_PLACE) << 31 | word);
     }
 
     static Bits encode(Value value) {
@@ -123,7 +123,8 @@ struct SmallFloat {
             word >= LEAST_NORMAL ? shift_rounding(word - REBIAS, DROPPED)
                                  : shift_rounding((word & 0x7fffff) | 1 << 23,
                                                   DROPPED + (LEAST_NORMAL >> 23) - (word >> 23));
-        return bits(value) >> 31 << SIGN | (word > 0x7f800000 ? NOT_A_NUMBER : min(magnitude, TOP));
+        return bits(value) >> 31 << SIGN_PLACE |
+               (word > 0x7f800000 ? NOT_A_NUMBER : min(magnitude, TOP));
     }
 };
 using f16 = SmallFloat<uint16_t, 10, 15, 0x7c00, 0x7e00>;
