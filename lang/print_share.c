@@ -14,7 +14,7 @@ typedef struct {
     Printer *p;
     Lines lines;
     Phrases named;
-    LIST(const char *) taken;
+    Strings taken;
     const Phrase *declared_value; /* by the line in hand, as a constant */
     const char *declared_name;
     NameMap is_repeated;

@@ -43,7 +43,7 @@ struct Scope {
     NodeMap last_use; /* one more than the position of each variable's */
     NodeMap wanted;   /* the slot in which a variable is due at the block's end */
     Nodes facts;      /* conditions that a check has established */
-    LIST(const char *) names;
+    Strings names;
     Lines lines;
     bool replaces_carried; /* a carried variable was assigned as a whole */
 };

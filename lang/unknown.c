@@ -11,7 +11,7 @@
 typedef struct {
     Checker *c;
     NameMap settled; /* declared somewhere in the function, or reported */
-    LIST(const char *) declared;
+    Strings declared;
 } Names;
 
 static void declare(Names *names, const char *name) {

@@ -57,8 +57,9 @@ static Node *largest_bytes(Planner *p, const Node *buffer) {
     for (size_t axis = 0; axis < rank_of(buffer); axis++) {
         nodes_push(cx, &sizes, largest_size(p, size_of(buffer, axis)));
         if (!sizes.items[axis]) {
-            EXPLAIN(cx, cx->here, "scratch",
-                    "allocated '%s' when it is reached: its size depends on data", buffer->text);
+            EXPLAIN_ITEM(cx, cx->here, "scratch", "allocated ",
+                         arena_format(&cx->arena, "'%s'", buffer->text),
+                         " when this is reached: the size depends on data");
             return NULL;
         }
         bytes = index_mul(cx, bytes, sizes.items[axis]);

@@ -66,8 +66,9 @@ static void explain_vectors(Context *cx, const char *what, Node *value, Node *in
     const char *gathered = plan.transposes ? NULL : gathered_name(cx, value, index, plan.width);
     if (gathered)
         how = arena_format(&cx->arena, ", gathering '%s', which is not read in order", gathered);
-    EXPLAIN(cx, cx->here, "vectorize", "vectorised %s along '%s' in %d lanes%s", what, index->text,
-            (int)plan.width, how);
+    EXPLAIN_ITEM(cx, cx->here, "vectorize", "vectorised ",
+                 arena_format(&cx->arena, "%s along '%s'", what, index->text),
+                 arena_format(&cx->arena, " in %d lanes%s", (int)plan.width, how));
 }
 
 static void explain_scalars(Context *cx, const CpuMachine *machine, const char *what, Node *value,

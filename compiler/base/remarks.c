@@ -8,5 +8,9 @@ void remark_add(Arena *arena, Remarks *remarks, Loc loc, const char *rule, const
     va_start(arguments, format);
     text_vformat(&message, format, arguments);
     va_end(arguments);
-    LIST_PUSH(arena, &remarks->list, (Remark){loc, rule, text_string(&message)});
+    LIST_PUSH(arena, &remarks->list, (Remark){loc, rule, .message = text_string(&message)});
+}
+
+void remark_add_item(Arena *arena, Remarks *remarks, Remark remark) {
+    if (remarks->wanted) LIST_PUSH(arena, &remarks->list, remark);
 }

@@ -8,6 +8,9 @@ typedef struct {
     Loc loc;
     const char *rule;
     const char *message; /* starts with a verb: "fused ...", "kept ...", "copied ..." */
+    /* If not null, these follow the message. The remarks of one source line that differ only in
+     * their item are shown as one, with a list in its place. */
+    const char *item, *ending;
 } Remark;
 
 typedef struct {
@@ -17,5 +20,6 @@ typedef struct {
 
 void remark_add(Arena *arena, Remarks *remarks, Loc loc, const char *rule, const char *format, ...)
     __attribute__((format(printf, 5, 6)));
+void remark_add_item(Arena *arena, Remarks *remarks, Remark remark);
 
 #endif

@@ -42,6 +42,21 @@ const char *text_string(const Text *text) { return text->data ? text->data : "";
 
 enum { LONGEST_WORD = 40 };
 
+const char *list_in_words(Arena *arena, Strings items) {
+    Strings distinct = {0};
+    for (size_t i = 0; i < items.count; i++) {
+        size_t j = 0;
+        while (j < distinct.count && strcmp(distinct.items[j], items.items[i]) != 0) j++;
+        if (j == distinct.count) LIST_PUSH(arena, &distinct, items.items[i]);
+    }
+    Text list = {.arena = arena};
+    for (size_t i = 0; i < distinct.count; i++) {
+        if (i) text_add(&list, i + 1 < distinct.count ? ", " : " and ");
+        text_add(&list, distinct.items[i]);
+    }
+    return text_string(&list);
+}
+
 static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
 /* Edits that turn one word into the other; swapping neighbours is one, and case is free. */

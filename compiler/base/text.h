@@ -21,6 +21,10 @@ void text_vformat(Text *text, const char *format, va_list arguments)
 /* NUL-terminated and never null. */
 const char *text_string(const Text *text);
 
+typedef LIST(const char *) Strings;
+/* "a, b and c", without repeats. */
+const char *list_in_words(Arena *arena, Strings items);
+
 /* In the first line of each source file that tlc writes, so that it can tell them from a user's. */
 #define GENERATED_MARK "Written by tlc."
 

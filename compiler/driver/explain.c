@@ -35,6 +35,35 @@ static bool output_is_taken(const Options *options) {
            (options->emit && (!options->output || !strcmp(options->output, "-")));
 }
 
+/* The remarks that make one line of output. */
+typedef struct {
+    const Remark *first;
+    Strings items;
+} Account;
+typedef LIST(Account *) Accounts;
+
+static const char *ending_of(const Remark *remark) { return remark->item ? remark->ending : ""; }
+
+static Accounts merge_alike(Arena *arena, const Entry *entries, size_t count) {
+    Accounts accounts = {0};
+    NameMap by_wording = {0};
+    for (size_t i = 0; i < count; i++) {
+        const Remark *remark = &entries[i].remark;
+        const char *wording =
+            arena_format(arena, "%s:%u: %s%s [%s]", path_of(remark->loc), remark->loc.line,
+                         remark->message, ending_of(remark), remark->rule);
+        Account *account = names_get(&by_wording, wording);
+        if (!account) {
+            account = arena_alloc(arena, sizeof *account);
+            account->first = remark;
+            names_put(arena, &by_wording, wording, account);
+            LIST_PUSH(arena, &accounts, account);
+        }
+        if (remark->item) LIST_PUSH(arena, &account->items, remark->item);
+    }
+    return accounts;
+}
+
 void explain_remarks(Driver *d) {
     size_t count = d->cx->remarks.list.count;
     Entry *entries = arena_array(d->arena, count, sizeof *entries);
@@ -46,13 +75,12 @@ void explain_remarks(Driver *d) {
 
     Text aside = {.arena = d->arena};
     Text *out = output_is_taken(&d->options) ? &aside : &d->outputs.printed;
-    NameMap shown = {0};
-    for (size_t i = 0; i < count; i++) {
-        const Remark *remark = &entries[i].remark;
-        char *line = arena_format(d->arena, "%s: %s [%s]\n", loc_string(d->arena, remark->loc),
-                                  remark->message, remark->rule);
-        if (!names_get(&shown, line)) text_add(out, line);
-        names_put(d->arena, &shown, line, line);
+    Accounts accounts = merge_alike(d->arena, entries, count);
+    for (size_t i = 0; i < accounts.count; i++) {
+        const Remark *first = accounts.items[i]->first;
+        text_format(out, "%s: %s%s%s [%s]\n", loc_string(d->arena, first->loc), first->message,
+                    list_in_words(d->arena, accounts.items[i]->items), ending_of(first),
+                    first->rule);
     }
     fputs(text_string(&aside), stderr);
 }

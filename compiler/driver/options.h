@@ -15,8 +15,6 @@ typedef enum {
 } Command;
 typedef enum { TARGET_CPU = 1, TARGET_C = 2, TARGET_TENSIX = 4, TARGET_REF = 8 } Target;
 
-typedef LIST(const char *) Strings;
-
 /* NAME=VALUE or --NAME VALUE, for a parameter of the entry point. */
 typedef struct {
     const char *name;

@@ -54,6 +54,8 @@ void context_free(Context *cx);
 
 /* Records a decision for --explain. `rule` names its kind, such as "fuse-map" or "copy". */
 #define EXPLAIN(cx, loc, rule, ...) remark_add(&(cx)->arena, &(cx)->remarks, loc, rule, __VA_ARGS__)
+#define EXPLAIN_ITEM(cx, loc, rule, message, item, ending) \
+    remark_add_item(&(cx)->arena, &(cx)->remarks, (Remark){loc, rule, message, item, ending})
 
 void nodes_push(Context *cx, Nodes *list, Node *node);
 void nodes_append(Context *cx, Nodes *list, Node *const *nodes, size_t count);

@@ -43,17 +43,8 @@ const char *describe_variable(Context *cx, const Node *variable, Loc loc) {
 }
 
 const char *describe_lets(Context *cx, Nodes lets) {
-    LIST(const char *) distinct = {0};
-    for (size_t i = 0; i < lets.count; i++) {
-        const char *description = describe_let(cx, lets.items[i]);
-        size_t j = 0;
-        while (j < distinct.count && strcmp(distinct.items[j], description) != 0) j++;
-        if (j == distinct.count) LIST_PUSH(&cx->arena, &distinct, description);
-    }
-    Text list = {.arena = &cx->arena};
-    for (size_t i = 0; i < distinct.count; i++) {
-        if (i) text_add(&list, i + 1 < distinct.count ? ", " : " and ");
-        text_add(&list, distinct.items[i]);
-    }
-    return text_string(&list);
+    Strings descriptions = {0};
+    for (size_t i = 0; i < lets.count; i++)
+        LIST_PUSH(&cx->arena, &descriptions, describe_let(cx, lets.items[i]));
+    return list_in_words(&cx->arena, descriptions);
 }

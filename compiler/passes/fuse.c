@@ -229,8 +229,10 @@ static bool fuse_into(Context *cx, Node *let, bool is_epilogue, Node **later, si
     if (!uses.sites) return uses.escapes;
     const char *reason = reason_to_store(cx, value, is_epilogue, &uses);
     if (reason) {
-        EXPLAIN(cx, let->loc, "keep", "computed %s once, not in each reader: %s",
-                describe_let(cx, let), reason);
+        const char *what = describe_let(cx, let);
+        EXPLAIN_ITEM(cx, let->loc, "keep",
+                     arena_format(&cx->arena, "computed %s once, not in each reader: ", what),
+                     reason, "");
         return true;
     }
     explain_inlining(cx, let, &uses);
