@@ -21,7 +21,8 @@ typedef struct {
     Arena *arena;
     Options options;
     CpuMachine cpu_machine;
-    const void *machine; /* the target's own */
+    const void *machine;          /* the target's own */
+    LIST(const Source *) sources; /* all that were read */
     Outputs outputs;
     char *temporary_folder;
     bool misused; /* the command line is at fault, not the program or its data */
@@ -39,6 +40,10 @@ bool command_profile(Driver *d);
 
 /* Takes a status of libtl's, and reports its message if it is a failure. */
 bool runtime_ok(Driver *d, int status);
+/* The same for a call of compiled code, whose message may start with a place in the sources. */
+bool call_ok(Driver *d, int status);
+/* Keeps a file's text, to quote it in errors. */
+const Source *add_source(Driver *d, const char *path, const char *bytes, size_t size);
 /* Prints the diagnostics so far, and forgets them. */
 void flush_diagnostics(Driver *d);
 /* The place that is a whole file. */

@@ -31,7 +31,7 @@ static void **pack_arguments(Driver *d, Call *call) {
 static bool call_native(Driver *d, PackedEntry *entry, Call *call) {
     void **arguments = pack_arguments(d, call);
     tl_set_threads(d->options.threads);
-    if (!arguments || !runtime_ok(d, entry(arguments))) return false;
+    if (!arguments || !call_ok(d, entry(arguments))) return false;
     call->stats.scratch_bytes = tl_last_scratch_bytes();
     return true;
 }

@@ -68,7 +68,7 @@ static const Source *read_file(Driver *d, const Node *import, const char *path) 
     int status = tl_os_read_descriptor(descriptor, path, MAX_SOURCE_BYTES, &bytes, &size);
     close(descriptor);
     if (!runtime_ok(d, status)) return NULL;
-    const Source *source = source_new(d->arena, path, bytes, size);
+    const Source *source = add_source(d, path, bytes, size);
     free(bytes);
     return source;
 }

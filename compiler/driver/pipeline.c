@@ -171,7 +171,7 @@ static bool read_program(Driver *d, const char *path, Stages stages, size_t last
     char *bytes;
     size_t size;
     if (!runtime_ok(d, tl_os_read(path, MAX_SOURCE_BYTES, &bytes, &size))) return false;
-    const Source *source = source_new(d->arena, path, bytes, size);
+    const Source *source = add_source(d, path, bytes, size);
     free(bytes);
     if (has_suffix(path, ".sx"))
         return sx_read(d->cx, source, program) && can_resume(d, path, program, stages, last) &&
