@@ -11,29 +11,12 @@ bool is_older(Checker *c, Node *node, Mark mark) {
     return true;
 }
 
-static Node *renew_variable(Rewriter *r, Node *node) {
-    Node *old = ir_defined(node);
-    if (!old) return NULL;
-    Node *fresh = NULL;
-    if (node->op == OP_OVER) {
-        Node *range[3];
-        for (size_t i = 0; i < 3; i++) range[i] = rewrite(r, old->args[i]);
-        fresh = ir_variable_like(r->cx, old, old->type, range);
-    } else {
-        Node *value = rewrite(r, node->args[1]);
-        fresh = node->op == OP_LET ? ir_let_variable(r->cx, old->text, value)
-                                   : ir_data_variable(r->cx, old->text, value->type);
-    }
-    map_put(r->cx, &r->done, old, fresh);
-    return NULL;
-}
-
 Node *measure_ahead(Checker *c, Node *statement, Nodes *statements) {
     Context *cx = c->cx;
     if (ir_contains(cx, statement, OP_CALL_HOST))
         reject(c, "a tensor that leaves this statement has a size that is worked out inside it, "
                   "which a print or an extern there rules out; work out the size beforehand");
-    Node *copy = rewrite(&(Rewriter){.cx = cx, .before = renew_variable}, statement);
+    Node *copy = ir_fresh_copy(cx, statement);
     nodes_push(cx, statements, copy);
     EXPLAIN(cx, c->place, "measure",
             "runs part of this twice, first to find the size of its tensor");

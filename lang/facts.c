@@ -16,12 +16,7 @@ typedef struct {
 } Facts;
 
 static bool is_moderate(Context *cx, Node *index) {
-    const Polynomial *p = polynomial_of(cx, index);
-    for (size_t i = 0; i < p->count; i++)
-        if (p->terms[i].coefficient > LARGEST_COEFFICIENT ||
-            p->terms[i].coefficient < -LARGEST_COEFFICIENT)
-            return false;
-    return true;
+    return polynomial_is_within(polynomial_of(cx, index), LARGEST_COEFFICIENT);
 }
 
 /* What is left to prove of `goal` once `margin` has cancelled its term's atom, or null. */

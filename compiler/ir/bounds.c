@@ -86,20 +86,13 @@ static Node *newest_atom(Context *cx, const Polynomial *p, const Nodes *among) {
     return newest;
 }
 
-/* Larger coefficients could wrap when scaled, and prove something false. */
-static bool is_moderate(const Polynomial *p) {
-    const int64_t limit = (int64_t)1 << 38;
-    for (size_t i = 0; i < p->count; i++)
-        if (p->terms[i].coefficient > limit || p->terms[i].coefficient < -limit) return false;
-    return true;
-}
-
 static bool is_nonnegative(Prover *prover, const Polynomial *p) {
     Context *cx = prover->cx;
     int64_t value = 0;
     if (!p) return false;
     if (polynomial_is_constant(p, &value)) return value >= 0;
-    if (prover->steps_left-- <= 0 || !is_moderate(p)) return false;
+    /* Larger coefficients could wrap when scaled, and prove something false. */
+    if (prover->steps_left-- <= 0 || !polynomial_is_within(p, (int64_t)1 << 38)) return false;
     Node *atom = newest_atom(cx, p, NULL);
     Split split = polynomial_split(cx, p, (Term){1, 1, &atom});
     if (atom->op == OP_VAR && atom->count == 1)

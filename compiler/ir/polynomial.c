@@ -81,6 +81,12 @@ Polynomial *polynomial_mul(Context *cx, const Polynomial *a, const Polynomial *b
     return polynomial_from_terms(cx, terms, a->count * b->count);
 }
 
+bool polynomial_is_within(const Polynomial *p, int64_t limit) {
+    for (size_t i = 0; i < p->count; i++)
+        if (p->terms[i].coefficient > limit || p->terms[i].coefficient < -limit) return false;
+    return true;
+}
+
 bool polynomial_is_constant(const Polynomial *p, int64_t *value) {
     *value = p->count ? p->terms[0].coefficient : 0;
     return p->count == 0 || p->terms[0].degree == 0;

@@ -221,20 +221,32 @@ Node *ir_replace(Context *cx, Node *root, Node *from, Node *to) {
     return ir_substitute(cx, root, &from, &to, 1);
 }
 
-static Node *renew_index(Rewriter *r, Node *node) {
-    if (node->op != OP_OVER) return NULL;
-    Node *old = node->args[0];
-    Node *fresh = ir_index_variable(r->cx, old->text, rewrite(r, range_end(old)));
+static Node *renew_variable(Rewriter *r, Node *node) {
+    Node *old = ir_defined(node);
+    if (!old) return NULL;
+    Node *fresh = NULL;
+    if (node->op == OP_OVER) {
+        Node *range[3];
+        for (size_t i = 0; i < 3; i++) range[i] = rewrite(r, old->args[i]);
+        fresh = ir_variable_like(r->cx, old, old->type, range);
+    } else {
+        Node *value = rewrite(r, node->args[1]);
+        fresh = node->op == OP_LET ? ir_let_variable(r->cx, old->text, value)
+                                   : ir_data_variable(r->cx, old->text, value->type);
+    }
     map_put(r->cx, &r->done, old, fresh);
-    return IR(r->cx, OP_OVER, fresh);
+    return NULL;
+}
+
+Node *ir_fresh_copy(Context *cx, Node *root) {
+    return rewrite(&(Rewriter){.cx = cx, .before = renew_variable}, root);
 }
 
 /* A subscript may be an element of the same map, and must not bring a reduction inside itself. */
 static Node *apart_from(Context *cx, Node *subscript, Node *map) {
     Nodes bound = subscript->op == OP_VAR ? (Nodes){0} : ir_collect(cx, subscript, OP_OVER);
     for (size_t i = 0; i < bound.count; i++)
-        if (ir_mentions(cx, map, bound.items[i]->args[0]))
-            return rewrite(&(Rewriter){.cx = cx, .before = renew_index}, subscript);
+        if (ir_mentions(cx, map, bound.items[i]->args[0])) return ir_fresh_copy(cx, subscript);
     return subscript;
 }
 

@@ -49,6 +49,8 @@ Node *rewrite_let(Rewriter *r, Node *let, Node *value);
 /* Replaces each of `from`, be it a variable or any expression, at once. */
 Node *ir_substitute(Context *cx, Node *root, Node *const *from, Node *const *to, size_t count);
 Node *ir_replace(Context *cx, Node *root, Node *from, Node *to);
+/* A copy with a new variable for each that it defines, which can stand beside the original. */
+Node *ir_fresh_copy(Context *cx, Node *root);
 /* A map's element at these indices. */
 Node *ir_map_element(Context *cx, Node *map, Node *const *indices);
 

@@ -60,18 +60,6 @@ Node *hoist_checks(Context *cx, Node *loop, Nodes *before) {
     return kept.count == body->count ? loop : ir_with_body(cx, loop, ir_block(cx, kept));
 }
 
-static Node *renew_variable(Rewriter *r, Node *node) {
-    Node *old = ir_defined(node);
-    if (node->op == OP_OVER) {
-        Node *range[3];
-        for (size_t i = 0; i < COUNT_OF(range); i++) range[i] = rewrite(r, old->args[i]);
-        map_put(r->cx, &r->done, old, ir_variable_like(r->cx, old, old->type, range));
-    } else if (node->op == OP_LET) {
-        map_put(r->cx, &r->done, old, ir_let_variable(r->cx, old->text, rewrite(r, node->args[1])));
-    }
-    return NULL;
-}
-
 Node *split_off_checks(Context *cx, Node *loop, Nodes *before) {
     const Node *body = ir_last(loop);
     if (ir_contains(cx, loop, OP_STOP) || ir_contains(cx, loop, OP_CALL_HOST)) return loop;
@@ -99,9 +87,7 @@ Node *split_off_checks(Context *cx, Node *loop, Nodes *before) {
     Nodes operands = {0};
     nodes_append(cx, &operands, loop->args + carries, loop->count - carries - 1);
     nodes_push(cx, &operands, ir_block(cx, checking));
-    nodes_push(cx, before,
-               rewrite(&(Rewriter){.cx = cx, .before = renew_variable},
-                       ir_remake(cx, loop, operands.items, operands.count)));
+    nodes_push(cx, before, ir_fresh_copy(cx, ir_remake(cx, loop, operands.items, operands.count)));
     return ir_with_body(cx, loop, ir_block(cx, kept));
 }
 
