@@ -126,10 +126,17 @@ static void choose_decimals(Printer *p, int64_t offset) {
 static int whole_columns(const Digits *digits) { return (int)strcspn(digits->text, "."); }
 
 static void choose_columns(Printer *p, int64_t offset) {
+    if (!isfinite(float_at(p, offset))) return;
     Digits digits = spell_element(p, offset);
     int whole = whole_columns(&digits), rest = (int)strlen(digits.text) - whole;
     if (whole > p->whole) p->whole = whole;
     if (rest > p->width) p->width = rest;
+}
+
+/* `nan` and `inf` have no point to line up, so they end where the longest number does. */
+static void fit_words(Printer *p, int64_t offset) {
+    int length = isfinite(float_at(p, offset)) ? 0 : (int)strlen(spell_element(p, offset).text);
+    if (length > p->whole + p->width) p->whole = length - p->width;
 }
 
 static void start_line(Printer *p, int32_t blank_lines, int32_t indent) {
@@ -152,7 +159,10 @@ static void print_axis(Printer *p, int32_t axis, int64_t offset) {
     if (axis == p->tensor->ndim) {
         Digits digits = spell_element(p, offset);
         int whole = whole_columns(&digits);
-        add_text(p, "%*.*s%-*s", p->whole, whole, digits.text, p->width, digits.text + whole);
+        if (isfinite(float_at(p, offset)))
+            add_text(p, "%*.*s%-*s", p->whole, whole, digits.text, p->width, digits.text + whole);
+        else
+            add_text(p, "%*s", p->whole + p->width, digits.text);
         return;
     }
     int64_t size = p->tensor->shape[axis];
@@ -180,6 +190,7 @@ static void print_tensor(Printer *p) {
             each_shown(p, 0, 0, choose_decimals);
         }
         each_shown(p, 0, 0, choose_columns);
+        each_shown(p, 0, 0, fit_words);
         p->line_start = p->length;
         print_axis(p, 0, 0);
     }

@@ -153,7 +153,7 @@ class Results(Run):
     def test_printing(self):
         for dtype, values, expected in [
             ("f32", [[1, -2.5], [0.1, 30]], "[[ 1.  -2.5]\n [ 0.1 30. ]]"),
-            ("f32", [1e-7, 2.5, np.nan, -np.inf], "[   1.0e-07    2.5e+00  nan       -inf      ]"),
+            ("f32", [1e-7, 2.5, np.nan, -np.inf], "[1.0e-07 2.5e+00     nan    -inf]"),
             ("i64", [[[1]], [[-(2**62)]]], f"[[[{1:20}]]\n\n [[{-(2**62)}]]]"),
             ("bool", [True, False], "[ true false]"),
             ("i32", np.arange(2000), "[   0    1    2 ... 1997 1998 1999]"),
