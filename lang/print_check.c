@@ -63,10 +63,20 @@ static bool has_indices(Context *cx, Node *node) {
     return false;
 }
 
+static Node *in_first_iteration(Context *cx, Node *index) {
+    Nodes variables = ir_free_variables(cx, index);
+    for (size_t i = 0; i < variables.count; i++)
+        if (is_loop_variable(variables.items[i]))
+            index = ir_replace(cx, index, variables.items[i], ir_index(cx, 0));
+    return index_simplify(cx, index);
+}
+
 /* Tiling and hoisting change a subscript's indices, but not what else it is made of. */
 static bool is_like(Context *cx, Node *subscript, Node *position) {
     if (subscript == position) return true;
     if (!has_indices(cx, subscript)) return false;
+    if (has_indices(cx, position))
+        return in_first_iteration(cx, subscript) == in_first_iteration(cx, position);
     Nodes variables = ir_free_variables(cx, position);
     for (size_t i = 0; i < variables.count; i++) {
         const Node *variable = variables.items[i];

@@ -77,6 +77,16 @@ class Source(TlcTest):
         self.tlc("dead.tl", "--emit", "tl", "-o", "again.tl")
         self.refuses(1, "out of range", "run", "again.tl", "-DN=3", "n=3")
 
+    def test_an_unused_read_fails_beside_a_like_one(self):
+        start = "fn f(n: i64) { var x = iota(n) + 1; var y = x"
+        for reads in (
+            "for i in 0..n { if x[i] > 0 { const unused = x[i + 1]; y[i] = x[i] } }",
+            "var unused = x; unused[i] = x[x[i]]; y[i] = x[x[i] % n]",
+        ):
+            self.write("dead.tl", f"{start}; {reads}; return y }}")
+            self.tlc("dead.tl", "--emit", "tl", "-o", "again.tl")
+            self.refuses(1, "out of range", "run", "again.tl", "n=3")
+
 
 class Explain(TlcTest):
     def test_remarks_follow_the_source(self):
@@ -89,6 +99,11 @@ class Explain(TlcTest):
         self.assertEqual(lines, sorted(lines))
         self.assertEqual(len(remarks), len(set(remarks)))
         self.assertEqual(self.tlc("check", "stages.tl", "--explain").splitlines(), remarks)
+
+    def test_like_remarks_on_a_line_are_listed_together(self):
+        self.write("two.tl", "fn f(a: ref Tensor<f32, [N]>, b: ref Tensor<f32, [M]>) { a += 1; b *= 2 }")
+        said = re.findall(r"vectorised (.*) in \d+ lanes", self.tlc("two.tl", "--explain"))
+        self.assertEqual(said, ["'a' along 'i' and 'b' along 'i'"])
 
     def test_remarks_stay_out_of_other_output(self):
         for words in ["run", "linear.tl", *SIZES], ["linear.tl", "--emit", "tl"]:
