@@ -1,4 +1,5 @@
-/* advice.c: what to write in place of a name that another language has. */
+/* advice.c: what to write in place of an unknown name: one from another language, or one that
+ * stands where nothing declares it. */
 #include "lang/report.h"
 
 #include <string.h>
@@ -66,6 +67,60 @@ const char *habit_advice(const char *name, bool is_called) {
          i++)
         for (const char *s = strstr(habits[i].names, name); s; s = strstr(s + 1, name))
             if (s > habits[i].names && s[-1] == ' ' && s[length] == ' ') return habits[i].advice;
+    return NULL;
+}
+
+/* Lists the syntax from `wanted`'s name outwards, as far as `syntax`. */
+static bool find_path(Context *cx, Node *syntax, Loc wanted, Nodes *path) {
+    bool is_inside = syntax->op == OP_NAME && loc_equal(syntax->loc, wanted);
+    for (size_t i = 0; i < syntax->count && !is_inside; i++)
+        is_inside = find_path(cx, syntax->args[i], wanted, path);
+    if (is_inside) nodes_push(cx, path, syntax);
+    return is_inside;
+}
+
+static const Node *reduction_over(const Node *syntax, const char *name) {
+    for (size_t i = 0; syntax->op == OP_REDUCTION && i < syntax->args[0]->count; i++)
+        if (!strcmp(syntax->args[0]->args[i]->text, name)) return syntax;
+    const Node *found = NULL;
+    for (size_t i = 0; i < syntax->count && !found; i++)
+        found = reduction_over(syntax->args[i], name);
+    return found;
+}
+
+static bool could_be_head(const Node *call) {
+    Op op;
+    return call->op == OP_CALL &&
+           reduction_operator(call->text + (strncmp(call->text, "arg", 3) ? 0 : 3), &op);
+}
+
+const char *placement_advice(Checker *c, const char *name) {
+    Nodes path = {0};
+    if (!find_path(c->cx, c->frame->declaration->syntax, c->place, &path) || path.count < 3)
+        return NULL;
+    const Node *parent = path.items[1];
+    if (parent->op == OP_TENSOR_TYPE)
+        return FORMAT(c, "declare an element type at the top of the file, as in 'type %s = f32'",
+                      name);
+    size_t level = 1;
+    while (level + 2 < path.count && path.items[level + 1]->op != OP_BODY &&
+           path.items[level + 1]->op != OP_PARAMETERS)
+        level++;
+    const Node *whole = path.items[level]; /* the statement, or the parameter */
+    if (whole->op == OP_BY_VALUE || whole->op == OP_BY_REF)
+        return path.items[level - 1]->op == OP_TENSOR_TYPE
+                   ? "a size gets its value from an axis where it stands alone"
+                   : NULL;
+    const Node *reduction = reduction_over(whole, name);
+    if (reduction)
+        return FORMAT(c, "%s(%s) ends at the next '+' or '-', so put a longer term in brackets",
+                      reduction->text, name);
+    if (could_be_head(parent) && path.items[2]->op == OP_SUB && path.items[2]->args[0] == parent)
+        return FORMAT(c, "to reduce a negated term, put it in brackets: %s(%s) (-x[%s])",
+                      parent->text, name, name);
+    if (parent->op == OP_SUBSCRIPT && parent->args[0] != path.items[0])
+        return FORMAT(
+            c, "an index needs a loop, a place on the left, or a reduction such as sum(%s)", name);
     return NULL;
 }
 

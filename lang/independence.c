@@ -132,17 +132,20 @@ static _Noreturn void reject_breach(Checker *c, const Access *write, const Acces
                                     const Node *index, const Binding *binding) {
     const char *name = binding->name;
     const char *advice = "; only += and -= may share them";
+    Loc loop = c->place;
     locate(c, other->loc);
+    if (write != other) note(c, write->loc, "the other write is here");
+    if (loop.source != other->loc.source || loop.line != other->loc.line)
+        note(c, loop, "the parallel for is here");
     if (write == other && binding->is_cell)
         reject(c, "every iteration of the parallel for writes '%s'; only += and -= may share it",
                name);
     if (write == other)
         reject(c, "every '%s' of the parallel for writes the same elements of '%s'%s", index->text,
                name, advice);
-    reject_with_note(c, write->loc, "the other write is here",
-                     "this %s %s'%s' that another '%s' of the parallel for writes",
-                     other->kind == ACCESS_READ ? "reads" : "writes",
-                     binding->is_cell ? "the " : "elements of ", name, index->text);
+    reject(c, "this %s %s'%s' that another '%s' of the parallel for writes",
+           other->kind == ACCESS_READ ? "reads" : "writes",
+           binding->is_cell ? "the " : "elements of ", name, index->text);
 }
 
 static void reject_provable_breach(Checker *c, const Survey *s, const Binding *binding) {

@@ -31,6 +31,8 @@ void refuse_poison(Checker *c, const char *name);
 /* advice.c */
 /* What to write in place of a name from Python, NumPy, PyTorch or C; null if it is none. */
 const char *habit_advice(const char *name, bool is_called);
+/* Why the name at the present place has no meaning there, if its surroundings tell; else null. */
+const char *placement_advice(Checker *c, const char *name);
 /* "; it is called as f(a, b)" */
 const char *signature_advice(Checker *c, const char *function, const char *const *parameters,
                              size_t count);

@@ -166,6 +166,8 @@ void reject_unknown(Checker *c, const char *name, bool is_called) {
         for (Element element = 0; element < TYPE_COUNT; element++)
             suggestion_consider(&suggestion, element_name(element));
     }
+    const char *placement = is_called || suggestion.best ? NULL : placement_advice(c, name);
+    if (placement) reject(c, "unknown name '%s'; %s", name, placement);
     reject(c, "unknown %s '%s'%s", kind, name, suggestion_advice(c, &suggestion));
 }
 

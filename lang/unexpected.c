@@ -91,6 +91,15 @@ static const char *header_advice(Token before, Token found) {
     return found.kind == T_REF ? "write name: ref Tensor<f32, [N]>" : NULL;
 }
 
+/* As in mean(i) x[i]. */
+static bool follows_call_on_name(const Parser *p) {
+    static const int kinds[] = {T_NAME, T_LPAREN, T_NAME, T_RPAREN};
+    if (p->position < COUNT_OF(kinds)) return false;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (p->tokens.items[p->position - COUNT_OF(kinds) + i].kind != kinds[i]) return false;
+    return true;
+}
+
 /* For what goes wrong in a statement that starts with `first`. */
 static const char *statement_advice(const Parser *p, Token first, Token before, Token found) {
     bool is_condition = first.kind == T_IF || first.kind == T_WHILE;
@@ -110,6 +119,10 @@ static const char *statement_advice(const Parser *p, Token first, Token before, 
         return "unpack several results with const (a, b) = ...";
     if (first.kind == T_FOR || first.kind == T_PARALLEL)
         return "a loop reads: for i in 0..N { ... }";
+    if (found.kind == T_REF) return "only a parameter is marked ref, and not its argument";
+    if (found.kind == T_NAME && follows_call_on_name(p))
+        return "only sum, prod, max, min, argmax and argmin take indices, or an operator is "
+               "missing";
     if (found.kind == T_IF) return "a choice reads: if c { a } else { b }";
     if (found.kind == T_FOR) return "write an index statement, such as y[i] = x[i] + 1";
     if (found.kind == T_NAME && first.kind == T_NAME && loc_equal(first.loc, before.loc))
@@ -130,6 +143,8 @@ static const char *advice(const Parser *p) {
     if (around.in_type) return "a tensor type reads Tensor<f32, [M, N]>";
     if (starts_line && !around.blocks)
         return "a file holds fn, kernel, const, type, struct, extern and import declarations";
+    if (!around.blocks && before.kind == T_CONST && found.kind == T_LPAREN)
+        return "results are unpacked inside a function; a struct can hold several constants";
     if (starts_line && found.kind == T_FN) return "functions do not nest; is a '}' missing?";
     if (!around.blocks && around.first.kind == T_FN && header_advice(before, found))
         return header_advice(before, found);

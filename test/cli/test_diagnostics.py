@@ -17,6 +17,7 @@ class Diagnostics(TlcTest):
             "several",
             "library_misuse",
             "bad_hints",
+            "misplaced_names",
             "foreign_syntax",
             "kernel_declarations",
             "kernel_reader",
@@ -46,6 +47,29 @@ class Diagnostics(TlcTest):
                 ("3", "note: in the call of 'outer' here"),
             ],
         )
+
+    def test_a_clash_in_a_callee_shows_its_parallel_loop(self) -> None:
+        said = self.complaints(
+            "fn put(x: ref Tensor<f32, [4]>) { x[0] = 1 }\n"
+            "fn f(x: ref Tensor<f32, [4]>) { parallel for i in 0..4 { put(x) } }\n"
+        )
+        self.assertRegex(said, r"(?s)^wrong.tl:1:.*\nwrong.tl:2:\d+: note: the parallel for is")
+
+    def test_an_error_at_run_time_quotes_its_line(self) -> None:
+        line = "fn at(x, i) { return x[i] }"
+        self.write("with: colon.tl", line + "\n")
+        self.write("late.tl", 'import "with: colon.tl"\nfn f(i: i64) { print(at([1, 2], i)) }\n')
+        for target in "ref", "cpu", "c":
+            outcome = self.attempt(TLC, "run", "late.tl", "i=2", "-t", target)
+            self.assertEqual(outcome.returncode, 1)
+            self.assertEqual(
+                outcome.stderr.splitlines(),
+                [
+                    "with: colon.tl:1:24: error: the index 2 is out of range for 'x', of size 2",
+                    "    1 | " + line,
+                    "      | " + " " * 23 + "^",
+                ],
+            )
 
     def test_the_whole_expression_is_underlined(self) -> None:
         said = self.complaints("fn f(x: Tensor<f32, [2, 3]>) {\n  return (x + 1) @ exp(x) + 1\n}\n")
