@@ -224,8 +224,11 @@ class HostTest(TlcTest):
                 self.assertEqual(self.command(*run, "word=ab").stdout, OWN_PRINTED)
                 self.fails("own.tl:17:41: error: too many {} letters", *run, "word=abcdef")
                 self.fails("is a Tensor<i64, [5]>, but must hold i32", *run, "word=abcde")
-        self.tlc("own.tl", "--link", "own.c", "-o", "program")
-        self.assertEqual(self.command("./program", "word=ab").stdout, OWN_PRINTED)
+        self.command("ar", "rcs", "own.a", "own.o")
+        self.assertEqual(self.tlc("run", "own.tl", "--link", "own.a", "word=ab"), OWN_PRINTED)
+        for code in "own.c", "own.a":
+            self.tlc("own.tl", "--link", code, "-o", "program")
+            self.assertEqual(self.command("./program", "word=ab").stdout, OWN_PRINTED)
         message = "own.tl:11:26: error: there is no C function 'narrow'"
         self.refuses(1, message, "run", "own.tl", "word=a")
         self.refuses(1, message, "own.tl", "-o", "other")
