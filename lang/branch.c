@@ -139,6 +139,7 @@ static void pair_data(Join *j, Pair pair, const Value *sides) {
     Checker *c = j->c;
     bool is_mixed =
         is_number(sides[0]) && is_number(sides[1]) &&
+        !(is_bool(c, sides[0]) && is_bool(c, sides[1])) &&
         (sides[0].kind != VALUE_DATA || sides[1].kind != VALUE_DATA || sides[0].choice ||
          sides[1].choice || element_of(sides[0].node) != element_of(sides[1].node));
     for (size_t i = 0; i < 2; i++) {

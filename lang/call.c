@@ -103,9 +103,11 @@ static void bind_parameter(Checker *c, Argument *argument) {
         bind_sizes(c, type, value);
         const char *what = FORMAT(c, "'%s' of '%s'", parameter->text, function->name);
         value = conform_value(c, value, type, is_ref ? FIT_EXACTLY : FIT_PASS, what);
-    } else if (value.kind == VALUE_NOTHING || (value.kind == VALUE_LITERAL && !is_library)) {
+    } else if (value.kind == VALUE_NOTHING) {
+        reject(c, "expected a value, not %s", describe_value(c, value));
+    } else if (!is_library) {
         /* The library keeps a literal open, so that its functions promote like operators. */
-        value = data_value(to_data(c, value));
+        value = without_context(c, value);
     }
     /* An extern needs its tensors whole, so it gets a copy, which is stored back. */
     if (is_ref && function->syntax->op != OP_EXTERN) {
@@ -226,8 +228,7 @@ static Value inline_call(Checker *c, Declaration *function, Node *call) {
         if (argument->place.binding && function->syntax->op == OP_EXTERN)
             write_place(c, argument->place, read_binding(c, argument->binding));
     }
-    if (result.kind == VALUE_LITERAL && !function->module->is_library)
-        return data_value(to_data(c, result));
+    if (!function->module->is_library) result = without_context(c, result);
     return result;
 }
 

@@ -216,7 +216,10 @@ bool literal_compare(Op op, Literal a, Literal b);
 Node *literal_as(Checker *c, Literal literal, Element element);
 
 /* convert.c */
+bool is_bool(Checker *c, Value value); /* one, or a tensor or a list of them */
 Node *to_data(Checker *c, Value value);
+/* Gives a literal, or those in a list, the type that it has where nothing asks for one. */
+Value without_context(Checker *c, Value value);
 Node *to_index(Checker *c, Value value, const char *what);
 Node *to_bool(Checker *c, Value value, const char *what);
 int64_t to_known_integer(Checker *c, Value value, const char *what);

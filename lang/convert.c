@@ -15,6 +15,11 @@ static Value to_operand(Checker *c, Value value) {
     return value.kind == VALUE_LITERAL ? value : data_value(to_data(c, value));
 }
 
+bool is_bool(Checker *c, Value value) {
+    if (value.kind == VALUE_LIST) value = list_sample(c, value);
+    return value.kind == VALUE_DATA && element_of(value.node) == TYPE_BOOL;
+}
+
 static Element wider(Element a, Element b) {
     if (element_is_float(a) != element_is_float(b)) return element_is_float(a) ? a : b;
     if (a == TYPE_BOOL || b == TYPE_BOOL) return a == TYPE_BOOL ? b : a;
@@ -109,15 +114,50 @@ Node *to_bool(Checker *c, Value value, const char *what) {
 Node *to_stored(Checker *c, Value value, Element element, const char *what) {
     if (element == TYPE_STRING || is_string(value)) return to_string(c, value, element);
     Value operand = to_operand(c, value);
-    bool is_bool = operand.kind == VALUE_DATA && element_of(operand.node) == TYPE_BOOL;
-    if (element == TYPE_BOOL ? !is_bool : is_float_value(operand) && !element_is_float(element))
+    if (element == TYPE_BOOL ? !is_bool(c, operand)
+                             : is_float_value(operand) && !element_is_float(element))
         reject(c, "%s holds %s, but this is %s; convert it with 'as %s'", what,
                element_name(element), describe_value(c, operand), element_name(element));
     return to_element(c, value, element);
 }
 
+/* Under `as`, a literal overflows a storage format as any other value does. */
+static Node *rounded_literal(Checker *c, Literal literal, Element element) {
+    Scalar exact = literal_as(c, literal, TYPE_F64)->value;
+    return ir_constant(c->cx, element, scalar_cast(element, TYPE_F64, exact));
+}
+
+typedef Node *LiteralRule(Checker *c, Literal literal, Element element);
+
+static Value convert_literals(Checker *c, Value value, Element element, LiteralRule *rule) {
+    if (value.kind == VALUE_LITERAL) return data_value(rule(c, value.literal, element));
+    if (value.kind != VALUE_LIST) return value;
+    Values items = {0};
+    for (size_t i = 0; i < value.items.count; i++)
+        LIST_PUSH(&c->cx->arena, &items, convert_literals(c, value.items.items[i], element, rule));
+    value.items = items;
+    return value;
+}
+
+/* A shape may also hold spans and `_`. */
+static bool has_only_numbers(Value value) {
+    if (value.kind != VALUE_LIST)
+        return value.kind == VALUE_LITERAL || (value.kind == VALUE_DATA && !is_string(value));
+    for (size_t i = 0; i < value.items.count; i++)
+        if (!has_only_numbers(value.items.items[i])) return false;
+    return value.items.count;
+}
+
+Value without_context(Checker *c, Value value) {
+    if (value.kind == VALUE_DATA || !has_only_numbers(value)) return value;
+    Value sample = to_operand(c, value);
+    return convert_literals(c, value, common_element(c, sample, sample), literal_as);
+}
+
 Node *cast_explicitly(Checker *c, Value value, Element element) {
     if (element == TYPE_STRING || is_string(value)) return to_string(c, value, element);
+    if (element_is_narrow_float(element))
+        value = convert_literals(c, value, element, rounded_literal);
     if (element_is_float(element)) return to_element(c, value, element);
     if (value.kind == VALUE_LITERAL) {
         Element widest = value.literal.integer > INT64_MAX ? TYPE_U64 : TYPE_I64;

@@ -71,6 +71,7 @@ static Node *split_at(Checker *c, Node *index, Node *limit, Node *low, Node *hig
 
 /* Nothing is computed, so two tensors of one storage format keep it. A list follows the other. */
 static Element joined_element(Checker *c, Value a, Value b) {
+    if (is_bool(c, a) && is_bool(c, b)) return TYPE_BOOL;
     bool is_alike =
         a.kind == VALUE_DATA && b.kind == VALUE_DATA && element_of(a.node) == element_of(b.node);
     return is_alike ? element_of(a.node) : common_element(c, a, b);

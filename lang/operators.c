@@ -16,10 +16,6 @@ static bool is_comparison(Op op) { return op >= OP_EQ && op <= OP_GE; }
 static bool is_bitwise(Op op) { return op >= OP_AND && op <= OP_NOT; }
 static bool needs_integers(Op op) { return is_bitwise(op) || op == OP_SHL || op == OP_SHR; }
 
-static bool is_bool(Value value) {
-    return value.kind == VALUE_DATA && element_of(value.node) == TYPE_BOOL;
-}
-
 /* `given` are the operands as the user knows them, for messages. */
 static Node *broadcast_and_apply(Checker *c, Op op, Node **operands, const Value *given,
                                  size_t count) {
@@ -193,7 +189,8 @@ Value apply_binary(Checker *c, Op op, Value a, Value b) {
         return data_value(ir_number(c->cx, TYPE_BOOL, literal_compare(op, a.literal, b.literal)));
     }
     if (op == OP_POW) return apply_power(c, a, b);
-    bool stays_bool = is_bool(a) && is_bool(b) && (is_bitwise(op) || op == OP_EQ || op == OP_NE);
+    bool stays_bool =
+        is_bool(c, a) && is_bool(c, b) && (is_bitwise(op) || op == OP_EQ || op == OP_NE);
     Element element = stays_bool ? TYPE_BOOL : common_element(c, a, b);
     if (needs_integers(op) && element_is_float(element))
         reject(c, "'%s' needs integers, not %s and %s", symbol_of(op), describe_value(c, a),
@@ -206,14 +203,14 @@ Value apply_binary(Checker *c, Op op, Value a, Value b) {
 
 Value apply_unary(Checker *c, Op op, Value a) {
     if (a.kind == VALUE_LITERAL) return literal_value(literal_apply(c, op, a.literal, a.literal));
-    Element element = op == OP_NOT && is_bool(a) ? TYPE_BOOL : common_element(c, a, a);
+    Element element = op == OP_NOT && is_bool(c, a) ? TYPE_BOOL : common_element(c, a, a);
     if (op == OP_NOT && element_is_float(element))
         reject(c, "'~' needs an integer, not %s", describe_value(c, a));
     return data_value(IR(c->cx, op, to_element(c, a, element)));
 }
 
 Value apply_select(Checker *c, Node *condition, Value a, Value b) {
-    Element element = is_bool(a) && is_bool(b) ? TYPE_BOOL : common_element(c, a, b);
+    Element element = is_bool(c, a) && is_bool(c, b) ? TYPE_BOOL : common_element(c, a, b);
     Node *operands[3] = {condition};
     operands[1] = to_element(c, a, element);
     operands[2] = to_element(c, b, element);

@@ -71,8 +71,9 @@ Node *position_of_extreme(Checker *c, Op op, Nodes indices, Node *term) {
 
 Node *limit_extreme(Checker *c, Op op, Node *total, Value terms) {
     Element stored = element_of(terms.kind == VALUE_DATA ? terms.node : total);
-    if ((op != OP_MAX && op != OP_MIN) || !element_is_integer(stored) || !element_is_narrow(stored))
-        return total;
+    bool is_narrow =
+        stored == TYPE_BOOL || (element_is_integer(stored) && element_is_narrow(stored));
+    if ((op != OP_MAX && op != OP_MIN) || !is_narrow) return total;
     Node *limit = ir_constant(c->cx, stored, scalar_identity(op, stored));
     return apply_binary(c, op, data_value(total), data_value(limit)).node;
 }

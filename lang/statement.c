@@ -14,7 +14,7 @@ Value initial_value(Checker *c, Node *declaration, Value value) {
                    value.kind == VALUE_TYPE || value.kind == VALUE_STRING ||
                    value.kind == VALUE_BUFFER || value.kind == VALUE_SEMAPHORE;
     if (value.kind == VALUE_STRUCT || (is_kept && declaration->op == OP_DECLARE_CONST))
-        return value;
+        return without_context(c, value);
     return data_value(to_data(c, value));
 }
 
