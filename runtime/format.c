@@ -72,6 +72,11 @@ static int decimals_needed(const Printer *p, double x) {
         tl_element_set(p->tensor->dtype, &back, 0, strtod(spell_float(p, x, decimals).text, NULL));
         if (tl_element_get(p->tensor->dtype, &back, 0) == x) break;
     }
+    /* Digits that stop short of that may end in zeros. */
+    for (; decimals; decimals--) {
+        Digits digits = spell_float(p, x, decimals);
+        if (digits.text[strcspn(digits.text, "e") - 1] != '0') break;
+    }
     return decimals;
 }
 
