@@ -259,8 +259,11 @@ static Phrase *choice_phrase(Printer *p, Axes *axes, Node *node) {
     if (!condition) return NULL;
     bool is_scalar = !condition->rank && !sides[0]->rank && !sides[1]->rank;
     bool is_short = sides[0]->width <= WIDEST_SIDE && sides[1]->width <= WIDEST_SIDE;
-    if (!is_lazy && !(is_scalar && is_short))
+    /* An `if` of literals would take its type from whatever stands beside it. */
+    bool is_open = sides[0]->kind == PHRASE_LITERAL && sides[1]->kind == PHRASE_LITERAL;
+    if (!is_lazy && (is_open || !is_scalar || !is_short))
         return call_phrase(p, "where", element, PARTS(condition, sides[0], sides[1]));
+    if (is_open) sides[0] = cast_phrase(p, sides[0], element);
     bool is_chain = !strncmp(sides[1]->form, "if $", 4) && sides[1]->parts.count;
     Phrases parts = PARTS(condition, guarded_phrase(p, PHRASE_SIDE, sides[0]),
                           guarded_phrase(p, is_chain ? PHRASE_GUARDED : PHRASE_SIDE, sides[1]));

@@ -101,7 +101,9 @@ class Explain(TlcTest):
         self.assertEqual(self.tlc("check", "stages.tl", "--explain").splitlines(), remarks)
 
     def test_like_remarks_on_a_line_are_listed_together(self):
-        self.write("two.tl", "fn f(a: ref Tensor<f32, [N]>, b: ref Tensor<f32, [M]>) { a += 1; b *= 2 }")
+        self.write(
+            "two.tl", "fn f(a: ref Tensor<f32, [N]>, b: ref Tensor<f32, [M]>) { a += 1; b *= 2 }"
+        )
         said = re.findall(r"vectorised (.*) in \d+ lanes", self.tlc("two.tl", "--explain"))
         self.assertEqual(said, ["'a' along 'i' and 'b' along 'i'"])
 
@@ -109,7 +111,7 @@ class Explain(TlcTest):
         for words in ["run", "linear.tl", *SIZES], ["linear.tl", "--emit", "tl"]:
             outcome = self.command(TLC, *words, "--explain")
             self.assertEqual(outcome.stdout, self.tlc(*words))
-            self.assertIn("[tile]\n", outcome.stderr)
+            self.assertIn("[fuse-map]\n", outcome.stderr)
 
 
 class Skip(TlcTest):
