@@ -91,7 +91,7 @@ const Choice *dst_call_of(Allocator *allocator, const Node *math) {
     bool fits = call && argument_count(call, false) == math->count;
     for (size_t i = 0; fits && i < math->count; i++)
         fits = math->args[i]->op != OP_MATH || is_tile_letter(argument_letter(call, i, false));
-    return fits ? call : not_supported(allocator->cx, math->loc, "this call of %s", math->text);
+    return fits ? call : cannot(allocator->cx, math->loc, "compile this call of %s", math->text);
 }
 
 void dst_add_call(Allocator *allocator, const Choice *call, const Node *math, const int *slots,

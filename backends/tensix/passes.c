@@ -12,24 +12,11 @@ const Pass tensix_passes[] = {
     {"place", tensix_place, LEVEL_NORMAL, false},
     {"store", tensix_store, LEVEL_DATAFLOW, false},
     {"stage", tensix_stage, LEVEL_DATAFLOW, false},
-    {"split-threads", tensix_split_threads, LEVEL_DATAFLOW, false},
     {"select", tensix_select, LEVEL_TENSIX, false},
     {"allocate", tensix_allocate, LEVEL_TENSIX, false},
     {"configure", tensix_configure, LEVEL_TENSIX, false},
     {0},
 };
-
-void *not_supported(Context *cx, Loc loc, const char *what, ...) {
-    if (has_failed(cx)) return NULL;
-    Text text = {.arena = &cx->arena};
-    va_list arguments;
-    va_start(arguments, what);
-    text_vformat(&text, what, arguments);
-    va_end(arguments);
-    diag_error(&cx->diagnostics, loc.source ? loc : cx->here, "%s is not supported yet on tensix",
-               text_string(&text));
-    return NULL;
-}
 
 void *cannot(Context *cx, Loc loc, const char *what, ...) {
     if (has_failed(cx)) return NULL;
@@ -63,7 +50,7 @@ static bool keeps_definitions(Context *cx, Node *before, Node *after) {
     variables = ir_free_variables(cx, after);
     for (size_t i = 0; i < variables.count; i++)
         if (!map_count(&outside, variables.items[i]))
-            not_supported(cx, before->loc, "this use of '%s'", variables.items[i]->text);
+            cannot(cx, before->loc, "compile this use of '%s'", variables.items[i]->text);
     return !has_failed(cx);
 }
 

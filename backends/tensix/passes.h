@@ -16,15 +16,11 @@ Node *tensix_tile(Context *cx, Node *function, const void *machine);
 Node *tensix_place(Context *cx, Node *function, const void *machine);
 Node *tensix_store(Context *cx, Node *function, const void *machine);
 Node *tensix_stage(Context *cx, Node *function, const void *machine);
-Node *tensix_split_threads(Context *cx, Node *function, const void *machine);
 Node *tensix_select(Context *cx, Node *function, const void *machine);
 Node *tensix_allocate(Context *cx, Node *function, const void *machine);
 Node *tensix_configure(Context *cx, Node *function, const void *machine);
 
-/* Reports "WHAT is not supported yet on tensix", unless there is an error already. Gives null. */
-void *not_supported(Context *cx, Loc loc, const char *what, ...)
-    __attribute__((format(printf, 3, 4)));
-/* The same for "tensix cannot WHAT", where WHAT goes on to say why. */
+/* Reports "tensix cannot WHAT", unless there is an error already. Gives null. */
 void *cannot(Context *cx, Loc loc, const char *what, ...) __attribute__((format(printf, 3, 4)));
 static inline bool has_failed(const Context *cx) { return cx->diagnostics.error_count > 0; }
 

@@ -22,7 +22,7 @@ static Tile *count_uses(Allocator *allocator, Node *value) {
     Tile *tile = map_get(value->op == OP_MATH ? &allocator->tiles : &allocator->variables, value);
     if (value->op != OP_MATH && (!tile || tile->depth != allocator->depth ||
                                  (tile->slot == NO_SLOT && !tile->spill && !tile->recipe)))
-        return not_supported(cx, value->loc, "a tile that several statements use");
+        return cannot(cx, value->loc, "compile a tile that several statements use");
     if (!tile) {
         tile = dst_new_tile(allocator);
         map_put(cx, &allocator->tiles, value, tile);
@@ -128,7 +128,7 @@ static void allocate_inner_loop(Allocator *allocator, const Node *loop, Tile *st
     if (next && next->slot == slot && sections == allocator->sections)
         bind_variable(allocator, carried, next);
     else
-        not_supported(cx, loop->loc, "a loop that does more than accumulate");
+        cannot(cx, loop->loc, "compile a loop that does more than accumulate");
     add_loop(allocator, outer, loop, body);
 }
 
@@ -172,7 +172,7 @@ static void allocate_outer_loop(Allocator *allocator, const Node *loop, Tile *st
 
 static void allocate_loop(Allocator *allocator, Node *loop) {
     size_t carries = ir_run_length(loop, 0, OP_CARRY);
-    if (carries > 1) not_supported(allocator->cx, loop->loc, "a loop that carries several tiles");
+    if (carries > 1) cannot(allocator->cx, loop->loc, "compile a loop that carries several tiles");
     Tile *start = carries ? evaluate(allocator, loop->args[0]->args[1]) : NULL;
     if (has_failed(allocator->cx)) return;
     if (start && !ir_contains(allocator->cx, loop, OP_PACK))
@@ -188,7 +188,7 @@ static void allocate_panel(Allocator *allocator, const Node *let) {
     for (int slot = 0; slot < (int)panel->count; slot++) {
         Node *start = panel->args[slot];
         if (start->op != OP_MATH || tile_operands(allocator, start).count || has_failed(cx)) {
-            not_supported(cx, let->loc, "a panel that starts from more than one call");
+            cannot(cx, let->loc, "compile a panel that starts from more than one call");
             return;
         }
         dst_start_slot(allocator, &(Tile){.recipe = start}, slot);
@@ -206,7 +206,7 @@ static void allocate_packs(Allocator *allocator, Node *const *packs, size_t coun
     allocator->in_panel = false;
     for (size_t i = 0; i < count && !has_failed(cx); i++) {
         if (packs[i]->op != OP_PACK)
-            not_supported(cx, loc, "a drain of anything but tiles");
+            cannot(cx, loc, "compile a drain of anything but tiles");
         else if (i == 0 || packs[i]->args[0] != packs[i - 1]->args[0])
             count_uses(allocator, packs[i]->args[0]);
     }

@@ -25,7 +25,8 @@ static Node *select_tile(TileSelector *selector, Node *tile);
 /* The tile's buffer. Null after an error. */
 static Node *holder_of(TileSelector *selector, Node *tile) {
     const Node *holder = map_get(selector->blocks, block_of(tile));
-    return holder ? holder->args[0] : not_supported(selector->cx, (Loc){0}, "a block of no buffer");
+    return holder ? holder->args[0]
+                  : cannot(selector->cx, (Loc){0}, "compile a block of no buffer");
 }
 
 static Node *zeros_buffer(TileSelector *selector) {
@@ -79,7 +80,7 @@ static Node *select_tile(TileSelector *selector, Node *tile) {
         if ((choice->releases & selector->release->id) &&
             pattern_match(choice->pattern, tile, selector->blocks, &bindings))
             break;
-    if (!choice->pattern) return not_supported(cx, tile->loc, "'%s'", op_info(tile->op)->spelling);
+    if (!choice->pattern) return cannot(cx, tile->loc, "compile '%s'", op_info(tile->op)->spelling);
 
     Loc outer = cx->here;
     if (op_info(tile->op)->kind == KIND_ELEMENTWISE) cx->here = tile->loc;
