@@ -27,7 +27,7 @@ typedef struct {
     int64_t step;
 } Cut;
 
-static Nodes cut_statements(Cutter *c, Nodes statements);
+static Nodes cut_statements(Cutter *c, Nodes given);
 
 static Node *map_of(const Node *statement) {
     if (statement->op == OP_WRITE) return statement->args[2];

@@ -63,8 +63,8 @@ static bool are_siblings(Context *cx, const Nest *nest, Node *let) {
 static void join_sibling(const Merger *m, size_t late) {
     Context *cx = m->cx;
     Node *let = m->nests[late].statements.items[0];
-    for (size_t early = late; early-- > 0 && late - early <= FURTHEST_PARTNER;) {
-        Nest *nest = &m->nests[early];
+    for (size_t back = 1; back <= late && back <= FURTHEST_PARTNER; back++) {
+        Nest *nest = &m->nests[late - back];
         if (!can_pass(cx, let, nest)) return;
         if (!are_siblings(cx, nest, let)) continue;
         Nest both = {0};

@@ -48,7 +48,7 @@ int64_t block_bytes(const Node *tensor);
 void add_serially(Context *cx, Node *statement, Nodes *out);
 /* One statement for a mover, or null if a write would destroy what it has yet to read. */
 Node *serial_work(Context *cx, const Region *region);
-double serial_cycles(Context *cx, Node *statement);
+double serial_cycles(Context *cx, Node *node);
 
 /* threads.c: whether iterations of unequal length are dealt out so as to even the cores' work. */
 bool is_balanced(Context *cx, const Plan *plan);

@@ -216,10 +216,10 @@ static Node *inner_block(RegionMaker *m, const Node *statement, const Node *bloc
     m->out = &body;
     Nodes values = add_block(m, block);
     Nodes next = {0};
-    for (size_t i = 0; i < values.count; i++)
+    for (size_t i = 0; i < values.count && i < memories.count; i++)
         if (!memories.items[i])
             nodes_push(cx, &next, carried_value(m, statement->args[i]->args[0], values.items[i]));
-    for (size_t i = 0; i < values.count; i++)
+    for (size_t i = 0; i < values.count && i < memories.count; i++)
         if (memories.items[i]) yield_to_memory(m, memories.items[i], values.items[i]);
     for (size_t i = 0; i < memories.count; i++)
         if (memories.items[i])

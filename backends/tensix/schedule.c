@@ -145,13 +145,6 @@ static bool is_load_of(const Transfer *transfer, const Node *map) {
 static Transfer *earlier_load(const Scheduler *s, const Node *map) {
     for (size_t i = 0; i < s->fresh.count; i++)
         if (is_load_of(s->fresh.items[i], map)) return s->fresh.items[i];
-    for (const Scope *scope = s->scope; scope; scope = scope->outer) {
-        for (size_t i = scope->steps.count; i--;) {
-            const Step *step = &scope->steps.items[i];
-            if (is_load_of(step->transfer, map) && step->transfer->is_constant)
-                return step->transfer;
-        }
-    }
     /* What the launch writes stays the same only up to the next write. */
     for (size_t i = s->scope->steps.count; i--;) {
         const Step *step = &s->scope->steps.items[i];
@@ -159,6 +152,13 @@ static Transfer *earlier_load(const Scheduler *s, const Node *map) {
                            : ir_contains(s->cx, step->statement, OP_WRITE))
             break;
         if (is_load_of(step->transfer, map)) return step->transfer;
+    }
+    for (const Scope *scope = s->scope; scope; scope = scope->outer) {
+        for (size_t i = scope->steps.count; i--;) {
+            const Step *step = &scope->steps.items[i];
+            if (step->transfer && is_load_of(step->transfer, map) && step->transfer->is_constant)
+                return step->transfer;
+        }
     }
     return NULL;
 }

@@ -154,7 +154,7 @@ static Nodes with_pops(Context *cx, Nodes statements) {
         Node *statement = block->args[i];
         nodes_push(cx, &out, statement);
         if (takes_block(statement)) nodes_push(cx, &held, statement->args[0]);
-        if (statement->op == OP_PUSH || statement->op == OP_POP) held.count--;
+        if (held.count && (statement->op == OP_PUSH || statement->op == OP_POP)) held.count--;
         while (held.count && !mentioned_from(cx, block, i + 1, held.items[held.count - 1]))
             nodes_push(cx, &out, IR(cx, OP_POP, held.items[--held.count]));
     }
