@@ -163,8 +163,30 @@ static Transfer *earlier_load(const Scheduler *s, const Node *map) {
     return NULL;
 }
 
+/* A reshape divides its subscript. A block that lies within one quotient is still a box. */
+static Node *within_quotient(Rewriter *r, Node *node) {
+    Context *cx = r->cx;
+    const Scheduler *s = r->state;
+    if ((node->op != OP_DIV && node->op != OP_MOD) || !is_index(node) ||
+        node->args[1]->op != OP_CONSTANT || node->args[1]->value.i <= 0)
+        return node;
+    Nodes used = used_among(cx, node, s->bound);
+    if (used.count != 1) return node;
+    int64_t divisor = node->args[1]->value.i;
+    int64_t span = tiles_along(extent_bound(cx, used.items[0])) * TILE_SIDE;
+    Node *start = index_sub(cx, node->args[0], used.items[0]);
+    if (!span || divisor % span || ir_mentions(cx, start, used.items[0]) ||
+        !index_is_multiple(cx, start, span))
+        return node;
+    if (node->op == OP_DIV) return index_div(cx, start, node->args[1]);
+    Node *blocks = index_div(cx, start, ir_index(cx, span));
+    Node *offset = index_scale(cx, index_mod(cx, blocks, ir_index(cx, divisor / span)), span);
+    return index_add(cx, offset, used.items[0]);
+}
+
 static Node *load(Scheduler *s, Node *element) {
     Context *cx = s->cx;
+    element = rewrite(&(Rewriter){.cx = cx, .after = within_quotient, .state = s}, element);
     Nodes axes = axes_of(s, element);
     if (axes.count > TL_MAX_RANK) {
         obstruct(cx, &s->schedule->obstacle, "read along more than %d axes at once", TL_MAX_RANK);
