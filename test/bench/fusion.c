@@ -74,7 +74,7 @@ static void race_attention(int64_t length, int rounds) {
                  {llvm_attention, llvm_causal_attention},
                  {{length, HEAD}, {length, HEAD}, {length, HEAD}}};
     tl_tensor inputs[3], results[2];
-    Figures figures[2];
+    Figures figures[2] = {{0}};
     run_pair(&pair, rounds, inputs, results, figures);
     for (int64_t row = length - 1; row >= 0; row -= ROWS_APART) {
         check_attention(inputs, &results[0], row, length);
@@ -91,7 +91,7 @@ static void race_attention(int64_t length, int rounds) {
 
 static void race_pair(const Pair *pair, int rounds) {
     tl_tensor inputs[3], results[2];
-    Figures figures[2];
+    Figures figures[2] = {{0}};
     run_pair(pair, rounds, inputs, results, figures);
     const float *fused = results[0].data, *apart = results[1].data;
     for (int64_t i = 0; i < tl_element_count(&results[0]); i++)
