@@ -19,7 +19,7 @@ static FusionCosts costs_of(const CpuMachine *machine) {
         .block = machine->l1_bytes / CACHE_LINE_BYTES < LONGEST_BLOCK
                      ? machine->l1_bytes / CACHE_LINE_BYTES
                      : LONGEST_BLOCK,
-        .store_cost = 16,
+        .store_cost = 8,
     };
 }
 

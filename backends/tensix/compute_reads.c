@@ -154,7 +154,8 @@ static Node *one_by_one(Plan *plan, Node *read, int axis) {
     Context *cx = plan->c->cx;
     const Held *held = held_by(plan->c, read);
     Node *varying = read->args[axis + 1];
-    bool by_row = sides_used(cx, &plan->space, varying) == (1U << DOWN | 1U << ACROSS) &&
+    bool by_row = plan->space.lanes[DOWN] &&
+                  sides_used(cx, &plan->space, varying) == (1U << DOWN | 1U << ACROSS) &&
                   steps_along(held, (size_t)axis) < held->sizes[axis];
     if (by_row) varying = plan->space.lanes[DOWN];
     Node *k =

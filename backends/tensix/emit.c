@@ -14,7 +14,6 @@ const SupportHeader support_headers[] = {
     {SUPPORT_CORES, 0, "tlc_cores.hpp", tlc_cores_hpp},
     {SUPPORT_SCALARS, SUPPORT_BLOCKS | SUPPORT_CHECKS | SUPPORT_COPIES | SUPPORT_CORES,
      "tlc_scalars.hpp", tlc_scalars_hpp},
-    {SUPPORT_TILES, 0, "tlc_tiles.hpp", tlc_tiles_hpp},
     {0},
 };
 

@@ -13,7 +13,6 @@ enum {
     SUPPORT_COPIES = 4,
     SUPPORT_CORES = 8,
     SUPPORT_SCALARS = 16,
-    SUPPORT_TILES = 32,
 };
 
 typedef struct {

@@ -76,7 +76,6 @@ static void declare_shared(Emitter *e, const Launch *launch, Node *thread) {
 
 typedef struct {
     Emitter *e;
-    bool is_grid;
     LIST(const char *) headers; /* Metalium's, for compute */
     Support support;
     bool prints;
@@ -115,9 +114,7 @@ static bool note_need(void *state, Node *node) {
     const char *name = arena_copy(arena, node->text, strcspn(node->text, "<"));
     reserve_name(&needs->e->speller, name);
     if (!strncmp(name, "tlc::", strlen("tlc::")))
-        needs->support |= needs->is_grid
-                              ? support_for(arena_format(arena, " %s ", name + strlen("tlc::")))
-                              : SUPPORT_TILES;
+        needs->support |= support_for(arena_format(arena, " %s ", name + strlen("tlc::")));
     const char *starts[] = {release->start_unary, release->start_binary, release->start_matmul};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         if (!strcmp(node->text, starts[i])) include(needs, release->start_headers[i]);
@@ -173,7 +170,7 @@ void emit_kernel(Context *cx, HostProgram *program, const Launch *launch, const 
     Emitter e = {.cx = cx, .program = program, .release = release, .depth = 1};
     e.speller.cx = cx;
     e.body.arena = &cx->arena;
-    Needs needs = {.e = &e, .is_grid = launch->is_grid};
+    Needs needs = {.e = &e};
     ir_walk(cx, kernel->thread, note_need, &needs);
     declare_shared(&e, launch, kernel->thread);
     emit_block(&e, kernel->thread->args[0], NULL);

@@ -171,7 +171,7 @@ static Launch read_launch(Context *cx, const HostProgram *program, Node *node, b
     size_t number = program->launches.count + 1;
     const char *suffix = is_numbered ? arena_format(&cx->arena, "_%zu", number) : "";
     const Node *grid = grid_of(node);
-    Launch launch = {.loc = node->loc, .cores = node->value.i, .is_grid = grid, .fidelity = HIFI4};
+    Launch launch = {.loc = node->loc, .cores = node->value.i, .fidelity = HIFI4};
     launch.width = grid ? (int)grid->args[0]->value.i : program->machine->width;
     launch.name = arena_format(&cx->arena, "%s%s", program->function->text, suffix);
     if (launch.width < 1) launch.width = 1;

@@ -34,9 +34,8 @@ typedef struct {
 typedef struct {
     const char *name;
     Loc loc;
-    int64_t cores; /* the first so many, row by row */
-    int width;     /* of those rows */
-    bool is_grid;
+    int64_t cores;             /* the first so many, row by row */
+    int width;                 /* of those rows */
     Nodes buffers, semaphores; /* their lets; a semaphore starts at 0, and its id is its position */
     int fidelity;              /* from 1, for LoFi, to 4 */
     LIST(Kernel) kernels;

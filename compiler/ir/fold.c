@@ -53,6 +53,6 @@ Node *ir_fold(Context *cx, const Node *node) {
     }
     Node *folded = fold_constants(cx, node);
     if (folded || node->count != 2) return folded;
-    folded = fold_identity(node->op, node->args[0], node->args[1]);
-    return folded ? folded : fold_identity(node->op, node->args[1], node->args[0]);
+    size_t constant = node->args[1]->op == OP_CONSTANT;
+    return fold_identity(node->op, node->args[!constant], node->args[constant]);
 }

@@ -340,7 +340,7 @@ bool sx_read(Context *cx, const Source *source, Program *program) {
     Reader r = {.cx = cx,
                 .next = source->text,
                 .end = source->text + source->length,
-                .position = {source, 1, 1, 1},
+                .position = {.source = source, .line = 1, .column = 1, .length = 1},
                 .level = LEVEL_PARSED};
     *program = (Program){0};
     read_header(&r, program);

@@ -268,7 +268,8 @@ static GroupPlan plan_by_trial(Grouper *g, const Group *group, const bool *is_lo
     cx->remarks.wanted = false;
     Trial t = {g, group, is_local, .least = INFINITY};
     size_t rank = group->rank;
-    for (size_t axis = rank; axis-- > 0 && rank - axis <= LAST_AXES;) {
+    for (size_t from_end = 1; from_end <= rank && from_end <= LAST_AXES; from_end++) {
+        size_t axis = rank - from_end;
         Node *extent = range_end(stage_index(group->stages.items, axis));
         for (int64_t rows = costs->row_multiple; rows <= costs->most_rows; rows *= 2)
             if (!try_steps(&t, axis, rows, rank, 0) ||

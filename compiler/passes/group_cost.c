@@ -135,26 +135,49 @@ static Node *both(Context *cx, Node *a, Node *b) {
     return IR(cx, OP_AND, a, b);
 }
 
-/* Each tile packs the products' other operands anew. Against that stands the traffic that is saved:
- * of the tensors that stay in a tile, or of an operand that siblings share. */
-static void weigh_products(const Model *m, Node *rows, GroupPlan *plan) {
+/* Each tile packs the products' other operands anew. Against that stands the traffic that each row
+ * saves: of the tensors that stay in a tile, or of an operand that siblings share. */
+typedef struct {
+    Node *saved, *packed;
+    bool saves_a_tensor;
+} Traffic;
+
+static Traffic traffic_of(const Model *m) {
     Context *cx = m->cx;
-    Node *saved = ir_index(cx, 0);
-    Node *packed = ir_index(cx, 0);
-    bool saves_a_tensor = false;
+    Traffic traffic = {.saved = ir_index(cx, 0), .packed = ir_index(cx, 0)};
     for (size_t i = 0; i < m->group->stages.count; i++) {
         const Stage *stage = &m->group->stages.items[i];
-        if (m->is_local[i]) saved = index_add(cx, saved, width(m, stage));
-        saves_a_tensor |= m->is_local[i];
+        Node *elements = width(m, stage);
+        if (m->is_local[i]) traffic.saved = index_add(cx, traffic.saved, elements);
+        traffic.saves_a_tensor |= m->is_local[i];
         if (stage->is_product)
-            packed = index_add(cx, packed, index_mul(cx, width(m, stage), depth(m, stage, true)));
+            traffic.packed =
+                index_add(cx, traffic.packed, index_mul(cx, elements, depth(m, stage, true)));
     }
-    if (!saves_a_tensor) saved = depth(m, m->group->stages.items, false);
+    if (!traffic.saves_a_tensor) traffic.saved = depth(m, m->group->stages.items, false);
+    return traffic;
+}
+
+/* Wider weights need more rows to pay for their packing, as long as enough tiles are left. */
+static Node *rows_to_pay(const Model *m) {
+    enum { MARGIN = 4 };
+    Context *cx = m->cx;
+    Traffic traffic = traffic_of(m);
+    Node *even = index_div(cx, index_scale(cx, traffic.packed, MARGIN),
+                           index_scale(cx, traffic.saved, m->costs->store_cost));
+    return index_min(cx, even,
+                     index_div(cx, points(m), ir_index(cx, (int64_t)MARGIN * FEWEST_TILES)));
+}
+
+static void weigh_products(const Model *m, Node *rows, GroupPlan *plan) {
+    Context *cx = m->cx;
+    Traffic traffic = traffic_of(m);
+    Node *saved = traffic.saved;
     Node *has_rows = at_least(cx, points(m), ir_index(cx, FEWEST_TILES * m->costs->fewest_rows));
     Node *is_large =
         at_least(cx, index_mul(cx, saved, points(m)), ir_index(cx, m->costs->cached_elements));
-    Node *pays =
-        at_least(cx, index_scale(cx, index_mul(cx, saved, rows), m->costs->store_cost), packed);
+    Node *pays = at_least(cx, index_scale(cx, index_mul(cx, saved, rows), m->costs->store_cost),
+                          traffic.packed);
     plan->is_better = both(cx, both(cx, has_rows, is_large), pays);
     if (is_integer_constant(has_rows, 0))
         plan->reason = "so few rows would leave cores idle";
@@ -163,7 +186,7 @@ static void weigh_products(const Model *m, Node *rows, GroupPlan *plan) {
     else
         plan->reason = "packing the weights for each tile would cost more than it saves";
     /* A second copy of the code is too dear for the little that siblings gain. */
-    if (!saves_a_tensor && plan->is_better->op != OP_CONSTANT) {
+    if (!traffic.saves_a_tensor && plan->is_better->op != OP_CONSTANT) {
         plan->is_better = ir_number(cx, TYPE_BOOL, 0);
         plan->reason = "it pays only for narrow products, and their sizes are not fixed";
     }
@@ -178,6 +201,8 @@ static void plan_products(const Model *m, GroupPlan *plan, Nodes *before) {
     if (axis < m->group->rank) {
         int64_t multiple = costs->row_multiple;
         Node *strips = index_div(cx, points(m), ir_index(cx, AMPLE_TILES * multiple));
+        if (!has_maximum_between_products(cx, m->group))
+            strips = index_max(cx, strips, index_div(cx, rows_to_pay(m), ir_index(cx, multiple)));
         strips = clamped(cx, strips, costs->fewest_rows / multiple, costs->most_rows / multiple);
         plan->steps[axis] = ir_name(cx, before, "rows", index_scale(cx, strips, multiple));
         rows = index_min(cx, plan->steps[axis], extent(m, axis));

@@ -195,7 +195,7 @@ static void add_stages(Context *cx, Group *group, const Group *part, const size_
 
 static Group joined(Context *cx, const Group *early, const Group *late, const Node *shared) {
     Group both = {.has_siblings = early->has_siblings || late->has_siblings || shared};
-    size_t axes[2][TL_MAX_RANK];
+    size_t axes[2][TL_MAX_RANK] = {{0}};
     bool taken[TL_MAX_RANK] = {false};
     for (size_t b = 0; b < late->rank; b++) {
         size_t a = 0;
@@ -359,7 +359,8 @@ static size_t reorder(Search *s, size_t early, size_t late, Group both) {
 static size_t merge_back(Search *s, size_t late) {
     Context *cx = s->cx;
     const Group *b = &s->groups.items[late];
-    for (size_t early = late; b->rank && early-- > 0 && late - early <= FURTHEST_PARTNER;) {
+    for (size_t back = 1; b->rank && back <= late && back <= FURTHEST_PARTNER; back++) {
+        size_t early = late - back;
         const Group *a = &s->groups.items[early];
         if (a->statement && is_fidelity_hint(a->statement)) break;
         if (!a->rank || a->stages.count + b->stages.count > MOST_STAGES) continue;

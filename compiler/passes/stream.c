@@ -136,7 +136,7 @@ static Node *step_body(const Chain *chain, Node *start, Nodes previous) {
     Step step = {.cx = cx, .chain = chain, .start = start};
     add_strips(&step);
     Nodes next = {0};
-    for (size_t i = 0; i < chain->totals.count; i++)
+    for (size_t i = 0; i < previous.count; i++)
         nodes_push(cx, &next, add_total(&step, chain->totals.items[i], previous.items[i]));
     nodes_push(cx, &step.body, ir_list(cx, OP_YIELD, next));
     return ir_block(cx, step.body);

@@ -44,7 +44,7 @@ static void explain_steps(Context *cx, const Node *result, Node *map, Node *cons
     Text sizes = {.arena = &cx->arena};
     bool is_one_tile = true;
     bool is_fixed = true;
-    for (size_t axis = 0; axis < rank_of(map); axis++) {
+    for (size_t axis = 0; axis < TL_MAX_RANK && steps[axis]; axis++) {
         is_one_tile &= index_proves_le(cx, size_of(map, axis), steps[axis]);
         Node *step = size_of(map, axis)->op == OP_CONSTANT
                          ? index_min(cx, steps[axis], size_of(map, axis))
@@ -63,7 +63,7 @@ static void explain_steps(Context *cx, const Node *result, Node *map, Node *cons
 static void add_tile_loop(Tiler *t, Node *result, Node *base, Node *origin, Node *map, Nodes *out) {
     Context *cx = t->cx;
     size_t rank = rank_of(map);
-    Node *steps[TL_MAX_RANK];
+    Node *steps[TL_MAX_RANK] = {0};
     if (!take_hint(t, rank, steps)) t->tiling->choose_steps(cx, t->machine, map, steps, out);
     if (cx->remarks.wanted) explain_steps(cx, result, map, steps);
     Nodes loop = {0};
@@ -194,7 +194,7 @@ Node *tile(Context *cx, Node *function, const Tiling *tiling, const void *machin
         is_valid = is_index(hint->args[i]) && hint->args[i]->value.i > 0;
     t.hint = is_valid ? hint : NULL;
     function = tile_inside(&t, function);
-    if (t.has_used_hint)
+    if (hint && t.has_used_hint)
         EXPLAIN(cx, hint->loc, "hint", "used the hint 'tile' for each formula with enough axes");
     else if (hint)
         EXPLAIN(cx, hint->loc, "hint", "ignored the hint 'tile': %s",

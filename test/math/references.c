@@ -65,5 +65,5 @@ const Reference references[] = {
     {"leaky_relu", 4, .unary = leaky_relu},
     {"gelu", 4, .unary = gelu, .allowance = gelu_tail},
     {"gelu_tanh", 4, .unary = gelu_tanh, .allowance = gelu_tanh_tail},
-    {NULL},
+    {0},
 };
