@@ -294,6 +294,7 @@ Value apply_float(Checker *c, Op op, Value a, Value b);
 Value apply_select(Checker *c, Node *condition, Value a, Value b);
 
 /* subscript.c */
+Pick pick_run(Checker *c, Node *start, Node *length);
 View whole_view(Checker *c, const Node *tensor);
 /* Applies the subscripts of x[..][..] to a view of x. */
 View apply_subscripts(Checker *c, View view, Node *syntax);

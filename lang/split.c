@@ -20,10 +20,6 @@ typedef struct {
 
 typedef LIST(Sum) Sums;
 
-static Pick pick_run(Checker *c, Node *start, Node *length) {
-    return (Pick){PICK_RUN, start, length, ir_index(c->cx, 1)};
-}
-
 /* Makes `binding` stand for part of a new tensor, which is returned. */
 static Binding *redirect(Checker *c, Binding *binding, const char *name, Node *tensor, View view) {
     Binding *storage = new_binding(c, name, ROLE_VAR, data_value(to_variable(c, tensor, name)));

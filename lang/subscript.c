@@ -7,14 +7,14 @@ typedef struct {
     const char *name; /* "axis 1 of 'x'" */
 } Axis;
 
-static Pick run_of(Checker *c, Node *start, Node *length) {
+Pick pick_run(Checker *c, Node *start, Node *length) {
     return (Pick){PICK_RUN, start, length, ir_index(c->cx, 1)};
 }
 
 View whole_view(Checker *c, const Node *tensor) {
     View view = {0};
     for (size_t axis = 0; axis < rank_of(tensor); axis++)
-        LIST_PUSH(&c->cx->arena, &view, run_of(c, ir_index(c->cx, 0), size_of(tensor, axis)));
+        LIST_PUSH(&c->cx->arena, &view, pick_run(c, ir_index(c->cx, 0), size_of(tensor, axis)));
     return view;
 }
 
@@ -102,7 +102,7 @@ static Pick pick_span(Checker *c, Node *start, Axis axis) {
     require_within(c, out_of_range(c, "the span's start", start, axis), 1);
     Node *end = index_add(c->cx, start, length);
     require_le(c, end, axis.size, out_of_range(c, "the span's end", end, axis));
-    return run_of(c, start, length);
+    return pick_run(c, start, length);
 }
 
 static Pick pick_from(Checker *c, Node *syntax, Axis axis) {

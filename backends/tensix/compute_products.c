@@ -1,6 +1,7 @@
 /* compute_products.c: a sum as a matmul. The factors that use the row's index make the left
  * operand, and those that use the column's the right. A side with no factor is a tile of ones. */
 #include "backends/tensix/compute.h"
+#include "compiler/passes/analysis.h"
 
 typedef struct {
     Node *depth;           /* the index of the sum that runs along tiles */
@@ -10,11 +11,6 @@ typedef struct {
 
 static bool uses(Context *cx, Node *value, const Node *index) {
     return index && ir_mentions(cx, value, index);
-}
-
-static bool is_zero(Node *value) {
-    return value->op == OP_CONSTANT &&
-           (element_is_float(element_of(value)) ? value->value.f == 0 : value->value.i == 0);
 }
 
 /* Splits a term only as far as it must: what uses one side alone is multiplied there, in f32. */

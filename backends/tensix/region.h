@@ -31,9 +31,8 @@ Region block_region_of(Context *cx, Node *loop, int64_t largest_local);
 /* For one mover, an element at a time: no tensor is local, and any scalar is named or carried. */
 Region serial_region_of(Context *cx, Node *loop);
 
-/* Whether the expression reads a tensor that is in the set; or one that is not. */
+/* Whether the expression reads a tensor that is in the set. */
 bool reads_any(Context *cx, Node *expression, const NodeMap *tensors);
-bool reads_other(Context *cx, Node *expression, const NodeMap *tensors);
 
 /* The loop with its indices from `kept` on as `for` loops inside it. */
 Node *with_inner_loops(Context *cx, Node *loop, size_t kept);

@@ -12,19 +12,11 @@ void obstruct(Context *cx, Obstacle *obstacle, const char *format, ...) {
     *obstacle = (Obstacle){text_string(&text), cx->here};
 }
 
-static bool reads(Context *cx, Node *expression, const NodeMap *tensors, bool is_among) {
+bool reads_any(Context *cx, Node *expression, const NodeMap *tensors) {
     Nodes accesses = accesses_of(cx, expression, NULL);
     for (size_t i = 0; i < accesses.count; i++)
-        if ((map_count(tensors, accesses.items[i]->args[0]) > 0) == is_among) return true;
+        if (map_count(tensors, accesses.items[i]->args[0])) return true;
     return false;
-}
-
-bool reads_any(Context *cx, Node *expression, const NodeMap *tensors) {
-    return reads(cx, expression, tensors, true);
-}
-
-bool reads_other(Context *cx, Node *expression, const NodeMap *tensors) {
-    return reads(cx, expression, tensors, false);
 }
 
 Node *memory_holding(const RegionMaker *m, const Node *variable) {

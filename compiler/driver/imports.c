@@ -20,10 +20,6 @@ typedef struct {
 
 static Node *parse_source(Importer *importer, const Source *source);
 
-static const char *folder_of(Driver *d, const char *path) {
-    return arena_copy(d->arena, path, (size_t)(path_name(path) - path));
-}
-
 static void report_missing(Driver *d, const Node *import, Strings tried) {
     Text places = {.arena = d->arena};
     for (size_t i = 0; i < tried.count; i++)
@@ -40,7 +36,7 @@ static const char *find_file(Driver *d, const Node *import, const Source *from,
     bool is_absolute = *name == '/';
     Strings paths = {0};
     LIST_PUSH(d->arena, &paths,
-              arena_format(d->arena, "%s%s", is_absolute ? "" : folder_of(d, from->path), name));
+              arena_format(d->arena, "%s%s", is_absolute ? "" : path_folder(d, from->path), name));
     for (size_t i = 0; !is_absolute && i < d->options.import_folders.count; i++)
         LIST_PUSH(d->arena, &paths, path_join(d, d->options.import_folders.items[i], name));
     for (size_t i = 0; i < paths.count; i++) {

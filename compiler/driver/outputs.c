@@ -26,7 +26,7 @@ const char *path_with_suffix(Driver *d, const char *path, const char *suffix) {
     return arena_format(d->arena, "%.*s%s", (int)kept, path, suffix);
 }
 
-static const char *path_folder(Driver *d, const char *path) {
+const char *path_folder(Driver *d, const char *path) {
     return arena_copy(d->arena, path, (size_t)(path_name(path) - path));
 }
 

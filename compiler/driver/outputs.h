@@ -16,6 +16,7 @@ bool outputs_commit(Driver *d);
 const char *path_join(Driver *d, const char *folder, const char *name);
 /* The last component. */
 const char *path_name(const char *path);
+const char *path_folder(Driver *d, const char *path); /* with its last slash, or empty */
 /* `suffix` replaces that of the last component, if it has one. */
 const char *path_with_suffix(Driver *d, const char *path, const char *suffix);
 /* The folders that `files` need, and the files under `folder`. */

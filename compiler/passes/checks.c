@@ -40,9 +40,7 @@ static Node *at_hardest(Context *cx, Node *check, Node *index) {
 Node *hoist_checks(Context *cx, Node *loop, Nodes *before) {
     const Node *body = ir_last(loop);
     Nodes indices = ir_indices(cx, loop);
-    Nodes inside = {0};
-    for (size_t i = 0; loop->args[i]->op == OP_CARRY; i++)
-        nodes_push(cx, &inside, loop->args[i]->args[0]);
+    Nodes inside = defined_by(cx, loop);
     Nodes kept = {0};
     for (size_t i = 0; i < body->count; i++) {
         Node *statement = body->args[i];
@@ -53,9 +51,8 @@ Node *hoist_checks(Context *cx, Node *loop, Nodes *before) {
         for (size_t j = indices.count; hoisted && j-- > 0;)
             hoisted = at_hardest(cx, hoisted, indices.items[j]);
         nodes_push(cx, hoisted ? before : &kept, hoisted ? hoisted : statement);
-        if (statement->op == OP_LET) nodes_push(cx, &inside, statement->args[0]);
-        for (size_t j = 0; j < statement->count && statement->args[j]->op == OP_CARRY; j++)
-            nodes_push(cx, &inside, statement->args[j]->args[0]);
+        Nodes defined = defined_by(cx, statement);
+        nodes_append(cx, &inside, defined.items, defined.count);
     }
     return kept.count == body->count ? loop : ir_with_body(cx, loop, ir_block(cx, kept));
 }

@@ -129,12 +129,6 @@ static Node *at_least(Context *cx, Node *a, Node *b) {
     return is_not->op == OP_CONSTANT ? IR(cx, OP_NOT, is_not) : IR(cx, OP_GE, a, b);
 }
 
-static Node *both(Context *cx, Node *a, Node *b) {
-    if (a->op == OP_CONSTANT) return a->value.i ? b : a;
-    if (b->op == OP_CONSTANT) return b->value.i ? a : b;
-    return IR(cx, OP_AND, a, b);
-}
-
 /* Each tile packs the products' other operands anew. Against that stands the traffic that each row
  * saves: of the tensors that stay in a tile, or of an operand that siblings share. */
 typedef struct {
@@ -178,7 +172,7 @@ static void weigh_products(const Model *m, Node *rows, GroupPlan *plan) {
         at_least(cx, index_mul(cx, saved, points(m)), ir_index(cx, m->costs->cached_elements));
     Node *pays = at_least(cx, index_scale(cx, index_mul(cx, saved, rows), m->costs->store_cost),
                           traffic.packed);
-    plan->is_better = both(cx, both(cx, has_rows, is_large), pays);
+    plan->is_better = IR(cx, OP_AND, IR(cx, OP_AND, has_rows, is_large), pays);
     if (is_integer_constant(has_rows, 0))
         plan->reason = "so few rows would leave cores idle";
     else if (is_integer_constant(is_large, 0))
