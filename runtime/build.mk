@@ -1,8 +1,9 @@
 # libtl. The core is all that generated code needs, and depends on libc, libm and pthreads alone.
 LIBTL := $(BUILD)/lib/libtl.a
-LIBTL_LIBS := -lcjson -lm -lpthread -ldl
+LIBTL_LIBS := -lcjson -lpcre2-8 -lutf8proc -lm -lpthread -ldl
 LIBTL_CORE := $(sort $(wildcard runtime/*.c))
 LIBTL_OBJECTS := $(call objects,$(LIBTL_CORE) $(sort $(wildcard runtime/os/*.c runtime/files/*.c)))
+LIBTL_OBJECTS += $(call objects,$(sort $(wildcard runtime/text/*.c)))
 LIBTL_HEADERS := $(patsubst runtime/%,$(BUILD)/%,$(wildcard runtime/include/*.h))
 LIBTL_FILES := $(LIBTL) $(LIBTL_HEADERS) $(BUILD)/include/tl_runtime.c $(BUILD)/lib/pkgconfig/tl.pc
 

@@ -1,5 +1,6 @@
 /* main.c: the command line of an executable that tlc linked. */
 #include "runtime/format.h"
+#include "runtime/host.h"
 #include "tl_kernel.h"
 
 #include <stdarg.h>
@@ -8,6 +9,13 @@
 #include <string.h>
 
 enum { EXIT_USAGE = 2 };
+
+/* Null unless the program calls TensaLang's tokenizer, which links it. */
+#ifdef __GNUC__
+__attribute__((weak)) void tensalang_use_tokenizer(tl_string path);
+#else
+static void (*const tensalang_use_tokenizer)(tl_string path) = NULL;
+#endif
 
 typedef struct {
     const char *text;
@@ -21,6 +29,7 @@ typedef struct {
     const char *const *defaults;
     Operand *operands;
     void **arguments;
+    const char *tokenizer;
 } Command;
 
 __attribute__((format(printf, 2, 3))) static bool complain(const Command *command,
@@ -54,6 +63,9 @@ static void print_usage(const Command *command) {
             printf("  %s: %s%s%s\n", parameter->name, tl_dtype_name(parameter->dtype),
                    fallback ? " = " : "", fallback ? fallback : "");
     }
+    if (tensalang_use_tokenizer &&
+        find_parameter(command->signature, "tokenizer", strlen("tokenizer")) < 0)
+        printf("  tokenizer: string\n");
 }
 
 static bool read_words(Command *command, int count, char **words) {
@@ -64,13 +76,16 @@ static bool read_words(Command *command, int count, char **words) {
         if (!is_dashed && !name[length])
             return complain(command, "expected NAME=VALUE or --NAME VALUE, not '%s'", name);
         int index = find_parameter(command->signature, name, (size_t)length);
-        if (index < 0)
+        bool is_tokenizer = tensalang_use_tokenizer && length == (int)strlen("tokenizer") &&
+                            !strncmp(name, "tokenizer", (size_t)length);
+        if (index < 0 && !is_tokenizer)
             return complain(command, "there is no parameter '%.*s'; --help lists them", length,
                             name);
         if (!name[length] && i + 1 == count) return complain(command, "--%s needs a value", name);
-        if (command->operands[index].text)
-            return complain(command, "'%.*s' is given twice", length, name);
-        command->operands[index].text = name[length] ? name + length + 1 : words[++i];
+        const char **text = index < 0 ? &command->tokenizer : &command->operands[index].text;
+        if (*text) return complain(command, "'%.*s' is given twice", length, name);
+        *text = name[length] ? name + length + 1 : words[++i];
+        if (is_tokenizer) command->tokenizer = *text;
     }
     return true;
 }
@@ -114,6 +129,11 @@ static int run_command(Command *command, int (*entry)(void *const *), int count,
     if (!read_words(command, count, words)) return EXIT_USAGE;
     for (int i = 0; i < command->signature->count; i++)
         if (!prepare_operand(command, i)) return EXIT_USAGE;
+    if (command->tokenizer) tensalang_use_tokenizer(command->tokenizer);
+    if (tl_host_take_failure() != TL_OK) {
+        complain(command, "%s", tl_last_error());
+        return EXIT_FAILURE;
+    }
     if (entry(command->arguments) != TL_OK) {
         fprintf(stderr, "%s\n", tl_last_error());
         return EXIT_FAILURE;

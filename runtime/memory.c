@@ -11,7 +11,7 @@ enum { HUGE_PAGE = 2 << 20 };
 
 typedef struct {
     _Alignas(TL_ALIGNMENT) void (*release)(void *context, void *memory); /* null for free() */
-    void *context;
+    void *context;                                                       /* or what to free */
 } BlockHeader;
 
 static tl_allocator host_allocator;
@@ -36,18 +36,33 @@ static void advise_huge_pages(char *memory, size_t size) {
 #endif
 }
 
+/* glibc's aligned_alloc is slow, and cannot reuse a freed block for one of the same size. */
 static void *allocate_by_default(size_t size) {
-    void *memory = aligned_alloc(TL_ALIGNMENT, size);
-    if (memory) advise_huge_pages(memory, size);
-    return memory;
+    char *memory = malloc(size + TL_ALIGNMENT);
+    if (!memory) return NULL;
+    advise_huge_pages(memory, size);
+    BlockHeader *header = (BlockHeader *)(memory + -(uintptr_t)memory % TL_ALIGNMENT);
+    *header = (BlockHeader){.context = memory};
+    return header + 1;
+}
+
+void *tl_memory_allocate_pages(int64_t *size) {
+    if (*size < 0 || *size > 2 * TL_MAX_BYTES) return NULL;
+    size_t total = (sizeof(BlockHeader) + (size_t)*size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    BlockHeader *header = aligned_alloc(HUGE_PAGE, total);
+    if (!header) return NULL;
+    advise_huge_pages((char *)header, total);
+    *header = (BlockHeader){.context = header};
+    *size = (int64_t)(total - sizeof *header);
+    return header + 1;
 }
 
 void *tl_memory_allocate(int64_t size) {
     if (size < 0 || size > 2 * TL_MAX_BYTES) return NULL;
     size_t total = sizeof(BlockHeader) + (size_t)tl_align_up(size);
     tl_allocator host = host_allocator;
-    BlockHeader *header = host.allocate ? host.allocate(host.context, total, TL_ALIGNMENT)
-                                        : allocate_by_default(total);
+    if (!host.allocate) return allocate_by_default(total);
+    BlockHeader *header = host.allocate(host.context, total, TL_ALIGNMENT);
     if (!header) return NULL;
     header->release = host.release;
     header->context = host.context;
@@ -60,5 +75,5 @@ void tl_memory_release(void *memory) {
     if (header->release)
         header->release(header->context, header);
     else
-        free(header);
+        free(header->context);
 }

@@ -8,6 +8,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+enum { LARGE_BLOCK = 128 << 10 };
+
 typedef struct ScratchBlock {
     _Alignas(TL_ALIGNMENT) struct ScratchBlock *below;
     int64_t capacity;
@@ -105,9 +107,12 @@ void *tl_scratch_take(int64_t size) {
         if (block->capacity >= size) return block + 1;
         tl_memory_release(block);
     }
-    block = tl_memory_allocate((int64_t)sizeof *block + size);
+    /* Small pages fall unevenly on the sets of L2, which packed operands are sized to fill. */
+    int64_t total = (int64_t)sizeof *block + size;
+    block =
+        kept && size >= LARGE_BLOCK ? tl_memory_allocate_pages(&total) : tl_memory_allocate(total);
     if (!block) return NULL;
-    block->capacity = size;
+    block->capacity = total - (int64_t)sizeof *block;
     block->kept = kept;
     return block + 1;
 }

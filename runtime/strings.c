@@ -3,6 +3,8 @@
 #include "runtime/host.h"
 #include "runtime/memory.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,7 +30,9 @@ tl_string tl_string_of_tensor(const tl_tensor *tensor) {
 }
 
 tl_string tl_string_of_integer(int64_t value) {
-    return tl_string_of_tensor(&(tl_tensor){.data = &value, .dtype = {TL_INT, 64, 1}});
+    char digits[sizeof "-9223372036854775808"];
+    snprintf(digits, sizeof digits, "%" PRId64, value);
+    return tl_string_copy(digits);
 }
 
 tl_string tl_string_of_unsigned(uint64_t value) {

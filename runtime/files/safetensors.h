@@ -4,7 +4,7 @@
 #ifndef TL_SAFETENSORS_H
 #define TL_SAFETENSORS_H
 
-#include "tl.h"
+#include "tl_files.h"
 
 #define TL_METADATA_KEY "__metadata__"
 
@@ -32,5 +32,11 @@ static const struct {
     {"F64", {TL_FLOAT, 64, 1}},
 };
 enum { TL_SAFETENSORS_TYPE_COUNT = sizeof tl_safetensors_types / sizeof *tl_safetensors_types };
+
+/* As tl_safetensors_get, but in the file even if unaligned, where the CPU can read it so. */
+int tl_safetensors_view(tl_safetensors *file, const char *name, tl_tensor *view);
+void tl_safetensors_preload(tl_safetensors *file);
+/* Gives back the resident pages of one tensor, or for null of the file. They stay readable. */
+void tl_safetensors_trim(tl_safetensors *file, const tl_tensor *tensor);
 
 #endif

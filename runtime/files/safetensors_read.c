@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 typedef struct {
     const char *name, *type_name;
@@ -209,6 +210,24 @@ void tl_safetensors_close(tl_safetensors *file) {
     free(file);
 }
 
+/* All of it is advice, which an older system may not take. */
+void tl_safetensors_preload(tl_safetensors *file) {
+    if (!file->mapping) return;
+#if defined(MADV_HUGEPAGE) && defined(MADV_POPULATE_READ)
+    madvise(file->mapping, file->mapping_size, MADV_HUGEPAGE);
+    if (madvise(file->mapping, file->mapping_size, MADV_POPULATE_READ) == 0) return;
+#endif
+    madvise(file->mapping, file->mapping_size, MADV_WILLNEED);
+}
+
+void tl_safetensors_trim(tl_safetensors *file, const tl_tensor *tensor) {
+    size_t begin = tensor ? (uintptr_t)tensor->data - (uintptr_t)file->mapping : 0;
+    if (!file->mapping || begin >= file->mapping_size) return;
+    size_t end = tensor ? begin + (size_t)tl_tensor_bytes(tensor) : file->mapping_size;
+    begin -= begin % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)file->mapping + begin, end - begin, MADV_DONTNEED);
+}
+
 int64_t tl_safetensors_count(const tl_safetensors *file) { return file->count; }
 
 const char *tl_safetensors_name(const tl_safetensors *file, int64_t index) {
@@ -239,10 +258,9 @@ static int attach_data(const tl_safetensors *file, Entry *entry) {
     return TL_OK;
 }
 
-int tl_safetensors_get(tl_safetensors *file, const char *name, const tl_tensor **tensor) {
-    *tensor = NULL;
-    Entry *entry = bsearch(&(Entry){.name = name}, file->entries, (size_t)file->count,
-                           sizeof(Entry), compare_names);
+static int find_entry(const tl_safetensors *file, const char *name, Entry **found) {
+    Entry *entry = *found = bsearch(&(Entry){.name = name}, file->entries, (size_t)file->count,
+                                    sizeof(Entry), compare_names);
     if (!entry) return fail_missing(file, name);
     if (entry->tensor.dtype.bits == 0)
         return TL_FILE_FAIL(file->path, "tensor '%.200s' has type %.40s, which is not supported",
@@ -250,9 +268,35 @@ int tl_safetensors_get(tl_safetensors *file, const char *name, const tl_tensor *
     if (entry->tensor.ndim > TL_MAX_RANK)
         return TL_FILE_FAIL(file->path, "tensor '%.200s' has rank %d, and the limit is %d", name,
                             entry->tensor.ndim, TL_MAX_RANK);
+    return TL_OK;
+}
+
+int tl_safetensors_get(tl_safetensors *file, const char *name, const tl_tensor **tensor) {
+    *tensor = NULL;
+    Entry *entry;
+    int status = find_entry(file, name, &entry);
+    if (status != TL_OK) return status;
     pthread_mutex_lock(&file->lock);
-    int status = entry->tensor.data ? TL_OK : attach_data(file, entry);
+    if (!entry->tensor.data) status = attach_data(file, entry);
     pthread_mutex_unlock(&file->lock);
     if (status == TL_OK) *tensor = &entry->tensor;
+    return status;
+}
+
+int tl_safetensors_view(tl_safetensors *file, const char *name, tl_tensor *view) {
+    Entry *entry;
+    int status = find_entry(file, name, &entry);
+    if (status != TL_OK) return status;
+#if defined(__x86_64__) || defined(__aarch64__)
+    *view = (tl_tensor){.data = file->data + entry->begin,
+                        .device = {TL_CPU, 0},
+                        .ndim = entry->tensor.ndim,
+                        .dtype = entry->tensor.dtype,
+                        .shape = entry->shape};
+#else
+    const tl_tensor *aligned;
+    status = tl_safetensors_get(file, name, &aligned);
+    if (status == TL_OK) *view = *aligned;
+#endif
     return status;
 }

@@ -48,7 +48,8 @@ typedef enum {
     TL_ERROR_CHECK,    /* a check in the kernel failed */
     TL_ERROR_MEMORY,
     TL_ERROR_FILE,
-    TL_ERROR_DEVICE /* the Tensix simulator found a fault */
+    TL_ERROR_DEVICE, /* the Tensix simulator found a fault */
+    TL_ERROR_CPU     /* the kernel was compiled for instructions that this CPU lacks */
 } tl_status;
 
 /* The message for this thread's latest failure. */

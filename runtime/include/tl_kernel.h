@@ -36,6 +36,48 @@ typedef struct tl_frame tl_frame;
  * body is given may be read, even if there are no elements. */
 int tl_call(const tl_signature *signature, int (*body)(tl_frame *), void *const *arguments);
 
+/* A body, and what it needs of a CPU. */
+typedef struct {
+    int (*body)(tl_frame *);
+    uint64_t features; /* bits of libtl's, which keep their meaning from release to release */
+    const char *cpu;   /* for the message */
+} tl_variant;
+
+/* tl_call with the first body that this CPU can run; TL_ERROR_CPU if there is none. */
+int tl_call_variant(const tl_signature *signature, const tl_variant *variants, int64_t count,
+                    void *const *arguments);
+
+/* The same bits for the extensions that the C compiler has been allowed, and a mark for a function
+ * that must run without them. */
+#define TL_IS_ONE_CHARACTER(text) (sizeof #text == 2)
+#define TL_BIT(macro, bit) ((uint64_t)TL_IS_ONE_CHARACTER(macro) << (bit))
+#define TL_ALLOWED_FEATURES                                                                       \
+    (TL_BIT(__SSE3__, 0) | TL_BIT(__SSSE3__, 1) | TL_BIT(__SSE4_1__, 2) | TL_BIT(__SSE4_2__, 3) | \
+     TL_BIT(__POPCNT__, 4) | TL_BIT(__AVX__, 5) | TL_BIT(__F16C__, 6) | TL_BIT(__FMA__, 7) |      \
+     TL_BIT(__AVX2__, 8) | TL_BIT(__BMI__, 9) | TL_BIT(__BMI2__, 10) | TL_BIT(__LZCNT__, 11) |    \
+     TL_BIT(__MOVBE__, 12) | TL_BIT(__AVXVNNI__, 13) | TL_BIT(__AVX512F__, 14) |                  \
+     TL_BIT(__AVX512CD__, 15) | TL_BIT(__AVX512BW__, 16) | TL_BIT(__AVX512DQ__, 17) |             \
+     TL_BIT(__AVX512VL__, 18) | TL_BIT(__AVX512VBMI__, 19) | TL_BIT(__AVX512VNNI__, 20) |         \
+     TL_BIT(__ARM_FEATURE_DOTPROD, 21) | TL_BIT(__ARM_FEATURE_MATMUL_INT8, 22) |                  \
+     TL_BIT(__AVX512BF16__, 23))
+#if defined(__GNUC__) && defined(__x86_64__) && defined(__SSE3__)
+#define TL_ON_ANY_CPU __attribute__((target("no-sse3")))
+#else
+#define TL_ON_ANY_CPU
+#endif
+
+/* Bits that count only where a variant's functions could be given those extensions. */
+#if defined(__GNUC__) && defined(__x86_64__)
+#define TL_ON_X86(features) (features)
+#else
+#define TL_ON_X86(features) 0
+#endif
+#if defined(__GNUC__) && defined(__aarch64__)
+#define TL_ON_ARM(features) (features)
+#else
+#define TL_ON_ARM(features) 0
+#endif
+
 /* The first element of an input or ref tensor, or the address of a scalar. */
 void *tl_frame_data(tl_frame *frame, int64_t parameter);
 int64_t tl_frame_extent(tl_frame *frame, int64_t parameter, int64_t axis);

@@ -41,5 +41,7 @@ void tl_os_remove_tree(const char *path);
 /* Runs commands, without a shell and as many at once as there are usable cores. Each is a
  * null-terminated argument list. The message for one that fails holds what it printed. */
 int tl_os_run(size_t count, const char *const *const *commands);
+/* Runs one, with files for its standard input and output. */
+int tl_os_filter(const char *const *command, const char *input, const char *output);
 
 #endif

@@ -24,6 +24,7 @@ typedef struct {
 
 typedef struct {
     const char *const *const *commands;
+    const char *input, *output; /* files; without the second, output joins the errors */
     Child *running[MAX_CHILDREN];
     size_t running_count;
     int status;
@@ -38,15 +39,19 @@ static bool claim_failure(Batch *batch, size_t index) {
 }
 
 /* Returns an errno value. */
-static int spawn(Child *child, const char *const *command) {
+static int spawn(const Batch *batch, Child *child, const char *const *command) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) return errno;
     posix_spawn_file_actions_t actions;
     int cause = posix_spawn_file_actions_init(&actions);
     if (!cause) {
-        cause = posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+        cause = batch->output
+                    ? posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, batch->output,
+                                                       O_WRONLY | O_CREAT | O_TRUNC, 0666)
+                    : posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
         if (!cause) cause = posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-        if (!cause) cause = posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
+        if (!cause)
+            cause = posix_spawn_file_actions_addopen(&actions, 0, batch->input, O_RDONLY, 0);
         if (!cause)
             cause = posix_spawnp(&child->process, command[0], &actions, NULL,
                                  (char *const *)command, environ);
@@ -60,7 +65,7 @@ static int spawn(Child *child, const char *const *command) {
 
 static void start(Batch *batch, size_t index) {
     Child *child = calloc(1, sizeof *child);
-    int cause = child ? spawn(child, batch->commands[index]) : ENOMEM;
+    int cause = child ? spawn(batch, child, batch->commands[index]) : ENOMEM;
     if (cause) {
         if (claim_failure(batch, index))
             batch->status = tl_os_fail(batch->commands[index][0], "run", cause);
@@ -116,8 +121,7 @@ static void attend(Batch *batch) {
     }
 }
 
-int tl_os_run(size_t count, const char *const *const *commands) {
-    Batch batch = {.commands = commands};
+static int run_batch(Batch batch, size_t count) {
     size_t width = count > 1 ? (size_t)tl_usable_cores() : 1;
     if (width > MAX_CHILDREN) width = MAX_CHILDREN;
     for (size_t next = 0;;) {
@@ -126,4 +130,12 @@ int tl_os_run(size_t count, const char *const *const *commands) {
         if (batch.running_count == 0) return batch.status;
         attend(&batch);
     }
+}
+
+int tl_os_run(size_t count, const char *const *const *commands) {
+    return run_batch((Batch){.commands = commands, .input = "/dev/null"}, count);
+}
+
+int tl_os_filter(const char *const *command, const char *input, const char *output) {
+    return run_batch((Batch){.commands = &command, .input = input, .output = output}, 1);
 }
