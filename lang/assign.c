@@ -1,6 +1,7 @@
 /* assign.c: assignments and index statements.
  *   y[i + 1, 3, :] = e   gives y the value   (update y (origin 1 3 0) (map i _ j e)) */
 #include "lang/flow.h"
+#include "lang/host.h"
 #include "lang/kernel.h"
 
 #include <string.h>
@@ -235,6 +236,6 @@ static Value assign_in_loops(Checker *c, Node *syntax) {
 void check_assignment(Checker *c, Node *syntax) {
     if (implicit_indices(c, syntax).count)
         with_indices(c, syntax, assign_as_formula, assign_in_loops);
-    else
+    else if (!assign_to_handle(c, syntax))
         assign_as_formula(c, syntax);
 }

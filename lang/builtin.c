@@ -151,6 +151,12 @@ static Value call_element(Checker *c, const Call *call) {
     return (Value){.kind = VALUE_TYPE, .node = type_scalar(c->cx, element)};
 }
 
+static Value call_is_tensor(Checker *c, const Call *call) {
+    Value x = call->arguments[0];
+    bool is_one = x.kind == VALUE_LIST || (x.kind == VALUE_DATA && is_tensor(x.node));
+    return data_value(ir_number(c->cx, TYPE_BOOL, is_one));
+}
+
 static Value call_is_given(Checker *c, const Call *call) {
     return data_value(ir_number(c->cx, TYPE_BOOL, call->arguments[0].kind != VALUE_ANY));
 }
@@ -171,6 +177,7 @@ static const Builtin builtins[] = {
     {"bitcast", call_bitcast, 2, .parameters = {"x", "T"}},
     {"dim", call_dim, 2, .parameters = {"x", "axis"}},
     {"len", call_len, 1, .parameters = {"x"}},
+    {"is_tensor", call_is_tensor, 1, .parameters = {"x"}},
     {"full", call_full, 2, .parameters = {"shape", "value"}},
     {"iota", call_iota, 1, .parameters = {"n"}},
     {"transpose", call_transpose, 1, .parameters = {"x"}},
@@ -234,6 +241,36 @@ bool is_builtin(const char *name) {
     Suggestion nearest = {.word = name};
     suggest_builtins(&nearest);
     return nearest.best && !strcmp(nearest.best, name);
+}
+
+void list_builtins(Context *cx, LibraryEntries *entries) {
+    static const char *const others[] = {"print(values...)",
+                                         "str(x)",
+                                         "assert(condition, message, values...)",
+                                         "reserve(buffer)",
+                                         "wait(buffer_or_semaphore, n = 1)",
+                                         "send(block, to)",
+                                         "receive(block, from)",
+                                         "signal(semaphore, to)"};
+    Strings heads = {0};
+    for (size_t i = 0; i < COUNT_OF(others); i++) LIST_PUSH(&cx->arena, &heads, others[i]);
+    for (Op op = OP_FLOOR; op <= OP_ERF; op++)
+        LIST_PUSH(&cx->arena, &heads, arena_format(&cx->arena, "%s(x)", op_info(op)->spelling));
+    for (const Builtin *builtin = builtins; builtin < builtins + COUNT_OF(builtins); builtin++) {
+        Text head = {.arena = &cx->arena};
+        text_format(&head, "%s(", builtin->name);
+        for (size_t i = 0; i < MAX_BUILTIN_PARAMETERS && builtin->parameters[i]; i++)
+            text_format(&head, "%s%s%s", i ? ", " : "", builtin->parameters[i],
+                        i < builtin->required ? "" : " = _");
+        text_add(&head, ")");
+        if (*builtin->name != '_') LIST_PUSH(&cx->arena, &heads, text_string(&head));
+    }
+    for (size_t i = 0; i < heads.count; i++) {
+        const char *head = heads.items[i];
+        LIST_PUSH(&cx->arena, entries,
+                  (LibraryEntry){arena_copy(&cx->arena, head, strcspn(head, "(")),
+                                 {arena_format(&cx->arena, "fn %s", head), ""}});
+    }
 }
 
 void suggest_builtins(Suggestion *suggestion) {

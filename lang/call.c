@@ -109,6 +109,7 @@ static void bind_parameter(Checker *c, Argument *argument) {
         /* The library keeps a literal open, so that its functions promote like operators. */
         value = without_context(c, value);
     }
+    sight_value(c, parameter->loc, value);
     /* An extern needs its tensors whole, so it gets a copy, which is stored back. */
     if (is_ref && function->syntax->op != OP_EXTERN) {
         argument->binding = declare_alias(c, parameter->text, argument->place, value);
@@ -144,16 +145,28 @@ static void bind_parameters(Checker *c, Argument *arguments, size_t count) {
         if (!arguments[i].binding) bind_parameter(c, &arguments[i]);
 }
 
-/* A hint holds for the rest of its block, so after a call the caller's must be given again. */
-static void end_fidelity(Checker *c, size_t first) {
+static Value named_result(Checker *c, Value result) {
+    if (!has_items(result)) return named_value(c, result, c->frame->declaration->syntax->text);
+    Values items = {0};
+    for (size_t i = 0; i < result.items.count; i++)
+        LIST_PUSH(&c->cx->arena, &items, named_result(c, result.items.items[i]));
+    result.items = items;
+    return result;
+}
+
+/* A hint holds for the rest of its block, so after a call the caller's must be given again.
+ * The result is worked out before that. */
+static Value end_fidelity(Checker *c, size_t first, Value result) {
     enum { HIFI4 = 4 };
     Node *passes[] = {ir_index(c->cx, HIFI4), NULL};
     for (size_t i = 0; i < c->statements->count; i++)
         if (is_fidelity_hint(c->statements->items[i]))
             passes[i >= first] = c->statements->items[i]->args[0];
-    if (passes[1] && passes[1] != passes[0])
-        nodes_push(c->cx, c->statements,
-                   ir_make(c->cx, (Head){.op = OP_HINT, .text = "fidelity"}, passes, 1));
+    if (!passes[1] || passes[1] == passes[0]) return result;
+    result = named_result(c, result);
+    nodes_push(c->cx, c->statements,
+               ir_make(c->cx, (Head){.op = OP_HINT, .text = "fidelity"}, passes, 1));
+    return result;
 }
 
 Value check_function_body(Checker *c) {
@@ -167,8 +180,8 @@ Value check_function_body(Checker *c) {
     size_t first = c->statements->count;
     check_hints(c, function->args[FUNCTION_HINTS]);
     check_body(c, function->args[FUNCTION_BODY], false);
-    if (frame->caller) end_fidelity(c, first);
     Value result = frame->result->value;
+    if (frame->caller) result = end_fidelity(c, first, result);
     bool always_returns = is_integer_constant(frame->has_left->value.node, 1);
     bool has_result = function->args[FUNCTION_RESULTS]->count || result.kind != VALUE_NOTHING;
     locate(c, always_returns ? frame->returned_at : function->args[FUNCTION_BODY]->loc);

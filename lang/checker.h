@@ -9,6 +9,7 @@
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/ir/sx.h"
+#include "lang/editor.h"
 #include "lang/lang.h"
 #include "lang/parser.h"
 #include "lang/value.h"
@@ -319,10 +320,14 @@ Value check_function_body(Checker *c);
 bool evaluate_builtin(Checker *c, Node *call, Value *result);
 bool is_builtin(const char *name);
 void suggest_builtins(Suggestion *suggestion);
+void list_builtins(Context *cx, LibraryEntries *entries);
 
 /* statement.c and hints.c */
 Value initial_value(Checker *c, Node *declaration, Value value);
 void check_hints(Checker *c, Node *hints);
+
+/* sightings.c: tells an editor, if there is one, what stands at a place. */
+void sight_value(Checker *c, Loc loc, Value value);
 
 /* entry.c */
 bool is_entry_point(const Declaration *declaration);

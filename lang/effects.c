@@ -2,8 +2,9 @@
  *   before: (parallel (carry s) (over i) (block (call "tl_string_join" ...) (yield t)))
  *   after:  (call "tl_host_mark" (carry mark))
  *           (for (carry s) (over i)
- *             (block ... (call "tl_host_keep" mark t) (call "tl_host_sweep" mark) (yield t)))
- * A string leaves an iteration only by being yielded, so all the others can go at its end. */
+ *             (block (call "tl_host_keep" mark s) (call "tl_host_sweep" mark) ... (yield t)))
+ * A string leaves an iteration only by being yielded, so all the others can go as the next starts.
+ * At its end would be too early: a later pass may move the reading of a `view` past any call. */
 #include "lang/host.h"
 
 #include <string.h>
@@ -28,15 +29,14 @@ static Node *with_sweep(Context *cx, Node *loop) {
     if (!leaves_something_held(cx, body)) return loop;
     Node *mark = ir_data_variable(cx, "mark", type_scalar(cx, TYPE_I64));
     Node *start = make_call(cx, "tl_host_mark", IR_ARGS(IR(cx, OP_CARRY, mark, ir_index(cx, 0))));
-    Node *yield = ir_last(body)->op == OP_YIELD ? ir_last(body) : NULL;
     Nodes statements = {0};
-    nodes_append(cx, &statements, body->args, body->count - (yield != NULL));
-    for (size_t i = 0; yield && i < yield->count; i++)
-        if (element_of(yield->args[i]) == TYPE_STRING)
-            nodes_push(cx, &statements,
-                       make_call(cx, "tl_host_keep", IR_ARGS(mark, yield->args[i])));
+    for (size_t i = 0; i < ir_run_length(loop, 0, OP_CARRY); i++) {
+        Node *carried = loop->args[i]->args[0];
+        if (element_of(carried) == TYPE_STRING)
+            nodes_push(cx, &statements, make_call(cx, "tl_host_keep", IR_ARGS(mark, carried)));
+    }
     nodes_push(cx, &statements, make_call(cx, "tl_host_sweep", &mark, 1));
-    if (yield) nodes_push(cx, &statements, yield);
+    nodes_append(cx, &statements, body->args, body->count);
     return IR(cx, OP_BLOCK, start, ir_with_body(cx, loop, ir_block(cx, statements)));
 }
 

@@ -181,6 +181,7 @@ static Values declare_parameters(Checker *c, Signature *s) {
         locate(c, syntax->loc);
         LIST_PUSH(&c->cx->arena, &values, define_parameter(c, s, i, is_ref));
         locate(c, syntax->loc);
+        sight_value(c, syntax->loc, values.items[i]);
         Binding *binding =
             declare_name(c, syntax->text, is_ref ? ROLE_REF : ROLE_PARAMETER, values.items[i]);
         if (syntax->op == OP_BY_REF) add_leaves(c, &s->interface->refs, binding);

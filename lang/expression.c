@@ -116,6 +116,8 @@ Value value_of(Checker *c, Node *syntax) {
     Loc outer = enter_syntax(c, syntax);
     Value value = pin_read(c, dispatch(c, syntax));
     if (value.kind == VALUE_DATA) limit_depth(c, value.node);
+    /* A subscript shares the place of its tensor. */
+    if (syntax->op != OP_SUBSCRIPT) sight_value(c, syntax->loc, value);
     leave_syntax(c, outer);
     return value;
 }

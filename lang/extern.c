@@ -76,30 +76,44 @@ static bool is_unknown_size(Checker *c, const Node *syntax) {
     return false;
 }
 
-static Node *new_pending(Checker *c) { return host_get(c, TYPE_U64, "tl_pending_new", NULL, 0); }
+Node *new_pending(Checker *c) { return host_get(c, TYPE_U64, "tl_pending_new", NULL, 0); }
 
-/* The tensor that a C function allocated, with the element and the rank of the written type. */
-static Node *receive_pending(Checker *c, Node *pending, const Node *type, const char *what) {
+/* What the written type says of an axis, or null if the tensor decides it. */
+static Node *expected_size(Checker *c, const Node *sizes, size_t axis, Shape earlier) {
+    Node *syntax = sizes->args[axis];
+    if (!is_unknown_size(c, syntax)) return to_size(c, value_of(c, syntax));
+    for (size_t i = 0; i < axis && !syntax_is_name(syntax, "_"); i++)
+        if (syntax->op == OP_NAME && syntax_is_name(sizes->args[i], syntax->text))
+            return earlier.sizes[i];
+    return NULL;
+}
+
+Node *receive_pending(Checker *c, Node *pending, const Node *type, const char *what) {
     Context *cx = c->cx;
     Element element = evaluate_element(c, type->args[0]);
     const Node *sizes = type->args[1];
     if (!sizes->count) reject(c, "a tensor has at least one axis");
     Node *description = ir_text(cx, what);
     Node *type_name = ir_text(cx, element_name(element));
-    host_do(c, "tl_pending_check",
-            IR_ARGS(pending, description, type_name, ir_index(cx, (int64_t)sizes->count)));
+    Node *rank = ir_index(cx, (int64_t)sizes->count);
+    Node *address =
+        host_get(c, TYPE_U64, "tl_pending_data", IR_ARGS(pending, description, type_name, rank));
     Shape shape = {0};
     for (size_t axis = 0; axis < sizes->count; axis++) {
-        Node *size =
-            host_get(c, TYPE_I64, "tl_pending_size", IR_ARGS(pending, ir_index(cx, (int64_t)axis)));
-        const char *name = sizes->args[axis]->op == OP_NAME ? sizes->args[axis]->text : "size";
-        /* The max tells the algebra that a size is not negative. */
-        shape_add(c, &shape, ir_let(cx, c->statements, name, index_max(cx, size, ir_index(cx, 0))));
+        Node *number = ir_index(cx, (int64_t)axis);
+        Node *size = expected_size(c, sizes, axis, shape);
+        if (size) {
+            host_do(c, "tl_pending_require", IR_ARGS(pending, description, number, size));
+        } else {
+            size = host_get(c, TYPE_I64, "tl_pending_size", IR_ARGS(pending, number));
+            const char *name = sizes->args[axis]->op == OP_NAME ? sizes->args[axis]->text : "size";
+            /* The max tells the algebra that a size is not negative. */
+            size = ir_let(cx, c->statements, name, index_max(cx, size, ir_index(cx, 0)));
+        }
+        shape_add(c, &shape, size);
     }
-    HostCall move = begin_call(c, &pending, 1);
-    Node *tensor = add_output(c, &move, "received", shape_type(c, element, shape));
-    finish_call(c, move, "tl_pending_move");
-    return tensor;
+    Node *view = IR(cx, OP_VIEW, shape_type(c, element, shape), address);
+    return ir_let(cx, c->statements, "received", view);
 }
 
 static Binding *add_parameter(Checker *c, HostCall *call, const Node *parameter) {
@@ -179,35 +193,4 @@ Value call_extern(Checker *c) {
     }
     if (types->count == 1) return all.items.items[0];
     return types->count ? all : (Value){0};
-}
-
-/* A name or a field: looking at one has no effect, so it can be evaluated again. */
-static bool is_handle(Checker *c, Node *syntax) {
-    const Node *root = syntax;
-    while (root->op == OP_FIELD) root = root->args[0];
-    if (root->op != OP_NAME || !find_binding(c, root->text)) return false;
-    Value value = value_of(c, syntax);
-    return value.kind == VALUE_DATA && is_index(value.node);
-}
-
-Value value_of_initialiser(Checker *c, Node *declaration) {
-    Node *type = declaration->args[0];
-    Node *initialiser = declaration->args[1];
-    if (initialiser->op != OP_SUBSCRIPT || initialiser->count != 2 ||
-        initialiser->args[1]->op == OP_SLICE || initialiser->args[1]->op == OP_IN ||
-        !is_handle(c, initialiser->args[0]))
-        return value_of(c, initialiser);
-    Value key = value_of(c, initialiser->args[1]);
-    if (!is_string(key)) return value_of(c, initialiser); /* which rejects it */
-    locate(c, initialiser->loc);
-    Node *expanded = expand_type(c, type);
-    if (expanded->op != OP_TENSOR_TYPE)
-        reject(c,
-               "loading by name needs a declared type, as in const w: Tensor<f16, [O, I]> = ...");
-    Node *handle = value_of(c, initialiser->args[0]).node;
-    Node *name = to_data(c, key);
-    Node *element = ir_text(c->cx, element_name(evaluate_element(c, expanded->args[0])));
-    Node *pending = new_pending(c);
-    host_do(c, "tensalang_safetensors_load", IR_ARGS(handle, name, element, pending));
-    return data_value(receive_pending(c, pending, expanded, "the loaded tensor"));
 }

@@ -2,6 +2,8 @@
  * Names in them are not looked up: they may be indices that only a statement inside declares. */
 #include "lang/hints.h"
 
+#include "compiler/ir/choices.h"
+
 #include <string.h>
 
 typedef struct {
@@ -105,15 +107,43 @@ static void check_tile(Checker *c, Hint hint) {
         emit_hint(c, hint, sizes.items, sizes.count);
 }
 
+static uint32_t last_line_of(const Node *syntax) {
+    uint32_t last = syntax->loc.line;
+    for (size_t i = 0; i < syntax->count; i++) {
+        uint32_t own = last_line_of(syntax->args[i]);
+        if (own > last) last = own;
+    }
+    return last;
+}
+
+/* The outermost parallel loop that holds `loop`, or else `loop`; null if it is not in `syntax`. */
+static const Node *outermost_loop(const Node *syntax, const Node *loop) {
+    const Node *found = syntax == loop ? loop : NULL;
+    for (size_t i = 0; !found && i < syntax->count; i++)
+        found = outermost_loop(syntax->args[i], loop);
+    return found && syntax->op == OP_PARALLEL_LOOP ? syntax : found;
+}
+
+/* A launch takes a whole parallel loop, so a hint anywhere in one covers all of it. */
+static void answer_choice(Checker *c, Hint hint, const char *name, const Node *value) {
+    const Node *function = c->frame->declaration->syntax;
+    const Node *scope = hint.loop ? outermost_loop(function, hint.loop) : function;
+    if (value->op != OP_CONSTANT)
+        ignore(c, hint, "its value is not known at compile time");
+    else
+        choices_add_hint(c->cx, (HintedAnswer){hint.name, name, value->value.i, c->place,
+                                               scope->loc.line, .last_line = last_line_of(scope)});
+}
+
 static void check_cores(Checker *c, Hint hint) {
-    if (evaluate_counts(c, hint).count != 2)
-        reject(c, "'cores' takes a width and a height, such as [8, 8]");
-    ignore(c, hint, "the work is spread over the cores that --threads or --cores allows");
+    Nodes sides = evaluate_counts(c, hint);
+    if (sides.count != 2) reject(c, "'cores' takes a width and a height, such as [8, 8]");
+    answer_choice(c, hint, "cores-across", sides.items[0]);
+    answer_choice(c, hint, "cores-down", sides.items[1]);
 }
 
 static void check_stages(Checker *c, Hint hint) {
-    evaluate_count(c, hint.value, hint.name);
-    ignore(c, hint, "the target decides how far ahead of the arithmetic it loads");
+    answer_choice(c, hint, "stages", evaluate_count(c, hint.value, hint.name));
 }
 
 static void check_parallel(Checker *c, Hint hint) {

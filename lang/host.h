@@ -11,8 +11,15 @@ Node *host_get(Checker *c, Element result, const char *symbol, Node *const *argu
                size_t count);
 /* Calls the present frame's extern, once its parameters are bound. */
 Value call_extern(Checker *c);
+/* A place for a tensor whose storage a C function provides, and then that tensor, where it lies. */
+Node *new_pending(Checker *c);
+Node *receive_pending(Checker *c, Node *pending, const Node *type, const char *what);
+
+/* handles.c */
 /* As value_of, but a string subscript on a handle loads a tensor of the declared type. */
 Value value_of_initialiser(Checker *c, Node *declaration);
+/* False, with nothing done, unless the left side is a string subscript on a handle. */
+bool assign_to_handle(Checker *c, Node *assignment);
 
 /* strings.c */
 bool is_string(Value value);

@@ -20,6 +20,7 @@ typedef struct {
     size_t define_count;
     const char *entry; /* the one entry point to keep; null keeps all, in the file's order */
     int64_t grid[2];   /* the width and the height of the cores that a kernel may use */
+    struct Sightings *sightings; /* if not null, gets the types that are found: see editor.h */
 } CheckOptions;
 
 /* A module at the checked level, with a function for each entry point. */

@@ -23,6 +23,11 @@ static int stray(Lexer *lexer, const char *format) {
     return invalid(lexer, arena_format(&lexer->cx->arena, format, text));
 }
 
+static int foreign(Lexer *lexer) {
+    return invalid(lexer, foreign_character(&lexer->cx->arena, (const char *)lexer->start,
+                                            (size_t)(lexer->cursor - lexer->start)));
+}
+
 static int scan(Lexer *lexer) {
     const unsigned char *marker;
     /*!re2c
@@ -42,10 +47,12 @@ static int scan(Lexer *lexer) {
     wide = [\xc2-\xdf] tail | "\xe0" [\xa0-\xbf] tail | [\xe1-\xec\xee\xef] tail{2}
          | "\xed" [\x80-\x9f] tail | "\xf0" [\x90-\xbf] tail{2} | [\xf1-\xf3] tail{3}
          | "\xf4" [\x80-\x8f] tail{2};
+    space = [ \t\f\v] | "\xc2\xa0" | "\xe2\x80" [\x80-\x8b\xaf] | "\xe2\x81" [\x9f\xa0]
+          | "\xe3\x80\x80" | "\xef\xbb\xbf"; // as pasted text has them, with those of no width
     quoted = ["] ([\t\x20-\x7e] \ ["\\] | wide | "\\" [ntr"\\])*;
 
     $ { return 0; }
-    ([ \t\f] | "\xc2\xa0")+ | "#" [^\n]* { return BLANK; }
+    space+ | "#" [^\n]* { return BLANK; }
     "\n" { return T_NEWLINE; }
     ";" { return T_END; }
 
@@ -78,7 +85,11 @@ static int scan(Lexer *lexer) {
 
     quoted ["] { return T_STRING; }
     quoted "\\" { return invalid(lexer, "a string's escapes are \\n, \\t, \\r, \\\" and \\\\"); }
-    quoted [\x00-\x08\x0b-\x1f\x7f-\xff] { return invalid(lexer, "this string holds a byte that is not UTF-8 text"); }
+    quoted [\x00-\x08\x0b-\x1f\x7f] { return invalid(lexer, "this string holds a control character"); }
+    quoted [\x80-\xff] { return invalid(lexer, "this string holds a byte that is not UTF-8 text; save the file as UTF-8"); }
+    quoted "\xe2\x80" [\x9c\x9d] ([\t\x20-\x7e] \ ["\\])* {
+        return invalid(lexer, "this string is not closed on its line; a curly quote does not end it, so write \"");
+    }
     quoted { return invalid(lexer, "this string is not closed on its line"); }
 
     "(" { return T_LPAREN; }
@@ -125,8 +136,14 @@ static int scan(Lexer *lexer) {
     "/" "*" { return invalid(lexer, "unexpected '/' and '*'; a comment starts with '#'"); }
     "?" { return invalid(lexer, "unexpected '?'; a choice reads: if c { a } else { b }"); }
     "'" { return invalid(lexer, "unexpected \"'\"; a string goes in double quotes"); }
+    ["]{3} { return invalid(lexer, "unexpected '\"\"\"'; a string takes one line, and a comment starts with '#'"); }
+    "\\" { return invalid(lexer, "unexpected '\\'; a line goes on by itself after an operator, or inside brackets"); }
+    "```" { return invalid(lexer, "unexpected '```'; remove this fence of Markdown"); }
+    "\xff\xfe\x00\x00" | "\x00\x00\xfe\xff" { return invalid(lexer, "this file is UTF-32; save it as UTF-8"); }
     "\xff\xfe" | "\xfe\xff" { return invalid(lexer, "this file is UTF-16; save it as UTF-8"); }
-    wide | [\x21-\x7e] { return stray(lexer, "unexpected character '%s'"); }
+    "\x00" { return invalid(lexer, "unexpected byte 0x00; if this file is UTF-16, save it as UTF-8"); }
+    wide { return foreign(lexer); }
+    [\x21-\x7e] { return stray(lexer, "unexpected character '%s'"); }
     * { return invalid(lexer, arena_format(&lexer->cx->arena,
                        "unexpected byte 0x%02x; a source file is UTF-8 text", *lexer->start)); }
     */
@@ -166,7 +183,8 @@ bool lex(Context *cx, Excerpt excerpt, Tokens *tokens) {
             const char *start = (const char *)lexer.start;
             const char *spelling = kind == T_STRING ? unquote(&cx->arena, start, length)
                                                     : arena_copy(&cx->arena, start, length);
-            LIST_PUSH(&cx->arena, tokens, (Token){kind, loc, spelling});
+            size_t begin = excerpt.begin + (size_t)(start - text);
+            LIST_PUSH(&cx->arena, tokens, (Token){kind, loc, spelling, begin, begin + length});
         }
         if (kind == 0) return true;
         loc.column = kind == T_NEWLINE ? 1 : loc.column + loc.length;

@@ -193,8 +193,8 @@ Value apply_binary(Checker *c, Op op, Value a, Value b) {
         is_bool(c, a) && is_bool(c, b) && (is_bitwise(op) || op == OP_EQ || op == OP_NE);
     Element element = stays_bool ? TYPE_BOOL : common_element(c, a, b);
     if (needs_integers(op) && element_is_float(element))
-        reject(c, "'%s' needs integers, not %s and %s", symbol_of(op), describe_value(c, a),
-               describe_value(c, b));
+        reject(c, "'%s' needs integers, not %s and %s%s", symbol_of(op), describe_value(c, a),
+               describe_value(c, b), op == OP_XOR ? "; a power reads x ** 2" : "");
     if (op == OP_DIV && !element_is_float(element) && a.kind == VALUE_LITERAL &&
         a.literal.integer == 1)
         warn_once(c, "this divides integers, so it is almost always 0; write 1.0 for a fraction");

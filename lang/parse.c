@@ -88,21 +88,27 @@ static bool starts_declaration(const char *line, size_t length) {
     return false;
 }
 
-/* What follows an error in a declaration is anyone's guess, but the next one starts afresh. */
-static void parse_apart(Context *cx, const Source *source, size_t most_errors) {
-    Excerpt part = {source, 0, 0, 1};
-    for (uint32_t line = 2; part.end < source->length; line++) {
+Excerpt next_declaration(Excerpt part) {
+    const Source *source = part.source;
+    for (; part.begin < part.end; part.begin++) part.line += source->text[part.begin] == '\n';
+    do {
         const char *end = memchr(source->text + part.end, '\n', source->length - part.end);
         part.end = end ? (size_t)(end - source->text) + 1 : source->length;
-        size_t rest = source->length - part.end;
-        if (rest && !starts_declaration(source->text + part.end, rest)) continue;
+    } while (part.end < source->length &&
+             !starts_declaration(source->text + part.end, source->length - part.end));
+    return part;
+}
+
+/* What follows an error in a declaration is anyone's guess, but the next one starts afresh. */
+static void parse_apart(Context *cx, const Source *source, size_t most_errors) {
+    for (Excerpt part = {source, 0, 0, 1}; part.end < source->length;) {
+        part = next_declaration(part);
         Diagnostics before = cx->diagnostics;
         if (!parse_excerpt(cx, part) && before.error_count == most_errors) {
             cx->diagnostics = before;
             diag_too_many(&cx->diagnostics, (Loc){.source = source});
             return;
         }
-        part = (Excerpt){source, part.end, part.end, line};
     }
 }
 

@@ -10,7 +10,8 @@ enum { MAX_BRACKET_DEPTH = 200, MAX_SYNTAX_DEPTH = 1000 };
 typedef struct {
     int kind; /* a T_ code of grammar.h, or 0 at the end */
     Loc loc;
-    const char *text; /* a name, a number, a string's contents, or any other token's spelling */
+    const char *text;  /* a name, a number, a string's contents, or any other token's spelling */
+    size_t begin, end; /* its bytes in the source */
 } Token;
 
 typedef LIST(Token) Tokens;
@@ -26,6 +27,11 @@ typedef struct {
 bool lex(Context *cx, Excerpt excerpt, Tokens *tokens);
 bool filter_tokens(Context *cx, Tokens raw, Tokens *tokens);
 Node *parse_excerpt(Context *cx, Excerpt excerpt);
+/* The lines after `part`, up to the next that starts a declaration. */
+Excerpt next_declaration(Excerpt part);
+bool token_ends_operand(int kind);
+/* The complaint about a character outside ASCII, with what was probably meant. */
+const char *foreign_character(Arena *arena, const char *bytes, size_t length);
 
 typedef struct {
     Context *cx;

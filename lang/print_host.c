@@ -108,6 +108,12 @@ static Phrase *extern_call(Printer *p, const char *symbol, Nodes arguments, Phra
     return FORM(p, "$($)", WORD(p, name), phrase_join(p->book, ",\n", values));
 }
 
+void print_view(Printer *p, Node *variable, Node *address) {
+    Nodes arguments = {(Node *[]){address, variable}, 2, 0};
+    Phrase *signature = signature_of(p, arguments, (Nodes){&variable, 1, 0}, NULL);
+    add_line(p, extern_call(p, "tl_pending_copy", arguments, signature));
+}
+
 bool print_assertion(Printer *p, Node *condition, Lines on_failure) {
     Phrase *text = on_failure.count == 1 ? on_failure.items[0]->raised : NULL;
     if (!text) return false;

@@ -299,6 +299,11 @@ void print_let(Printer *p, Node *let) {
         store_region(p, slot, value->args[1], value->args[2]);
     } else if (value->op == OP_VAR) {
         slot = start_from(p, variable, value, true);
+    } else if (value->op == OP_VIEW) {
+        slot = slot_for(p, variable, false);
+        assign_slot(p, slot, IR(p->cx, OP_EMPTY, value->type));
+        occupy(p, slot, variable);
+        print_view(p, variable, value->args[1]);
     } else {
         slot = slot_for(p, variable, false);
         size_t earlier = p->scope->lines.count;

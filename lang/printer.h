@@ -219,6 +219,8 @@ void print_statements(Printer *p, Nodes carried);
 /* print_host.c */
 
 void print_call(Printer *p, Node *call);
+/* Source has no tensors at an address, so this fills the variable with a copy. */
+void print_view(Printer *p, Node *variable, Node *address);
 /* If all that happens on failure is an assertion's error, prints the `assert`. */
 bool print_assertion(Printer *p, Node *condition, Lines on_failure);
 

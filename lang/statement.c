@@ -33,6 +33,7 @@ static Value whole_value(Checker *c, Node *syntax) {
 
 static void declare_value(Checker *c, const char *name, Role role, Value value) {
     if (role == ROLE_VAR) require_holdable(c, value);
+    sight_value(c, c->place, value);
     declare_name(c, name, role, named_value(c, value, name));
 }
 

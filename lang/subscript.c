@@ -65,7 +65,11 @@ static void note_stride(Checker *c, Node *syntax) {
 static Node *slice_bound(Checker *c, Node *syntax, Axis axis, int64_t room, Node *otherwise) {
     if (syntax->op == OP_OMITTED) return otherwise;
     Node *bound = read_once(c, index_value_of(c, syntax, "a slice's bound"));
-    require_within(c, out_of_range(c, "the slice bound", bound, axis), room);
+    Complaint complaint = out_of_range(c, "the slice bound", bound, axis);
+    if (bound->op == OP_CONSTANT && bound->value.i < 0)
+        complaint.message =
+            FORMAT(c, "%s; to count from the end, write x[:len(x) - 1]", complaint.message);
+    require_within(c, complaint, room);
     return bound;
 }
 

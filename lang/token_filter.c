@@ -91,7 +91,7 @@ static bool starts_operand(int kind) {
     return is_one_of(kind, kinds);
 }
 
-static bool ends_operand(int kind) {
+bool token_ends_operand(int kind) {
     static const int kinds[] = {T_NAME,   T_NUMBER,   T_STRING, T_TRUE,     T_FALSE,
                                 T_RPAREN, T_RBRACKET, T_RBRACE, T_TYPE_END, 0};
     return is_one_of(kind, kinds);
@@ -102,7 +102,7 @@ static bool ends_statement(const Filter *f, int next) {
     if (innermost(f) != T_LBRACE) return false;
     if (next == T_LBRACE || next == T_ELSE || next == T_ARROW) return false;
     if (next == T_WITH && !f->depth) return false;
-    return ends_operand(previous_kind(f)) || is_one_of(previous_kind(f), last_words);
+    return token_ends_operand(previous_kind(f)) || is_one_of(previous_kind(f), last_words);
 }
 
 /* `sum(i) x[i]` against the call `sum(x)`. */
@@ -132,7 +132,7 @@ static bool is_tensor_type(const Filter *f, size_t i) {
 static int name_kind(const Filter *f, size_t i) {
     if (is_reduction_head(f, i)) return T_REDUCE;
     if (is_tensor_type(f, i)) return T_TENSOR;
-    if (is_word(f, i, "by") && ends_operand(previous_kind(f))) return T_BY;
+    if (is_word(f, i, "by") && token_ends_operand(previous_kind(f))) return T_BY;
     if (previous_kind(f) != T_END && previous_kind(f) != T_LBRACE) return T_NAME;
     int next = kind_at(f, i + 1);
     if (is_word(f, i, "parallel") && next == T_FOR) return T_PARALLEL;
@@ -163,8 +163,10 @@ static void put_closer(Filter *f, Token token) {
 
 static void put_type_end(Filter *f, Token token) {
     f->depth--;
-    put(f, (Token){.loc = token.loc, .text = ">"}, T_TYPE_END);
-    if (token.kind == T_GE) put(f, (Token){.loc = token.loc, .text = "="}, T_ASSIGN);
+    token.text = ">";
+    put(f, token, T_TYPE_END);
+    token.text = "=";
+    if (token.kind == T_GE) put(f, token, T_ASSIGN);
 }
 
 bool filter_tokens(Context *cx, Tokens raw, Tokens *tokens) {

@@ -21,6 +21,36 @@ static bool is_reserved(Token token) {
            token.text[0] <= 'z';
 }
 
+const char *foreign_character(Arena *arena, const char *bytes, size_t length) {
+    enum { FULL_WIDTH_OFFSET = 0xfee0 };
+    static const struct {
+        const char *characters, *advice;
+    } lookalikes[] = {
+        {"“”„‟‘’″«»", "a string goes in straight double quotes"},
+        {"−–—‐‑‒", "write -"},
+        {"×∗·⋅", "write *"},
+        {"÷∕⁄", "write /"},
+        {"≤", "write <="},
+        {"≥", "write >="},
+        {"≠", "write !="},
+        {"→⟶", "write ->"},
+        {"…‥", "a range reads a..b"},
+        {"²³", "a power reads x ** 2"},
+        {"∞", "write inf"},
+        {"π", "write pi"},
+        {"\u2028\u2029\xc2\x85", "end the line with LF or CRLF"},
+    };
+    uint32_t code = (unsigned char)*bytes & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) code = code << 6 | (bytes[i] & 0x3f);
+    const char *character = arena_copy(arena, bytes, length);
+    const char *advice = "outside strings and comments, source is ASCII";
+    if (code > FULL_WIDTH_OFFSET + ' ' && code <= FULL_WIDTH_OFFSET + '~')
+        advice = arena_format(arena, "write %c", (int)(code - FULL_WIDTH_OFFSET));
+    for (size_t i = 0; i < COUNT_OF(lookalikes); i++)
+        if (strstr(lookalikes[i].characters, character)) advice = lookalikes[i].advice;
+    return arena_format(arena, "unexpected character '%s' (U+%04X); %s", character, code, advice);
+}
+
 /* What the tokens before the unexpected one have left open. */
 typedef struct {
     size_t blocks;
@@ -69,6 +99,10 @@ static const char *foreign_spelling(Token before, Token found) {
         {"^", "=", "write a = a ^ b; the short forms are +=, -=, *= and /="},
         {"<<", "=", "write a = a << b; the short forms are +=, -=, *= and /="},
         {">>", "=", "write a = a >> b; the short forms are +=, -=, *= and /="},
+        {"**", "=", "write a = a ** b; the short forms are +=, -=, *= and /="},
+        {"@", "=", "write a = a @ b; the short forms are +=, -=, *= and /="},
+        {"<", ">", "write !="},
+        {NULL, "is", "compare with =="},
         {"..", "=", "a range leaves out its end, so write a..b + 1"},
         {"[", "..", "a slice reads x[a:b], and a whole axis is ':'"},
         {"Tensor", NULL, "a tensor type reads Tensor<f32, [M, N]>"},
@@ -135,11 +169,16 @@ static const char *statement_advice(const Parser *p, Token first, Token before, 
 /* The likely cause, for the common mistakes. */
 static const char *advice(const Parser *p) {
     Token found = p->tokens.items[p->position];
-    Token before = p->position ? p->tokens.items[p->position - 1] : (Token){T_END, found.loc, ""};
+    Token before =
+        p->position ? p->tokens.items[p->position - 1] : (Token){T_END, found.loc, .text = ""};
     Surroundings around = surroundings(p);
     bool starts_line = before.kind == T_END;
     const char *habit = foreign_spelling(before, found);
     if (habit) return habit;
+    if (found.kind == T_STRING && is_spelled(before, "f")) return "join strings with + and str(x)";
+    if (starts_line && !around.blocks && found.kind == T_NAME &&
+        p->tokens.items[p->position + 1].kind == T_ASSIGN)
+        return "a constant reads: const NAME = value";
     if (around.in_type) return "a tensor type reads Tensor<f32, [M, N]>";
     if (starts_line && !around.blocks)
         return "a file holds fn, kernel, const, type, struct, extern and import declarations";

@@ -2,6 +2,10 @@
 
 fn layer_key(prefix: string, n, suffix: string) { return prefix + str(n) + suffix }
 
+extern fn write(text: string) = tl_write
+extern fn report(line: string) = tl_report
+extern fn reject_file(path: string, cause: string) = tl_reject_file
+
 # Seconds since some moment, from a clock that never goes back.
 extern fn clock() -> f64 = tl_clock
 
