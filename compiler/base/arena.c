@@ -10,6 +10,15 @@
 /* A chunk is one huge page, because page faults would otherwise cost more than the passes do. */
 enum { CHUNK_BYTES = 2 << 20, FIRST_CHUNK_BYTES = 64 << 10, ALIGNMENT = 16 };
 
+/* AddressSanitizer sees an overrun only where each allocation is a block of its own. */
+#if defined(__SANITIZE_ADDRESS__)
+#define IS_SANITIZED 1
+#elif defined(__has_feature)
+#define IS_SANITIZED __has_feature(address_sanitizer)
+#else
+#define IS_SANITIZED 0
+#endif
+
 struct ArenaChunk {
     ArenaChunk *previous;
     _Alignas(ALIGNMENT) char bytes[];
@@ -31,6 +40,7 @@ static char *add_chunk(Arena *arena, size_t bytes) {
 
 void *arena_alloc(Arena *arena, size_t size) {
     if (size > SIZE_MAX / 2) out_of_memory();
+    if (IS_SANITIZED) return memset(add_chunk(arena, sizeof(ArenaChunk) + size), 0, size);
     size = size ? (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
     if (size > arena->left) {
         size_t bytes = arena->next ? CHUNK_BYTES : FIRST_CHUNK_BYTES;
@@ -74,6 +84,10 @@ char *arena_format(Arena *arena, const char *format, ...) {
     vsnprintf(text, size, format, arguments);
     va_end(arguments);
     return text;
+}
+
+void arena_rewind(Arena *arena, Arena earlier) {
+    if (arena->chunks == earlier.chunks) *arena = earlier;
 }
 
 void arena_free(Arena *arena) {

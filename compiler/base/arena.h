@@ -18,6 +18,8 @@ void *arena_alloc(Arena *arena, size_t size) __attribute__((returns_nonnull));
 void *arena_array(Arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 char *arena_copy(Arena *arena, const char *text, size_t length);
 char *arena_format(Arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Takes back all that was allocated since `earlier` was copied, unless that began a new chunk. */
+void arena_rewind(Arena *arena, Arena earlier);
 void arena_free(Arena *arena);
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))

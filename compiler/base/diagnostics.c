@@ -72,6 +72,15 @@ void diag_too_many(Diagnostics *diagnostics, Loc loc) {
               MAX_ERRORS);
 }
 
+static const struct {
+    const char *label, *colour;
+} severities[] = {{"error", "1;31"}, {"warning", "1;35"}, {"note", "1;36"}};
+
+static const char *painted(const Diagnostics *diagnostics, const char *colour, const char *text) {
+    if (!diagnostics->has_colour) return text;
+    return arena_format(diagnostics->arena, "\033[%sm%s\033[0m", colour, text);
+}
+
 enum { EXCERPT_COLUMNS = 160, TAB_COLUMNS = 8 };
 
 static size_t character_bytes(const char *text) {
@@ -97,7 +106,7 @@ static size_t character_width(const char *text, size_t bytes) {
 }
 
 /* A long line is cut to a window round the caret. */
-static void render_excerpt(Text *out, const char *line, Loc loc) {
+static void render_excerpt(const Diagnostics *diagnostics, Text *out, const char *line, Loc loc) {
     uint32_t first = loc.column > EXCERPT_COLUMNS - 20 ? loc.column - EXCERPT_COLUMNS / 2 : 1;
     Text marks = {.arena = out->arena};
     text_format(out, "%5u | ", loc.line);
@@ -108,7 +117,8 @@ static void render_excerpt(Text *out, const char *line, Loc loc) {
         if (column < first || column >= first + EXCERPT_COLUMNS) continue;
         size_t bytes = character_bytes(c);
         bool is_tab = *c == '\t';
-        bool is_control = ((unsigned char)*c < ' ' && !is_tab) || *c == 0x7f;
+        bool is_control =
+            ((unsigned char)*c < ' ' && !is_tab) || *c == 0x7f || utf8_length(c) != bytes;
         text_append(out, is_control ? "?" : c, is_control ? 1 : bytes);
         size_t width = is_tab ? TAB_COLUMNS - (shown % TAB_COLUMNS) : character_width(c, bytes);
         shown += width;
@@ -119,28 +129,73 @@ static void render_excerpt(Text *out, const char *line, Loc loc) {
             for (size_t i = 0; i < width; i++)
                 text_add(&marks, column == loc.column && !i ? "^" : "~");
     }
-    text_format(out, "\n      | %s%s\n", text_string(&marks), column < loc.column ? "^" : "");
+    if (column < loc.column) text_add(&marks, "^");
+    text_format(out, "\n      | %s\n", painted(diagnostics, "1;32", text_string(&marks)));
 }
 
 void diag_render(const Diagnostics *diagnostics, Text *out) {
-    static const char *const labels[] = {"error", "warning", "note"};
     for (size_t i = 0; i < diagnostics->list.count; i++) {
         const Diagnostic *diagnostic = &diagnostics->list.items[i];
-        text_format(out, "%s: %s: %s\n", loc_string(out->arena, diagnostic->loc),
-                    labels[diagnostic->severity], diagnostic->message);
+        Severity severity = diagnostic->severity;
+        text_format(out, "%s: %s: %s\n",
+                    painted(diagnostics, "1", loc_string(out->arena, diagnostic->loc)),
+                    painted(diagnostics, severities[severity].colour, severities[severity].label),
+                    painted(diagnostics, "1", diagnostic->message));
         const char *line = loc_line(out->arena, diagnostic->loc);
         bool is_shown = i && diagnostic->severity == SEVERITY_NOTE &&
                         loc_equal(diagnostic[-1].loc, diagnostic->loc);
-        if (line && !is_shown) render_excerpt(out, line, diagnostic->loc);
+        if (line && !is_shown) render_excerpt(diagnostics, out, line, diagnostic->loc);
     }
 }
+
+size_t diag_group_size(const Diagnostics *diagnostics, size_t first) {
+    const Diagnostic *all = diagnostics->list.items;
+    size_t end = first + 1;
+    while (all[first].severity != SEVERITY_NOTE && end < diagnostics->list.count &&
+           all[end].severity == SEVERITY_NOTE)
+        end++;
+    return end - first;
+}
+
+static void render_members(const Diagnostic *diagnostic, Text *out) {
+    Loc loc = diagnostic->loc;
+    text_format(out, "\"message\": %s", json_quote(out->arena, diagnostic->message));
+    if (loc.source) text_format(out, ", \"file\": %s", json_quote(out->arena, loc.source->path));
+    if (loc.source && loc.line)
+        text_format(out, ", \"line\": %u, \"column\": %u, \"columns\": [%u, %u]", loc.line,
+                    loc.column, loc.column - loc.before,
+                    loc.column + (loc.length ? loc.length : 1));
+}
+
+void diag_render_json(const Diagnostics *diagnostics, Text *out) {
+    for (size_t i = 0, size; i < diagnostics->list.count; i += size) {
+        const Diagnostic *group = &diagnostics->list.items[i];
+        size = diag_group_size(diagnostics, i);
+        text_format(out, "{\"version\": 1, \"severity\": \"%s\", ",
+                    severities[group->severity].label);
+        render_members(group, out);
+        text_add(out, ", \"notes\": [");
+        for (size_t note = 1; note < size; note++) {
+            text_add(out, note > 1 ? ", {" : "{");
+            render_members(&group[note], out);
+            text_add(out, "}");
+        }
+        text_add(out, "]}\n");
+    }
+}
+
+/* Faults are met where no context is at hand. */
+static const char *volatile fault_note = "";
+
+void internal_error_set_note(const char *note) { fault_note = note; }
+const char *internal_error_note(void) { return fault_note; }
 
 void internal_error(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     fputs("tlc: internal error: ", stderr);
     vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    fprintf(stderr, "\n%s", fault_note);
     va_end(arguments);
-    exit(70);
+    exit(EXIT_INTERNAL_ERROR);
 }

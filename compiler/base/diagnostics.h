@@ -44,6 +44,7 @@ typedef struct {
     Arena *arena;
     LIST(Diagnostic) list;
     size_t error_count;
+    bool has_colour; /* they are rendered for a terminal */
 } Diagnostics;
 
 void diag_error(Diagnostics *diagnostics, Loc loc, const char *format, ...)
@@ -62,8 +63,16 @@ void diag_too_many(Diagnostics *diagnostics, Loc loc);
 
 /* Each as "FILE:LINE:COL: error: message", then the line and a caret. */
 void diag_render(const Diagnostics *diagnostics, Text *out);
+/* A line of JSON for each, with its notes. tlc(1) describes it. */
+void diag_render_json(const Diagnostics *diagnostics, Text *out);
+/* How many, from this one on, make one report: itself and its notes. */
+size_t diag_group_size(const Diagnostics *diagnostics, size_t first);
 
-/* A fault of the compiler's own: prints it and exits with status 70. */
+enum { EXIT_INTERNAL_ERROR = 70 };
+/* A fault of the compiler's own: prints it and the note, and exits. */
 _Noreturn void internal_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Whole lines, which must last until others replace them. */
+void internal_error_set_note(const char *note);
+const char *internal_error_note(void);
 
 #endif

@@ -1,6 +1,7 @@
 #include "compiler/base/text.h"
 
 #include <ctype.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -88,4 +89,32 @@ void suggestion_consider(Suggestion *suggestion, const char *candidate) {
         suggestion->best = candidate;
         suggestion->distance = distance;
     }
+}
+
+size_t utf8_length(const char *text) {
+    const unsigned char *c = (const unsigned char *)text;
+    size_t length = *c < 0x80   ? 1
+                    : *c < 0xc2 ? 0
+                    : *c < 0xe0 ? 2
+                    : *c < 0xf0 ? 3
+                    : *c < 0xf5 ? 4
+                                : 0;
+    for (size_t i = 1; i < length; i++)
+        if ((c[i] & 0xc0) != 0x80) return 0;
+    bool is_misspelt = (*c == 0xe0 && c[1] < 0xa0) || (*c == 0xed && c[1] > 0x9f) ||
+                       (*c == 0xf0 && c[1] < 0x90) || (*c == 0xf4 && c[1] > 0x8f);
+    return is_misspelt ? 0 : length;
+}
+
+const char *json_quote(Arena *arena, const char *text) {
+    Text out = {.arena = arena};
+    for (const unsigned char *c = (const unsigned char *)text; *c;) {
+        size_t length = utf8_length((const char *)c);
+        if (length == 0 || *c < ' ' || *c == '"' || *c == '\\')
+            text_format(&out, "\\u%04x", length ? *c : 0xfffd);
+        else
+            text_append(&out, (const char *)c, length);
+        c += length ? length : 1;
+    }
+    return arena_format(arena, "\"%s\"", text_string(&out));
 }

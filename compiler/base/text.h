@@ -21,6 +21,11 @@ void text_vformat(Text *text, const char *format, va_list arguments)
 /* NUL-terminated and never null. */
 const char *text_string(const Text *text);
 
+/* Of the well-formed character that starts here, or 0. */
+size_t utf8_length(const char *text);
+/* A string of JSON, in which a byte that is not UTF-8 becomes U+FFFD. */
+const char *json_quote(Arena *arena, const char *text);
+
 typedef LIST(const char *) Strings;
 /* "a, b and c", without repeats. */
 const char *list_in_words(Arena *arena, Strings items);

@@ -65,7 +65,10 @@ static Polynomial *expand(Context *cx, Node *index) {
 }
 
 Polynomial *polynomial_of(Context *cx, Node *index) {
-    if (!index->polynomial) index->polynomial = expand(cx, index);
+    if (index->polynomial) return index->polynomial;
+    Arena before = cx->workings;
+    index->polynomial = polynomial_kept(cx, expand(cx, index));
+    arena_rewind(&cx->workings, before);
     return index->polynomial;
 }
 

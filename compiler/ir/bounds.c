@@ -110,13 +110,28 @@ static bool is_nonnegative(Prover *prover, const Polynomial *p) {
     return is_nonnegative(prover, with_atom_as(cx, split, atom_bound(prover, atom, sign < 0)));
 }
 
+/* Passes ask the same few questions again and again. */
+typedef struct Proof {
+    const Node *a, *b;
+    int32_t gap;
+    bool holds;
+} Proof;
+
 static bool proves_gap(Context *cx, Node *a, Node *b, int64_t gap) {
     if (a->op == OP_CONSTANT && b->op == OP_CONSTANT)
         return gap ? a->value.i < b->value.i : a->value.i <= b->value.i;
+    enum { REMEMBERED = 2039 };
+    if (!cx->proofs) cx->proofs = arena_array(&cx->arena, REMEMBERED, sizeof(Proof));
+    Proof *known = &cx->proofs[(a->id * 613U + b->id * 2U + (uint32_t)gap) % REMEMBERED];
+    if (known->a == a && known->b == b && known->gap == gap) return known->holds;
+    Arena before = cx->workings;
     const Polynomial *low =
         polynomial_add(cx, polynomial_of(cx, a), 1, polynomial_constant(cx, gap));
     Prover prover = {.cx = cx, .steps_left = STEP_BUDGET};
-    return is_nonnegative(&prover, polynomial_add(cx, polynomial_of(cx, b), -1, low));
+    bool holds = is_nonnegative(&prover, polynomial_add(cx, polynomial_of(cx, b), -1, low));
+    arena_rewind(&cx->workings, before);
+    *known = (Proof){a, b, (int32_t)gap, holds};
+    return holds;
 }
 
 bool index_proves_le(Context *cx, Node *a, Node *b) { return proves_gap(cx, a, b, 0); }

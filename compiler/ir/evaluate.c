@@ -173,11 +173,26 @@ static Scalar evaluate_elementwise(Machine *m, const Node *node, int64_t lane) {
     return scalar_apply(node->op, element_of(node->args[0]), operands);
 }
 
+static Scalar evaluate_word(Machine *m, const Node *vector, int64_t lane) {
+    _Alignas(4) char word[4];
+    int count = 4 / element_bytes(element_of(vector));
+    for (int i = 0; i < count; i++)
+        scalar_store(element_of(vector), word, i, evaluate(m, vector, lane * count + i));
+    return scalar_load(TYPE_I32, word, 0);
+}
+
+static Scalar evaluate_half(Machine *m, const Node *vector, int64_t lane) {
+    _Alignas(4) char word[4];
+    scalar_store(TYPE_I32, word, 0, evaluate(m, vector, lane / 2));
+    return scalar_load(TYPE_U16, word, lane % 2);
+}
+
 static Scalar compute(Machine *m, const Node *node, int64_t lane) {
     /* Any values must give the same results; these are merely not round. */
     enum { CHOSEN_STEP = 24, WORKERS = 3 };
     switch (node->op) {
     case OP_CHOICE: return (Scalar){.i = CHOSEN_STEP};
+    case OP_PHASE: return (Scalar){.i = 1}; /* any will do, and 0 would leave code untried */
     case OP_WORKERS: return (Scalar){.i = WORKERS};
     case OP_EXTENT:
         return (Scalar){
@@ -188,6 +203,8 @@ static Scalar compute(Machine *m, const Node *node, int64_t lane) {
     case OP_SPLAT: return evaluate(m, node->args[0], 0);
     case OP_LANES: return evaluate(m, node->args[lane], 0);
     case OP_LANE: return evaluate(m, node->args[0], node->value.i);
+    case OP_WORDS: return evaluate_word(m, node->args[0], lane);
+    case OP_HALVES: return evaluate_half(m, node->args[0], lane);
     case OP_SHUFFLE: {
         int64_t from = node->args[2 + lane]->value.i;
         int64_t width = lanes_of(node->args[0]);

@@ -150,6 +150,8 @@ void resume(Strand *s);
 /* The cores that the send, receive or signal at hand names, row by row. */
 int64_t cores_named(const Strand *s);
 int64_t named_core(const Strand *s, int64_t which);
+/* Whether a send still waits for this core. A mover does not send a buffer's block to itself. */
+bool lacks_receiver(const Strand *sender, int64_t core);
 /* The strand on that core whose posted receive would meet this send, or null. */
 Strand *find_receiver(const Strand *sender, int64_t core);
 void release_channels(Grid *grid);

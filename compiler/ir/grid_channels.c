@@ -160,6 +160,11 @@ Strand *find_receiver(const Strand *sender, int64_t core) {
     return NULL;
 }
 
+bool lacks_receiver(const Strand *sender, int64_t core) {
+    bool is_itself = core == sender->core && sender->declared->receiver == sender->thread;
+    return !is_itself && !find_receiver(sender, core);
+}
+
 static void require_alike(Strand *sender, const Strand *receiver) {
     Context *cx = sender->m->cx;
     const Declared *from = sender->declared;
@@ -182,6 +187,7 @@ static void deliver(Strand *s, const Node *send) {
     Clock *clock = clock_publish(s);
     for (int64_t i = 0; i < cores_named(s); i++) {
         Strand *receiver = find_receiver(s, named_core(s, i));
+        if (!receiver) continue;
         require_alike(s, receiver);
         receiver->is_delivered = true;
         receiver->parcel = block ? machine_allocated(m, array_copy(block)) : NULL;
@@ -204,7 +210,7 @@ bool can_resume(const Strand *s) {
     case OP_RECEIVE: return s->is_delivered;
     case OP_SEND:
         for (int64_t i = cores_named(s); i-- > 0;)
-            if (!find_receiver(s, named_core(s, i))) return false;
+            if (lacks_receiver(s, named_core(s, i))) return false;
         return true;
     default: return true;
     }

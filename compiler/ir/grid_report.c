@@ -27,7 +27,7 @@ static bool is_reserving(const Strand *s) {
 /* The core that a send or a receive is waiting for. */
 static int64_t missing_core(const Strand *s) {
     int64_t which = 0;
-    while (s->waiting->op == OP_SEND && find_receiver(s, named_core(s, which))) which++;
+    while (s->waiting->op == OP_SEND && !lacks_receiver(s, named_core(s, which))) which++;
     return named_core(s, which);
 }
 

@@ -31,9 +31,22 @@ static tl_tensor *allocate_result(Interpreter *in, size_t output, Element elemen
     return result;
 }
 
+/* A copy, since here a loop carries an array on as it is, and would outlast the memory. */
+static Array *evaluate_view(Machine *m, Node *view) {
+    Shape shape = evaluate_shape(m, view);
+    int64_t address = evaluate(m, view->args[1], 0).i;
+    if (m->failed) return NULL;
+    Array *array = machine_allocated(m, array_new(&m->heap, element_of(view), &shape));
+    const void *data;
+    memcpy((void *)&data, &address, sizeof data);
+    if (array) memcpy(array->data, data, (size_t)shape_bytes(&shape, array->element));
+    return array;
+}
+
 /* A value that may be a `result` or `scratch`, which are views of memory that others own. */
 static Array *evaluate_storage(Interpreter *in, Node *value) {
     Machine *m = &in->machine;
+    if (value->op == OP_VIEW) return evaluate_view(m, value);
     if (value->op != OP_RESULT && value->op != OP_SCRATCH) return evaluate_array(m, value);
     Element element = element_of(value);
     Shape shape = evaluate_shape(m, value);
@@ -216,6 +229,7 @@ static void run_statement(Interpreter *in, Node *node, const Node *loop) {
         if (evaluate_origin(m, node, origin))
             evaluate_map_into(m, node->args[2], m->slots[node->args[0]->id].array, origin);
         break;
+    case OP_BYPASS:
     case OP_STORE: run_store(m, node); break;
     case OP_RESERVE: run_reserve(in, node); break;
     case OP_HINT:

@@ -20,7 +20,10 @@ struct Node {
     uint32_t depth;     /* of the tree below */
     uint32_t weight;    /* its size as a tree, saturating */
     uint64_t variables; /* a bit for each variable below, by id modulo 64 */
-    uint64_t mark;      /* the last search that came by */
+    uint32_t mark;      /* the last search that came by */
+    uint32_t walks[2];  /* likewise the last walk, and the last that ran inside another */
+    uint32_t verified_levels;
+    const struct VerifiedScope *verified_in;
     Loc loc;
     Node *type;                    /* null unless this is a typed value */
     Scalar value;                  /* a constant, or in .i an integer or operator attribute */
@@ -39,11 +42,15 @@ typedef struct {
     Arena arena;
     Diagnostics diagnostics;
     Remarks remarks;
-    Loc here; /* new nodes get this place */
+    struct Choices *choices; /* see choices.h; null where every choice takes its default */
+    Loc here;                /* new nodes get this place */
     uint32_t node_count;
-    uint64_t searches;
-    Node **shared; /* a hash table */
+    uint32_t searches, walks, walk_depth;
+    struct SharedNode *shared; /* a hash table */
     size_t shared_count, shared_capacity;
+    struct Proof *proofs;   /* recent ones */
+    Arena workings;         /* the algebra's, which it soon takes back */
+    void *spare_tables[32]; /* of NodeMaps, in a list for each power of two */
     Node *scalar_types[TYPE_COUNT];
     NameMap texts;  /* to string constants */
     NameMap linked; /* to the addresses of C functions that the user supplied for running */

@@ -23,6 +23,7 @@ Context *context_new(void) {
 }
 
 void context_free(Context *cx) {
+    arena_free(&cx->workings);
     Arena arena = cx->arena;
     arena_free(&arena);
 }
@@ -92,35 +93,43 @@ static bool matches(const Node *node, const Key *key) {
            (node->text && key->head.text && !strcmp(node->text, key->head.text));
 }
 
-static Node **find_shared(const Context *cx, const Key *key) {
+/* With its hash, so that a search seldom has to visit a node. */
+typedef struct SharedNode {
+    Node *node;
+    uint64_t hash;
+} SharedNode;
+
+static uint64_t hash_of(const Key *key) {
     uint64_t hash = mix(mix(1, key->head.op), (uint64_t)key->head.integer);
     hash = mix(hash, key->head.text ? name_hash(key->head.text) : 0);
     for (size_t i = 0; i < key->count; i++) hash = mix(hash, key->args[i]->id);
-    size_t slot = hash & (cx->shared_capacity - 1);
-    while (cx->shared[slot] && !matches(cx->shared[slot], key))
-        slot = (slot + 1) & (cx->shared_capacity - 1);
-    return &cx->shared[slot];
+    return hash;
+}
+
+/* Without a key, the first free place. */
+static SharedNode *find_shared(const Context *cx, uint64_t hash, const Key *key) {
+    for (size_t slot = hash;; slot++) {
+        SharedNode *entry = &cx->shared[slot & (cx->shared_capacity - 1)];
+        if (!entry->node || (key && entry->hash == hash && matches(entry->node, key))) return entry;
+    }
 }
 
 static Node *get_shared(const Context *cx, const Key *key) {
-    return cx->shared_capacity ? *find_shared(cx, key) : NULL;
-}
-
-static void place_shared(Context *cx, Node *node) {
-    Key key = {ir_head(node), node->args, node->count, node->op == OP_CONSTANT ? node->type : NULL};
-    *find_shared(cx, &key) = node;
+    return cx->shared_capacity ? find_shared(cx, hash_of(key), key)->node : NULL;
 }
 
 static Node *share(Context *cx, Node *node) {
-    if (2 * ++cx->shared_count > cx->shared_capacity) {
-        Node **old = cx->shared;
+    if (4 * ++cx->shared_count > 3 * cx->shared_capacity) {
+        SharedNode *old = cx->shared;
         size_t old_capacity = cx->shared_capacity;
         cx->shared_capacity = old_capacity ? 4 * old_capacity : 2048;
-        cx->shared = (Node **)arena_array(&cx->arena, cx->shared_capacity, sizeof(Node *));
+        cx->shared = arena_array(&cx->arena, cx->shared_capacity, sizeof(SharedNode));
         for (size_t i = 0; i < old_capacity; i++)
-            if (old[i]) place_shared(cx, old[i]);
+            if (old[i].node) *find_shared(cx, old[i].hash, NULL) = old[i];
     }
-    place_shared(cx, node);
+    Key key = {ir_head(node), node->args, node->count, node->op == OP_CONSTANT ? node->type : NULL};
+    uint64_t hash = hash_of(&key);
+    *find_shared(cx, hash, &key) = (SharedNode){node, hash};
     return node;
 }
 
@@ -143,6 +152,7 @@ static bool is_index_operand(Op op, size_t position) {
     case OP_ORIGIN:
     case OP_RESERVE: return true;
     case OP_LOAD: return position >= 2;
+    case OP_BYPASS:
     case OP_STORE: return position == 1 || position == 3;
     default: return false;
     }

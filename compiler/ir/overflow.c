@@ -56,6 +56,14 @@ static Reach reach_of_atom(Context *cx, Node *atom) {
         Reach first = reach_of(cx, atom->args[0]);
         return reach_of_pair(op, first, reach_of(cx, atom->args[1]));
     }
+    const Node *test = op == OP_SELECT ? atom->args[0] : NULL;
+    if (test && test->op >= OP_EQ && test->op <= OP_GE && is_index(test->args[0])) {
+        Reach first = reach_of(cx, atom->args[1]);
+        Reach either = reach_of_pair(op, first, reach_of(cx, atom->args[2]));
+        either.follows_data |=
+            index_follows_data(cx, test->args[0]) || index_follows_data(cx, test->args[1]);
+        return either;
+    }
     bool follows_data = !is_known_on_entry(cx, atom);
     if (!follows_data && op != OP_SHL) return within(1, false);
     bool is_widened = op == OP_CAST && !element_is_float(element_of(atom->args[1])) &&

@@ -25,16 +25,32 @@ static Polynomial *polynomial_from_terms(Context *cx, Term *terms, size_t count)
             sum.coefficient = wrapping_add(sum.coefficient, terms[i].coefficient);
         if (sum.coefficient) terms[kept++] = sum;
     }
-    Polynomial *p = arena_alloc(&cx->arena, sizeof *p);
+    Polynomial *p = arena_alloc(&cx->workings, sizeof *p);
     *p = (Polynomial){.count = kept, .terms = terms};
     return p;
 }
 
 static Term *new_terms(Context *cx, size_t count) {
-    return arena_array(&cx->arena, count, sizeof(Term));
+    return arena_array(&cx->workings, count, sizeof(Term));
 }
 static Node **new_atoms(Context *cx, size_t count) {
-    return (Node **)arena_array(&cx->arena, count, sizeof(Node *));
+    return (Node **)arena_array(&cx->workings, count, sizeof(Node *));
+}
+
+Polynomial *polynomial_kept(Context *cx, Polynomial *p) {
+    if (p->is_kept) return p;
+    Polynomial *kept = arena_alloc(&cx->arena, sizeof *kept);
+    *kept = *p;
+    kept->is_kept = true;
+    kept->terms = arena_array(&cx->arena, p->count, sizeof(Term));
+    for (size_t i = 0; i < p->count; i++) {
+        Term term = p->terms[i];
+        Node **atoms = NULL;
+        if (term.degree) atoms = (Node **)arena_array(&cx->arena, term.degree, sizeof(Node *));
+        for (size_t j = 0; j < term.degree; j++) atoms[j] = term.atoms[j];
+        kept->terms[i] = (Term){term.coefficient, term.degree, atoms};
+    }
+    return kept;
 }
 
 Polynomial *polynomial_constant(Context *cx, int64_t value) {
@@ -150,6 +166,6 @@ Node *polynomial_node(Context *cx, Polynomial *p) {
         }
     }
     p->node = sum ? sum : ir_index(cx, 0);
-    p->node->polynomial = p;
+    p->node->polynomial = polynomial_kept(cx, p);
     return p->node;
 }

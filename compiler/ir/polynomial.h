@@ -24,11 +24,13 @@ typedef struct Polynomial {
     Term *terms;
     Node *node;   /* the canonical expression, once it has been made */
     Reach *reach; /* likewise */
+    bool is_kept; /* else it lasts only until the proof or expansion that made it ends */
 } Polynomial;
 
 Polynomial *polynomial_of(Context *cx, Node *index); /* in algebra.c */
 Node *polynomial_node(Context *cx, Polynomial *p);
 
+Polynomial *polynomial_kept(Context *cx, Polynomial *p);
 Polynomial *polynomial_constant(Context *cx, int64_t value);
 Polynomial *polynomial_atom(Context *cx, Node *atom);
 /* a + factor * b */

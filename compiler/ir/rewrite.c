@@ -1,5 +1,7 @@
 #include "compiler/ir/rewrite.h"
 
+#include <string.h>
+
 typedef struct NodeMapEntry {
     const Node *key;
     union {
@@ -15,13 +17,30 @@ static Entry *find(const NodeMap *map, const Node *key) {
     return &map->entries[slot];
 }
 
+static Entry *new_table(Context *cx, size_t capacity) {
+    void **spares = &cx->spare_tables[__builtin_ctzll(capacity)];
+    Entry *table = *spares;
+    if (!table) return arena_array(&cx->arena, capacity, sizeof(Entry));
+    *spares = table->value.pointer;
+    return memset(table, 0, capacity * sizeof(Entry));
+}
+
+void map_release(Context *cx, NodeMap *map) {
+    if (!map->is_private || !map->capacity) return;
+    void **spares = &cx->spare_tables[__builtin_ctzll(map->capacity)];
+    map->entries->value.pointer = *spares;
+    *spares = map->entries;
+    *map = (NodeMap){.is_private = true};
+}
+
 static Entry *insert(Context *cx, NodeMap *map, const Node *key) {
     if (2 * map->count >= map->capacity) {
         NodeMap old = *map;
         map->capacity = old.capacity ? 4 * old.capacity : 16;
-        map->entries = arena_array(&cx->arena, map->capacity, sizeof(Entry));
+        map->entries = new_table(cx, map->capacity);
         for (size_t i = 0; i < old.capacity; i++)
             if (old.entries[i].key) *find(map, old.entries[i].key) = old.entries[i];
+        map_release(cx, &old);
     }
     Entry *entry = find(map, key);
     map->count += !entry->key;
@@ -49,12 +68,19 @@ typedef struct {
     Context *cx;
     bool (*visit)(void *state, Node *node);
     void *state;
-    NodeMap seen;
+    uint32_t depth, mark;
+    NodeMap seen; /* for a walk inside so many others that nodes have no room for its mark */
 } Walk;
 
+static bool is_first_visit(Walk *w, Node *node) {
+    if (w->depth >= COUNT_OF(node->walks)) return map_add(w->cx, &w->seen, node, 1) == 1;
+    bool is_first = node->walks[w->depth] != w->mark;
+    node->walks[w->depth] = w->mark;
+    return is_first;
+}
+
 static void walk(Walk *w, Node *node) {
-    if (map_add(w->cx, &w->seen, node, 1) > 1 || !w->visit(w->state, node) || node->op == OP_VAR)
-        return;
+    if (!is_first_visit(w, node) || !w->visit(w->state, node) || node->op == OP_VAR) return;
     Node *variable = ir_defined(node);
     if (variable) {
         walk(w, variable->type);
@@ -65,12 +91,15 @@ static void walk(Walk *w, Node *node) {
 }
 
 void ir_walk(Context *cx, Node *root, bool (*visit)(void *state, Node *node), void *state) {
-    walk(&(Walk){.cx = cx, .visit = visit, .state = state}, root);
+    Walk w = {cx, visit, state, cx->walk_depth++, ++cx->walks, {.is_private = true}};
+    walk(&w, root);
+    cx->walk_depth--;
+    map_release(cx, &w.seen);
 }
 
 /* Passes ask this of every pair of statements, so it marks nodes rather than fill a table. What is
  * older than the variable cannot hold it. */
-static bool search(Node *node, const Node *wanted, uint64_t mark) {
+static bool search(Node *node, const Node *wanted, uint32_t mark) {
     if (node == wanted) return true;
     if (node->id < wanted->id || node->op == OP_VAR || node->mark == mark ||
         (node->variables & wanted->variables) != wanted->variables)
@@ -104,7 +133,8 @@ typedef struct {
 
 static bool collect(void *state, Node *node) {
     Collection *collection = state;
-    if (ir_defined(node)) map_put(collection->cx, &collection->defined, ir_defined(node), node);
+    if (collection->op == OP_VAR && ir_defined(node))
+        map_put(collection->cx, &collection->defined, ir_defined(node), node);
     if (node->op == collection->op) nodes_push(collection->cx, &collection->found, node);
     return node->op != collection->op;
 }
@@ -115,7 +145,7 @@ Nodes ir_collect(Context *cx, Node *root, Op op) {
     return collection.found;
 }
 
-static bool search_operator(Node *node, Op op, uint64_t mark) {
+static bool search_operator(Node *node, Op op, uint32_t mark) {
     if (node->op == op) return true;
     if (node->op == OP_VAR || node->mark == mark) return false;
     node->mark = mark;
@@ -133,12 +163,13 @@ bool ir_contains(Context *cx, Node *root, Op op) {
 }
 
 Nodes ir_free_variables(Context *cx, Node *root) {
-    Collection collection = {.cx = cx, .op = OP_VAR};
+    Collection collection = {.cx = cx, .op = OP_VAR, .defined.is_private = true};
     ir_walk(cx, root, collect, &collection);
     Nodes free_variables = {0};
     for (size_t i = 0; i < collection.found.count; i++)
         if (!map_get(&collection.defined, collection.found.items[i]))
             nodes_push(cx, &free_variables, collection.found.items[i]);
+    map_release(cx, &collection.defined);
     return free_variables;
 }
 
@@ -206,7 +237,7 @@ Node *rewrite(Rewriter *r, Node *node) {
 }
 
 Node *ir_substitute(Context *cx, Node *root, Node *const *from, Node *const *to, size_t count) {
-    Rewriter r = {.cx = cx};
+    Rewriter r = {.cx = cx, .done.is_private = true};
     bool all_have_variables = true;
     for (size_t i = 0; i < count; i++) {
         map_put(cx, &r.done, from[i], to[i]);
@@ -214,7 +245,9 @@ Node *ir_substitute(Context *cx, Node *root, Node *const *from, Node *const *to,
         all_have_variables &= from[i]->variables != 0;
     }
     if (!all_have_variables) r.only_below = 0;
-    return count ? rewrite(&r, root) : root;
+    Node *result = count ? rewrite(&r, root) : root;
+    map_release(cx, &r.done);
+    return result;
 }
 
 Node *ir_replace(Context *cx, Node *root, Node *from, Node *to) {

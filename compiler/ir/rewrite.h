@@ -8,8 +8,11 @@
 typedef struct {
     struct NodeMapEntry *entries;
     size_t count, capacity;
+    bool is_private; /* it is never copied, so the tables that it outgrows can be used again */
 } NodeMap;
 
+/* Empties a private map, and offers its table to others. */
+void map_release(Context *cx, NodeMap *map);
 void *map_get(const NodeMap *map, const Node *key); /* null if absent */
 void map_put(Context *cx, NodeMap *map, const Node *key, void *value);
 int64_t map_count(const NodeMap *map, const Node *key);                      /* 0 if absent */

@@ -220,6 +220,11 @@ const char *rule_floating(Context *cx, Node *node) {
     return uniform(node, element == TYPE_F32 || element == TYPE_F64, "this needs f32 or f64");
 }
 
+const char *rule_dot(Context *cx, Node *node) {
+    (void)cx;
+    return uniform(node, element_of(node->args[0]) == TYPE_I32, "this needs i32");
+}
+
 const char *rule_shift(Context *cx, Node *node) {
     (void)cx;
     Element element = element_of(node->args[0]);
@@ -376,6 +381,20 @@ const char *rule_lane(Context *cx, Node *node) {
     if (node->value.i < 0 || node->value.i >= lanes_of(node->args[0]))
         return "there is no such lane";
     return typed(node, type_scalar(cx, element_of(node->args[0])));
+}
+
+const char *rule_words(Context *cx, Node *node) {
+    Element element = element_of(node->args[0]);
+    int64_t lanes = lanes_of(node->args[0]) * element_bytes(element) / 4;
+    if (!element_is_integer(element) || !element_is_narrow(element) || lanes < 1)
+        return "this needs a vector of narrow integers, of 4 bytes or more";
+    return typed(node, lanes > 1 ? type_vector(cx, TYPE_I32, lanes) : type_scalar(cx, TYPE_I32));
+}
+
+const char *rule_halves(Context *cx, Node *node) {
+    if (element_of(node->args[0]) != TYPE_I32 || !lanes_of(node->args[0]))
+        return "this needs a vector of i32";
+    return typed(node, type_vector(cx, TYPE_U16, 2 * lanes_of(node->args[0])));
 }
 
 const char *rule_shuffle(Context *cx, Node *node) {

@@ -194,6 +194,28 @@ static uint64_t shift(Op op, Element element, int64_t value, uint64_t count) {
     return op == OP_SHL ? (uint64_t)value << count : (uint64_t)value >> count;
 }
 
+static uint64_t dot(Element left, Element right, const Scalar *x) {
+    uint64_t total = (uint64_t)x[2].i;
+    for (int bit = 0; bit < 32; bit += elements[left].bits)
+        total += (uint64_t)(wrap(left, (uint64_t)x[0].i >> bit).i *
+                            wrap(right, (uint64_t)x[1].i >> bit).i);
+    return total;
+}
+
+static float float_from_bits(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static uint64_t dot_bf16(const Scalar *x) {
+    float total = float_from_bits((uint32_t)x[2].i);
+    for (int up = 0; up < 32; up += 16)
+        total = fmaf(float_from_bits((uint32_t)x[0].i << up & 0xffff0000),
+                     float_from_bits((uint32_t)x[1].i << up & 0xffff0000), total);
+    return (uint64_t)scalar_bitcast(TYPE_U32, TYPE_F32, (Scalar){.f = total}).i;
+}
+
 static uint64_t apply_integer(Op op, Element element, const Scalar *x) {
     uint64_t a = (uint64_t)x[0].i;
     switch (op) {
@@ -214,6 +236,10 @@ static uint64_t apply_integer(Op op, Element element, const Scalar *x) {
     case OP_AND: return a & b;
     case OP_OR: return a | b;
     case OP_XOR: return a ^ b;
+    case OP_DOT_I16: return dot(TYPE_I16, TYPE_I16, x);
+    case OP_DOT_I8: return dot(TYPE_I8, TYPE_I8, x);
+    case OP_DOT_U8_I8: return dot(TYPE_U8, TYPE_I8, x);
+    case OP_DOT_BF16: return dot_bf16(x);
     case OP_SHL:
     case OP_SHR: return shift(op, element, x[0].i, b);
     default: internal_error("%s is no operator on integers", op_info(op)->spelling);

@@ -17,6 +17,7 @@ typedef struct {
     const char *after;  /* the last pass that ran */
     const char *target; /* whose passes have run, or "any" while only shared ones have */
     LIST(Setting) settings;
+    Node *syntax; /* as it was parsed; null unless it came from source */
 } Program;
 
 void sx_print(Context *cx, const Program *program, Text *out);

@@ -51,7 +51,7 @@ static bool matches(const char *pattern, Node *const *args, size_t count, Level 
         taken++;
     const char *rest = pattern + length + (repeat != '\0');
     for (taken++; taken-- > least;)
-        if (matches(rest, args + taken, count - taken, level)) return true;
+        if (matches(rest, taken ? args + taken : args, count - taken, level)) return true;
     return false;
 }
 
@@ -154,22 +154,19 @@ const char *ir_verify_form(Context *cx, const Node *node, Level level) {
     return level == LEVEL_MACHINE ? verify_machine_form(cx, node) : NULL;
 }
 
-/* A node that was in order in some scope still is for as long as that scope is open. */
-typedef struct {
+/* A node that was in order in some scope still is for as long as that scope is open. A variable
+ * is in order where it is defined. */
+typedef struct VerifiedScope {
     bool is_open;
 } Scope;
 
 typedef struct {
     Context *cx;
     Level level;
-    NodeMap verified_in, defined_in; /* to a Scope */
     const char *problem;
 } Verifier;
 
-static bool is_open(const NodeMap *map, const Node *node) {
-    const Scope *scope = map_get(map, node);
-    return scope && scope->is_open;
-}
+static bool is_open(const Node *node) { return node->verified_in && node->verified_in->is_open; }
 
 static void fail(Verifier *v, Node *node, const char *problem) {
     if (!v->problem)
@@ -184,11 +181,10 @@ static void verify_definition(Verifier *v, Node *node, Scope *scope) {
     for (size_t i = 0; node->op != OP_LET && i < variable->count; i++)
         verify(v, variable->args[i], scope);
     for (size_t i = 1; i < node->count; i++) verify(v, node->args[i], scope);
-    if (is_open(&v->defined_in, variable))
-        fail(v, node, "a variable is defined inside its own scope");
+    if (is_open(variable)) fail(v, node, "a variable is defined inside its own scope");
     if (is_loop_variable(variable) != (node->op == OP_OVER))
         fail(v, node, "an index has a range, and no other variable has");
-    map_put(v->cx, &v->defined_in, variable, scope);
+    variable->verified_in = scope;
 }
 
 static void verify_operands(Verifier *v, Node *node, Scope *outer) {
@@ -204,25 +200,28 @@ static void verify_operands(Verifier *v, Node *node, Scope *outer) {
 static void verify(Verifier *v, Node *node, Scope *scope) {
     if (v->problem) return;
     if (node->op == OP_VAR) {
-        if (!is_open(&v->defined_in, node)) fail(v, node, "a variable is used outside its scope");
+        if (!is_open(node)) fail(v, node, "a variable is used outside its scope");
         return;
     }
-    if (node->type && is_open(&v->verified_in, node)) return;
-    if (!map_get(&v->verified_in, node)) {
+    if (node->type && is_open(node)) return;
+    if (!(node->verified_levels & v->level)) {
         const char *problem =
             ir_verify_operands(v->cx, node->op, node->args, node->count, v->level);
         if (problem || (problem = ir_verify_form(v->cx, node, v->level))) fail(v, node, problem);
+        if (!problem) node->verified_levels |= v->level;
     }
     if (ir_defined(node))
         verify_definition(v, node, scope);
     else
         verify_operands(v, node, scope);
-    map_put(v->cx, &v->verified_in, node, scope);
+    node->verified_in = scope;
 }
 
 const char *ir_verify(Context *cx, Node *root, Level level) {
     Verifier v = {.cx = cx, .level = level};
-    Scope outermost = {true};
-    verify(&v, root, &outermost);
+    Scope *outermost = arena_alloc(&cx->arena, sizeof *outermost);
+    outermost->is_open = true;
+    verify(&v, root, outermost);
+    outermost->is_open = false;
     return v.problem;
 }

@@ -43,17 +43,22 @@ static void gather_factors(Context *cx, Node *term, Nodes *factors) {
     }
 }
 
+void part_by_index(Context *cx, Node *term, const Node *index, Node *sides[2]) {
+    Nodes factors = {0};
+    gather_factors(cx, term, &factors);
+    sides[0] = sides[1] = NULL;
+    for (size_t i = 0; i < factors.count; i++) {
+        Node **side = &sides[ir_mentions(cx, factors.items[i], index)];
+        *side = *side ? IR(cx, OP_MUL, *side, factors.items[i]) : factors.items[i];
+    }
+}
+
 /* In a[m, k] * b[k, n] * s[k], or in the same over s[k], the last operator does not part the rows
  * from the columns. Gives whether another grouping does. */
 static bool regroup(Context *cx, Node *term, Nodes indices, Contraction *contraction) {
-    Nodes factors = {0};
-    gather_factors(cx, term, &factors);
     for (size_t column = indices.count; column-- > 0;) {
-        Node *sides[2] = {0};
-        for (size_t i = 0; i < factors.count; i++) {
-            Node **side = &sides[ir_mentions(cx, factors.items[i], indices.items[column])];
-            *side = *side ? IR(cx, OP_MUL, *side, factors.items[i]) : factors.items[i];
-        }
+        Node *sides[2];
+        part_by_index(cx, term, indices.items[column], sides);
         if (sides[0] && sides[1] && last_used_only_by(cx, indices, sides[0], sides[1])) {
             assign_sides(cx, indices, sides[0], sides[1], contraction);
             return true;

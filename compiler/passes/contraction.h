@@ -15,5 +15,7 @@ typedef struct {
 /* Prefers the last of `indices` for the column, and the last of the rest for the row. Fails if the
  * sum is no product, or its range leaves no row and column that it does not depend on. */
 bool match_contraction(Context *cx, Node *reduction, Nodes indices, Contraction *contraction);
+/* The product of a term's factors that do not use the index, and of those that do; or null. */
+void part_by_index(Context *cx, Node *term, const Node *index, Node *sides[2]);
 
 #endif

@@ -24,19 +24,22 @@ typedef struct {
     Context *cx;
     Node *tensor;
     size_t sites;
-    bool escapes;           /* it is needed whole, so it is stored anyway */
-    bool in_reduction;      /* some site is */
+    size_t alternatives; /* sites that are operands of matrix products under an `if` */
+    bool escapes;        /* it is needed whole, so it is stored anyway */
+    bool in_reduction;   /* some site is */
+    bool in_maximum;
     bool repeated;          /* some site reads an element more than once */
     bool repeated_unpacked; /* and is no operand of a contraction, which is evaluated per block */
     bool in_steps;          /* some site is in a loop that is not a parallel one over tiles */
     bool overlaps;          /* some subscript adds up several indices, as a convolution's do */
+    bool is_reshaped;       /* some site's last subscript is more than an index */
     bool in_deep_expression;
 } Uses;
 
 typedef struct {
     Uses *uses;
     Nodes loops, indices; /* around this point: of statements, and of maps and reductions */
-    bool in_reduction, in_contraction, in_matrix_product, in_steps;
+    bool in_reduction, in_maximum, in_contraction, in_matrix_product, in_steps, in_if;
     Node *root;
 } Site;
 
@@ -96,6 +99,7 @@ static void find_uses_inside(const Site *outer, Node *binder) {
     inner.in_steps |= binder->op == OP_FOR || (binder->op == OP_PARALLEL && !has_spans(cx, binder));
     if (binder->op == OP_REDUCE) {
         inner.in_reduction = true;
+        inner.in_maximum |= binder->value.i == OP_MAX;
         inner.in_contraction =
             !outer->in_reduction && match_contraction(cx, binder, outer->indices, &contraction);
         inner.in_matrix_product = inner.in_contraction && contraction.row && contraction.column;
@@ -112,12 +116,21 @@ static bool find_uses(void *state, Node *node) {
         find_uses_inside(site, node);
         return false;
     }
+    if (node->op == OP_IF && !site->in_if) {
+        Site inner = *site;
+        inner.in_if = true;
+        ir_walk(uses->cx, node, find_uses, &inner);
+        return false;
+    }
     if (node->op == OP_AT && node->args[0] == uses->tensor) {
         bool repeated = !is_one_to_one(uses->cx, node, site);
         uses->sites++;
+        uses->alternatives += site->in_if && site->in_matrix_product;
         uses->in_reduction |= site->in_reduction;
+        uses->in_maximum |= site->in_maximum;
         uses->in_steps |= site->in_steps;
         uses->overlaps |= site->in_matrix_product && adds_indices(uses->cx, node, site->indices);
+        uses->is_reshaped |= ir_last(node)->op != OP_VAR;
         uses->repeated |= repeated;
         uses->repeated_unpacked |= repeated && !site->in_contraction;
         uses->in_deep_expression |= site->root && site->root->depth > DEEPEST_FUSION;
@@ -146,6 +159,42 @@ static NodeMap find_epilogues(Context *cx, Nodes statements) {
     return epilogues;
 }
 
+/* How many of its accesses are of tensors as large as the map. */
+static size_t whole_reads(Context *cx, Node *map) {
+    Nodes reads = accesses_of(cx, map, NULL);
+    size_t count = 0;
+    for (size_t i = 0; i < reads.count; i++)
+        count += index_element_count(cx, reads.items[i]->args[0]) == index_element_count(cx, map);
+    return count;
+}
+
+/* Whether an operand keeps the map's columns in panels, as w[n / 32, k, n % 32] does. Vectors
+ * follow those only from an index that is known to start where one does. */
+static bool reads_panels(Context *cx, Node *map) {
+    Nodes reads = accesses_of(cx, map, NULL);
+    const Node *column = map->args[map->count - 2]->args[0];
+    for (size_t i = 0; i < reads.count; i++) {
+        const Node *last = ir_last(reads.items[i]);
+        if (last->op == OP_MOD && last->args[0] == column) return true;
+    }
+    return false;
+}
+
+static bool is_quantised(const Node *element) {
+    return element->op == OP_CAST && element_is_integer(element_of(element)) &&
+           element_bytes(element_of(element)) == 1 &&
+           element_is_float(element_of(element->args[1]));
+}
+
+/* The bytes that a conversion between floats adds to an element; 0 for anything else. */
+static int added_bytes(const Node *element) {
+    if (element->op != OP_CAST) return 0;
+    Element to = element_of(element);
+    Element from = element_of(element->args[1]);
+    if (!element_is_float(to) || !element_is_float(from)) return 0;
+    return element_bytes(to) - element_bytes(from);
+}
+
 /* Why the map is better stored than inlined, or null. */
 static const char *reason_to_store(Context *cx, Node *map, bool is_epilogue, const Uses *uses) {
     Node *element = ir_last(map);
@@ -157,12 +206,19 @@ static const char *reason_to_store(Context *cx, Node *map, bool is_epilogue, con
         if (!is_sole_use) return shared;
         /* A few results at a time would reuse nothing of a product's operands. */
         if (uses->repeated) return repeated;
+        if (uses->is_reshaped && reads_panels(cx, map)) return "its reader has other columns";
         return uses->in_reduction || uses->in_steps ? "it is read a little at a time" : NULL;
     }
     int64_t cost = cost_per_element(cx, map);
     bool is_costly = cost > CHEAP_TO_DUPLICATE;
     if (uses->repeated && uses->in_steps && is_costly) return "a loop would compute it each time";
     if (uses->overlaps && (is_costly || ir_contains(cx, element, OP_BRANCH))) return repeated;
+    /* Dot products read their bytes from memory, four at a time. */
+    if (uses->repeated && uses->in_reduction && is_quantised(element)) return repeated;
+    /* What it rounds would be stored instead, in more bytes. */
+    if (is_epilogue && uses->repeated && added_bytes(element) < 0) return repeated;
+    /* Products of plain operands come out as the same code, which is then compiled once. */
+    if (uses->alternatives > 1 && (cost || ir_contains(cx, element, OP_MOD))) return shared;
     /* A gather may read one tensor twice, and a chain of those doubles at each step. */
     if (cost == 0)
         return uses->sites <= MOST_DUPLICATES || accesses_of(cx, element, NULL).count <= 1 ? NULL
@@ -170,6 +226,9 @@ static const char *reason_to_store(Context *cx, Node *map, bool is_epilogue, con
     if (uses->escapes) return shared;
     /* Between two products something is stored anyway, so let it be what is computed last. */
     if (is_epilogue && uses->repeated) return repeated;
+    /* So is a product that several read, and each would then read its residual as well. A stream
+     * has to see the term of a maximum. */
+    if (is_epilogue && !is_sole_use && !uses->in_maximum && whole_reads(cx, map) > 1) return shared;
     if (is_sole_use)
         return !uses->repeated_unpacked || cost <= CHEAP_TO_BROADCAST ? NULL : repeated;
     return uses->sites <= MOST_DUPLICATES && cost <= CHEAP_TO_DUPLICATE ? NULL : shared;
@@ -242,6 +301,24 @@ static bool fuse_into(Context *cx, Node *let, bool is_epilogue, Node **later, si
     return uses.escapes;
 }
 
+/* A map that ends by widening what it has rounded becomes two, so that the narrow one is stored. */
+static void add_unwidened(Context *cx, Node *let, Nodes *statements) {
+    Node *map = let->args[1];
+    Node *narrow =
+        ir_let(cx, statements, let->args[0]->text, ir_with_body(cx, map, ir_last(map)->args[1]));
+    Nodes indices = ir_indices_for(cx, narrow);
+    Node *wide = ir_cast(cx, element_of(map), ir_at(cx, narrow, indices.items));
+    nodes_push(cx, statements,
+               ir_with_body(cx, let, ir_map(cx, indices.items, indices.count, wide)));
+}
+
+static bool widens_rounded(const Node *statement) {
+    if (statement->op != OP_LET || statement->args[1]->op != OP_MAP) return false;
+    const Node *element = ir_last(statement->args[1]);
+    return added_bytes(element) > 0 && added_bytes(element->args[1]) < 0 &&
+           !element_is_block_float(element_of(element->args[1]));
+}
+
 typedef struct {
     Context *cx;
     bool in_thread; /* where a parallel loop runs only this core's share */
@@ -259,6 +336,8 @@ static Node *fuse_block(void *state, Node *block) {
         cx->here = statement->loc;
         if (outer->in_thread && statement->op == OP_PARALLEL)
             nodes_push(cx, &statements, statement);
+        else if (widens_rounded(statement))
+            add_unwidened(cx, statement, &statements);
         else
             add_as_formulas(cx, statement, &statements);
     }

@@ -6,6 +6,7 @@
  *             (let y_next (update y (origin m 0) (map ...))) (yield y_next)))
  * Where run-time sizes decide whether that is better, both forms stand in an `if`. */
 #include "compiler/ir/algebra.h"
+#include "compiler/ir/choices.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/describe.h"
@@ -294,6 +295,28 @@ static GroupPlan plan_by_trial(Grouper *g, const Group *group, const bool *is_lo
     return t.best;
 }
 
+/* Tuning may overrule the plan: whether to group at all, and the rows of a tile. */
+static void tune_plan(Context *cx, const FusionCosts *costs, const Group *group, GroupPlan *plan) {
+    enum { MOST_ROWS = 1024 };
+    int64_t usual = plan->is_better->op == OP_CONSTANT ? plan->is_better->value.i : CHOICE_OPEN;
+    if (!group->rank || !plan->steps[0]) return;
+    int64_t together = ask_choice(cx, cx->here, "group", usual, between(0, 1));
+    if (together != usual) {
+        plan->is_better = ir_number(cx, TYPE_BOOL, (double)together);
+        plan->reason = "tuning found them quicker so";
+    }
+    if (!together) return;
+    size_t axis = group->rank - 1;
+    while (axis && is_integer_constant(plan->steps[axis], 1)) axis--;
+    if (is_integer_constant(plan->steps[axis], 1)) axis = group->rank - 1;
+    int64_t unit = product_count(group) || costs->granule ? costs->row_multiple : 1;
+    Node *extent = range_end(stage_index(group->stages.items, axis));
+    usual = plan->steps[axis]->op == OP_CONSTANT ? plan->steps[axis]->value.i : CHOICE_OPEN;
+    int64_t rows =
+        ask_choice(cx, cx->here, "group-rows", usual, ladder_over(unit, MOST_ROWS, extent));
+    if (rows != usual) plan->steps[axis] = ir_index(cx, rows);
+}
+
 static void add_group(Grouper *g, Groups groups, size_t position, Nodes *out) {
     Context *cx = g->cx;
     const Group *group = &groups.items[position];
@@ -307,6 +330,7 @@ static void add_group(Grouper *g, Groups groups, size_t position, Nodes *out) {
     Nodes before = {0};
     GroupPlan plan = g->costs->time_of ? plan_by_trial(g, group, is_local)
                                        : plan_group(cx, g->costs, group, is_local, &before);
+    tune_plan(cx, g->costs, group, &plan);
     explain(cx, group, is_local, &plan);
     if (is_integer_constant(plan.is_better, 0)) {
         add_apart(g, group, is_local, out);

@@ -79,6 +79,16 @@ static bool is_innermost(const Model *m, size_t axis) {
     return false;
 }
 
+/* Memory is quicker in long runs, so a strip of columns may outgrow L1, if enough strips are left.
+ */
+static Node *strip_width(const Model *m, Node *rows, Node *columns) {
+    enum { SHARE_OF_CACHE = 4, FEWEST_STRIPS = 16, MOST_RUNS = 8 };
+    Context *cx = m->cx;
+    Node *fitting = index_div(cx, ir_index(cx, m->costs->cached_elements / SHARE_OF_CACHE), rows);
+    Node *shared = index_div(cx, columns, ir_index(cx, FEWEST_STRIPS));
+    return clamped(cx, index_min(cx, fitting, shared), 0, MOST_RUNS * m->costs->run);
+}
+
 /* From the last axis outwards, until the tile is full. */
 static void plan_rows(const Model *m, GroupPlan *plan, Nodes *before) {
     Context *cx = m->cx;
@@ -92,6 +102,7 @@ static void plan_rows(const Model *m, GroupPlan *plan, Nodes *before) {
     Node *tiles = one;
     for (size_t axis = m->group->rank; axis-- > 0;) {
         int64_t run = axis + 1 == m->group->rank && is_innermost(m, axis) ? m->costs->run : 1;
+        if (run > 1) room = index_max(cx, room, strip_width(m, row, extent(m, axis)));
         room = index_scale(cx, index_max(cx, index_div(cx, room, ir_index(cx, run)), one), run);
         Node *step = plan->steps[axis] = ir_name(cx, before, "rows", room);
         tiles = index_mul(cx, tiles, index_ceil_div(cx, extent(m, axis), step));

@@ -84,6 +84,14 @@ bool stage_reads_only_at(Context *cx, const Stage *stage, const Node *tensor, si
     return true;
 }
 
+/* Such as a sum of scaled blocks, whose rows and columns both need tiles of their own. */
+static bool holds_matrix_product(Context *cx, Node *reduction, Nodes indices) {
+    Nodes inner = ir_collect(cx, ir_last(reduction), OP_REDUCE);
+    Contraction product;
+    return inner.count && match_contraction(cx, inner.items[0], indices, &product) && product.row &&
+           product.column;
+}
+
 static Group group_of(Context *cx, Node *statement) {
     Op form = statement->op == OP_LET ? statement->args[1]->op : statement->op;
     if (form != OP_MAP && form != OP_UPDATE) return (Group){.statement = statement};
@@ -98,6 +106,8 @@ static Group group_of(Context *cx, Node *statement) {
     }
     Nodes reductions = ir_collect(cx, stage_map(&stage), OP_REDUCE);
     for (size_t i = 0; moving.count > 1 && i < reductions.count; i++) {
+        if (holds_matrix_product(cx, reductions.items[i], moving))
+            return (Group){.statement = statement};
         Contraction product;
         stage.is_product |=
             match_contraction(cx, reductions.items[i], moving, &product) && product.column;

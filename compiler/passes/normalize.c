@@ -150,7 +150,7 @@ static Node *as_map(Normalizer *n, Node *value) {
 static Node *as_form(Normalizer *n, Node *value) {
     if (!is_tensor(value))
         return lift_reductions(n, as_scalar(n, value, (Nodes){0}), (Nodes){0}, false);
-    if (value->op == OP_VAR || value->op == OP_EMPTY) return value;
+    if (value->op == OP_VAR || value->op == OP_EMPTY || value->op == OP_VIEW) return value;
     if (value->op != OP_UPDATE) return as_map(n, value);
     return ir_remake(n->cx, value,
                      IR_ARGS(value->args[0], value->args[1], as_map(n, value->args[2])));
@@ -186,6 +186,7 @@ static Node *normalize_block(void *context, Node *block) {
     Normalizer n = {.cx = context};
     for (size_t i = 0; i < block->count; i++) {
         n.cx->here = block->args[i]->loc;
+        if (is_fidelity_hint(block->args[i])) n.bound = (NodeMap){0};
         nodes_push(n.cx, &n.statements, normalize_operands(&n, block->args[i]));
     }
     return ir_block(n.cx, n.statements);

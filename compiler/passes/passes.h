@@ -54,6 +54,9 @@ typedef struct {
     const char *kept_hint; /* the one that its later passes read, or null */
 } Tiling;
 
+/* Lets tuning replace the steps that a back end chose for the map's last two axes. */
+void tune_steps(Context *cx, const Node *map, Node **steps, int64_t granule);
+
 /* Puts every map that is outside a parallel loop into one, for a back end's `tile` pass to call:
  *
  *   (let y_start (empty (tensor f32 M N)))

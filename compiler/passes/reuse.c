@@ -1,5 +1,6 @@
 #include "compiler/passes/reuse.h"
 
+#include "compiler/ir/kernel.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/describe.h"
@@ -10,6 +11,7 @@ typedef struct {
     NodeMap indices; /* from an end, to the shared index for each depth of binding */
     NodeMap *seen;   /* the present block's formulas, to their variables */
     size_t depth;
+    Node *fidelity; /* the hint in force, which changes the value of a sum; or null */
 } Reuse;
 
 static Node *shared_index(Reuse *reuse, Node *end) {
@@ -42,15 +44,23 @@ static Node *reuse_in(Rewriter *r, Node *node) {
     Context *cx = r->cx;
     if (node->op == OP_BLOCK) {
         NodeMap *outer = reuse->seen;
+        Node *fidelity = reuse->fidelity;
         reuse->seen = &(NodeMap){0};
-        node = rewrite_operands(r, node);
+        Nodes statements = {0};
+        for (size_t i = 0; i < node->count; i++) {
+            if (is_fidelity_hint(node->args[i])) reuse->fidelity = node->args[i]->args[0];
+            nodes_push(cx, &statements, rewrite(r, node->args[i]));
+        }
         reuse->seen = outer;
-        return node;
+        reuse->fidelity = fidelity;
+        return ir_remake(cx, node, statements.items, statements.count);
     }
     if (node->op != OP_LET || !is_worth_sharing(cx, node->args[1])) return NULL;
     Node *value = rewrite(r, node->args[1]);
     reuse->depth = 0;
     Node *formula = rewrite(&(Rewriter){.cx = cx, .before = share_indices, .state = reuse}, value);
+    if (reuse->fidelity && ir_contains(cx, value, OP_REDUCE))
+        formula = IR(cx, OP_YIELD, formula, reuse->fidelity);
     Node *earlier = map_get(reuse->seen, formula);
     if (!earlier) {
         node = rewrite_let(r, node, value);

@@ -8,6 +8,7 @@
  *           y = acc / total
  * chain.c finds the statements, rescale.c their terms, and masks.c the blocks to leave out. */
 #include "compiler/ir/algebra.h"
+#include "compiler/ir/choices.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/describe.h"
 #include "compiler/passes/masks.h"
@@ -187,9 +188,11 @@ static void explain(const Chain *chain, const LiveTerms *live, int64_t block) {
 }
 
 static void add_loop(Chain *chain, const FusionCosts *costs, Nodes *out) {
-    int64_t block = costs->block;
+    enum { SHORTEST_BLOCK = 32, LONGEST_BLOCK = 1024 };
     Context *cx = chain->cx;
     Loc place = cx->here;
+    int64_t block = ask_choice(cx, place, "stream-block", costs->block,
+                               ladder_over(SHORTEST_BLOCK, LONGEST_BLOCK, range_end(chain->index)));
     LiveTerms live = find_live_terms(chain);
     chain->has_whole_blocks = costs->granule;
     if (costs->granule) {

@@ -1,6 +1,7 @@
 /* tile.c: cut maps into the tiles that a back end asks for. passes.h shows the result.
  * A reduction stays whole within its tile: how to block it is the back end's business. */
 #include "compiler/ir/algebra.h"
+#include "compiler/ir/choices.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/describe.h"
@@ -12,7 +13,7 @@
 #include <string.h>
 
 /* For a `by _` whose loop is more than one formula. */
-enum { DEFAULT_STEP = 64 };
+enum { DEFAULT_STEP = 64, SHORTEST_STEP = 4, LONGEST_STEP = 2048 };
 
 typedef struct {
     Context *cx;
@@ -37,6 +38,23 @@ static bool take_hint(Tiler *t, size_t rank, Node **steps) {
     }
     t->has_used_hint = true;
     return true;
+}
+
+void tune_steps(Context *cx, const Node *map, Node **steps, int64_t granule) {
+    enum { SHORTEST_ROW = 16, LONGEST_ROW = 65536, MOST_ROWS = 2048, MOST_GRANULES = 32 };
+    size_t rank = rank_of(map);
+    for (size_t axis = rank > 2 ? rank - 2 : 0; axis < rank; axis++) {
+        bool is_last = axis + 1 == rank;
+        Candidates sizes = granule > 1
+                               ? ladder_over(granule, granule * MOST_GRANULES, size_of(map, axis))
+                           : is_last ? ladder_over(SHORTEST_ROW, LONGEST_ROW, size_of(map, axis))
+                                     : ladder_over(1, MOST_ROWS, size_of(map, axis));
+        if (sizes.least == sizes.most) continue;
+        int64_t usual = steps[axis]->op == OP_CONSTANT ? steps[axis]->value.i : CHOICE_OPEN;
+        int64_t size =
+            ask_choice(cx, cx->here, is_last ? "tile-columns" : "tile-rows", usual, sizes);
+        if (size != usual) steps[axis] = ir_index(cx, size);
+    }
 }
 
 static void explain_steps(Context *cx, const Node *result, Node *map, Node *const *steps) {
@@ -64,7 +82,10 @@ static void add_tile_loop(Tiler *t, Node *result, Node *base, Node *origin, Node
     Context *cx = t->cx;
     size_t rank = rank_of(map);
     Node *steps[TL_MAX_RANK] = {0};
-    if (!take_hint(t, rank, steps)) t->tiling->choose_steps(cx, t->machine, map, steps, out);
+    if (!take_hint(t, rank, steps)) {
+        t->tiling->choose_steps(cx, t->machine, map, steps, out);
+        tune_steps(cx, map, steps, t->tiling->granule);
+    }
     if (cx->remarks.wanted) explain_steps(cx, result, map, steps);
     Nodes loop = {0};
     nodes_push(cx, &loop, IR(cx, OP_CARRY, result, base));
@@ -170,12 +191,16 @@ static Node *tile_block(void *state, Node *block) {
 }
 
 static Node *settle_choices(Rewriter *r, Node *node) {
-    const char *kept = ((const Tiler *)r->state)->tiling->kept_hint;
+    const Tiling *tiling = ((const Tiler *)r->state)->tiling;
+    const char *kept = tiling->kept_hint;
     if (node->op == OP_HINT)
         return kept && !strcmp(node->text, kept) ? node : ir_block(r->cx, (Nodes){0});
     if (node->op != OP_LET || node->args[1]->op != OP_CHOICE) return NULL;
-    EXPLAIN(r->cx, node->loc, "tile", "chose %d for 'by _'", DEFAULT_STEP);
-    map_put(r->cx, &r->done, node->args[0], ir_index(r->cx, DEFAULT_STEP));
+    int64_t step =
+        ask_choice(r->cx, node->loc, node->args[0]->text, DEFAULT_STEP,
+                   ladder(tiling->granule > 1 ? tiling->granule : SHORTEST_STEP, LONGEST_STEP));
+    EXPLAIN(r->cx, node->loc, "tile", "chose %" PRId64 " for 'by _'", step);
+    map_put(r->cx, &r->done, node->args[0], ir_index(r->cx, step));
     return ir_block(r->cx, (Nodes){0});
 }
 
