@@ -61,6 +61,11 @@ typedef struct {
     NameMap externs; /* from a symbol, alone and with its C type, to its name here */
     Text code;       /* all that follows the helpers */
 
+    bool has_lines; /* as Exports has it */
+
+    const CpuMachine *machine; /* whose extensions this variant may take for granted, or null */
+    const char *suffix;        /* of its functions, where there are several variants */
+
     const char *name;  /* of the IR function */
     NodeMap positions; /* of its parameters, in the signature */
     size_t first_result;
@@ -68,6 +73,10 @@ typedef struct {
 } Emitter;
 
 #define FORMAT(e, ...) arena_format(&(e)->cx->arena, __VA_ARGS__)
+
+static inline const char *name_for_cpu(Emitter *e, const char *name) {
+    return e->suffix ? FORMAT(e, "%s_%s", name, e->suffix) : name;
+}
 
 /* lines.c. */
 Symbol *new_symbol(Emitter *e, const char *wish, const char *type);
@@ -130,9 +139,13 @@ const char *dtype_initializer(Emitter *e, tl_dtype dtype);
 /* vectors.c. Each gives the name of a helper, which it notes as needed. */
 const char *vector_type(Emitter *e, Element element, int lanes);
 const char *vector_operation(Emitter *e, Operation operation, int lanes);
+const char *vector_bypass(Emitter *e, Element element, int lanes);
 const char *vector_access(Emitter *e, Element element, int lanes, bool stores, bool counted);
+/* Keeps 8 or 16 loaded f32s in a register, which GCC would load again for each use. */
+const char *vector_held(Emitter *e, int lanes);
 /* For a splat, lanes or a shuffle. */
 const char *vector_builder(Emitter *e, const Node *node);
+const char *vector_words(Emitter *e, const Node *words);
 /* One lane of a vector that binds as a primary. */
 Expression spell_lane(Emitter *e, const Node *vector, const char *text, int lane);
 
@@ -140,6 +153,19 @@ Expression spell_lane(Emitter *e, const Node *vector, const char *text, int lane
 const char *native_operation(Emitter *e, Operation operation, int lanes);
 /* vectors.c: the same as a loop, where `member` reaches a vector's lanes. */
 const char *lane_loop(Emitter *e, Operation operation, int lanes, const char *member);
+
+/* instructions.c. A condition for #if; and statements under one, and under its #else. */
+const char *when_cpu_has(Emitter *e, uint64_t features);
+const char *either_way(Emitter *e, const char *condition, const char *taken, const char *otherwise);
+/* The statements of a helper, with `otherwise` for other CPUs. No lanes is a scalar. */
+const char *with_half_instruction(Emitter *e, Operation o, int lanes, const char *otherwise);
+const char *with_resizing_instruction(Emitter *e, Operation o, int lanes, const char *otherwise);
+const char *with_masked_instruction(Emitter *e, Element element, int lanes, bool stores,
+                                    const char *otherwise);
+
+/* dots.c: the statements of a helper for scalars, and of one with vector extensions. */
+const char *plain_dot(Emitter *e, Op op);
+const char *native_dot(Emitter *e, Op op, int lanes);
 
 /* expressions.c. A statement first announces each expression that it will spell. */
 void begin_statement(Emitter *e, Loc loc);

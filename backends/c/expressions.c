@@ -159,9 +159,10 @@ const char *spell_store(Emitter *e, Node *store) {
     Expression arguments[3] = {primary(spell_address(e, store->args[0], store->args[1]))};
     arguments[1] = cast_vector(e, stored_element(element), element, lanes, value);
     if (counted) arguments[2] = spell(e, store->args[3]);
-    return spell_call(e, vector_access(e, stored_element(element), lanes, true, counted), arguments,
-                      2 + counted)
-        .text;
+    const char *storer = store->op == OP_BYPASS
+                             ? vector_bypass(e, stored_element(element), lanes)
+                             : vector_access(e, stored_element(element), lanes, true, counted);
+    return spell_call(e, storer, arguments, 2 + counted).text;
 }
 
 static Expression spell_builder(Emitter *e, Node *node) {
@@ -180,10 +181,19 @@ static Expression spell_operator(Emitter *e, Node *node) {
     case OP_EXTENT:
         return primary(FORMAT(e, "tl_frame_extent(%s, %d, %d)", need(e, e->routine.frame),
                               (int)map_count(&e->positions, node->args[0]), (int)node->value.i));
+    case OP_PHASE: {
+        const char *base = spell(e, node->args[0]).text;
+        return primary(FORMAT(e, "(int64_t)((uintptr_t)%s %% 64 / sizeof *%s)", base, base));
+    }
     case OP_LOAD: return spell_load(e, node);
     case OP_SPLAT:
     case OP_LANES:
     case OP_SHUFFLE: return spell_builder(e, node);
+    case OP_HALVES:
+    case OP_WORDS: {
+        Expression narrow = spell(e, node->args[0]);
+        return spell_call(e, vector_words(e, node), &narrow, 1);
+    }
     case OP_LANE:
         return spell_lane(e, node->args[0], spell(e, node->args[0]).text, (int)node->value.i);
     default: internal_error("the C emitter cannot spell '%s'", op_info(node->op)->spelling);
@@ -221,6 +231,10 @@ Expression spell(Emitter *e, Node *node) {
         if (node->op == OP_VAR || node->op == OP_CONSTANT ||
             (!is_shared && strlen(value.text) <= LONGEST_OPERAND))
             return value;
+        int lanes = (int)lanes_of(node);
+        if (is_shared && node->op == OP_LOAD && element_of(node) == TYPE_F32 &&
+            (lanes == 8 || lanes == 16))
+            value = spell_call(e, vector_held(e, lanes), &value, 1);
         temporary = define(e, temporary_name(e, node), node, value, mark);
         map_put(e->cx, &e->routine.temporaries, node, temporary);
     }

@@ -1,5 +1,6 @@
 /* extensions.c: operators on the vectors a, b and c, in the extensions of GCC and Clang. */
 #include "backends/c/emitter.h"
+#include "runtime/cpu.h"
 
 static const char *integer_vector(Emitter *e, Element like, bool is_signed, int lanes) {
     return vector_type(e, integer_element(element_bytes(like), is_signed), lanes);
@@ -32,18 +33,27 @@ static const char *blend(Emitter *e, Element element, int lanes, const char *mas
 }
 
 static const char *native_cast(Emitter *e, Operation o, int lanes) {
-    if (o.from == TYPE_F16 || o.to == TYPE_F16) return lane_loop(e, o, lanes, "");
+    if (o.from == TYPE_F16 || o.to == TYPE_F16)
+        return with_half_instruction(e, o, lanes, lane_loop(e, o, lanes, ""));
     if (o.to == TYPE_BOOL) return returning(e, bools_from_mask(e, "a != 0", o.from, lanes));
+
+    if (element_is_integer(o.from) && element_is_narrow(o.from) && element_is_float(o.to)) {
+        Operation first = {.op = OP_CAST, .from = o.from, .to = TYPE_I32, .arity = 1};
+        return returning(e, FORMAT(e, "__builtin_convertvector(%s(a), %s)",
+                                   vector_operation(e, first, lanes), vector_type(e, o.to, lanes)));
+    }
 
     /* GCC converts lane by lane unless each step at most doubles or halves an integer. */
     const char *value = o.from == TYPE_BOOL ? "a & 1" : "a";
-    int goal = element_is_float(o.to) ? 4 : element_bytes(o.to) / 2;
+    int goal = element_bytes(o.to) / 2;
     for (int bytes = 2 * element_bytes(o.from); element_is_integer(o.from) && bytes <= goal;
          bytes *= 2)
         value = FORMAT(e, "__builtin_convertvector(%s, %s)", value,
                        vector_type(e, integer_element(bytes, true), lanes));
-    return returning(
+    const char *plain = returning(
         e, FORMAT(e, "__builtin_convertvector(%s, %s)", value, vector_type(e, o.to, lanes)));
+    bool resizes = element_is_integer(o.from) && element_is_integer(o.to);
+    return resizes ? with_resizing_instruction(e, o, lanes, plain) : plain;
 }
 
 static const char *native_abs(Emitter *e, Element element, int lanes) {
@@ -57,26 +67,26 @@ static const char *native_abs(Emitter *e, Element element, int lanes) {
                   bits, bits, width - 1, type, bits);
 }
 
-/* The call of GCC's built-in function for one x86 instruction, or null; and the macro that says
- * whether the machine has it. */
-static const char *x86_builtin(Emitter *e, Operation o, int lanes, const char **feature) {
+/* The call of GCC's built-in function for one x86 instruction, or null; and the extension that
+ * has it. */
+static const char *x86_builtin(Emitter *e, Operation o, int lanes, uint64_t *feature) {
     static const char *const rounding_modes[OP_COUNT] = {
         [OP_ROUND] = "8", [OP_FLOOR] = "9", [OP_CEIL] = "10", [OP_TRUNC] = "11"};
     int bytes = lanes * element_bytes(o.from);
     const char *mode = rounding_modes[o.op];
     const char *type = o.from == TYPE_F32 ? "ps" : "pd";
     if (bytes == 64) {
-        *feature = "__AVX512F__";
+        *feature = TL_CPU_AVX512F;
         if (o.op == OP_FMA) return FORMAT(e, "vfmadd%s512_mask(a, b, c, -1, 4)", type);
         if (o.op == OP_SQRT) return FORMAT(e, "sqrt%s512_mask(a, a, -1, 4)", type);
         return FORMAT(e, "rndscale%s_mask(a, %s, a, -1, 4)", type, mode);
     }
     if (bytes != 16 && bytes != 32) return NULL;
     const char *width = bytes == 32 ? "256" : "";
-    *feature = bytes == 32 ? "__AVX__" : "__SSE4_1__";
+    *feature = bytes == 32 ? TL_CPU_AVX : TL_CPU_SSE41;
     if (o.op == OP_SQRT) return FORMAT(e, "sqrt%s%s(a)", type, width);
     if (o.op != OP_FMA) return FORMAT(e, "round%s%s(a, %s)", type, width, mode);
-    *feature = "__FMA__";
+    *feature = TL_CPU_FMA;
     return FORMAT(e, "vfmadd%s%s(a, b, c)", type, width);
 }
 
@@ -91,12 +101,11 @@ static const char *native_instruction(Emitter *e, Operation o, int lanes) {
         text_format(&body, "#if __clang_major__ >= 18\n    return __builtin_elementwise_%s(a);\n",
                     name);
     }
-    const char *feature = NULL;
+    uint64_t feature = 0;
     const char *builtin = x86_builtin(e, o, lanes, &feature);
     if (builtin)
-        text_format(&body,
-                    "#elif defined(%s) && !defined(__clang__)\n    return __builtin_ia32_%s;\n",
-                    feature, builtin);
+        text_format(&body, "#elif %s && !defined(__clang__)\n    return __builtin_ia32_%s;\n",
+                    when_cpu_has(e, feature), builtin);
     if (o.op == OP_FMA) text_add(&body, "#elif !defined(FP_FAST_FMA)\n    return a * b + c;\n");
     text_format(&body, "#else\n%s#endif\n", lane_loop(e, o, lanes, ""));
     return text_string(&body);
@@ -133,6 +142,10 @@ const char *native_operation(Emitter *e, Operation o, int lanes) {
         return blend(e, o.from, lanes, mask_from_bools(e, "a", o.from, lanes), 'b', 'c');
     case OP_CAST: return native_cast(e, o, lanes);
     case OP_BITCAST: return returning(e, FORMAT(e, "(%s)a", type));
+    case OP_DOT_I16:
+    case OP_DOT_I8:
+    case OP_DOT_BF16:
+    case OP_DOT_U8_I8: return native_dot(e, o.op, lanes);
     case OP_FMA:
     case OP_FLOOR:
     case OP_CEIL:

@@ -1,8 +1,10 @@
 /* interface.c: prototypes, the header that holds them, and the names that may be exported. */
 #include "backends/c/interface.h"
 
+#include "backends/c/comments.h"
 #include "backends/c/spelling.h"
 #include "compiler/ir/function.h"
+#include "compiler/ir/rewrite.h"
 #include "compiler/ir/sx.h"
 
 #include <dlfcn.h>
@@ -32,8 +34,10 @@ const char *c_scalar_type(Element element) {
     return types[element];
 }
 
+static bool is_anonymous(const Exports *exports) { return exports->packed && !*exports->prefix; }
+
 const char *c_exported_name(Context *cx, const Node *function, const Exports *exports) {
-    if (exports->packed) return PACKED_ENTRY;
+    if (is_anonymous(exports)) return PACKED_ENTRY;
     return arena_format(&cx->arena, "%s%s", exports->prefix ? exports->prefix : "", function->text);
 }
 
@@ -53,6 +57,8 @@ const char *c_prototype(Context *cx, const Node *function, const Exports *export
     *parameters = (const char **)arena_array(&cx->arena, signature.count, sizeof(char *));
     Text out = {.arena = &cx->arena};
     text_format(&out, "int %s(", c_exported_name(cx, function, exports));
+    if (exports->packed)
+        return arena_format(&cx->arena, "%svoid *const *arguments)", text_string(&out));
     for (int i = 0; i < signature.count; i++) {
         if (i) text_add(&out, ", ");
         add_parameter_type(&out, &signature.parameters[i]);
@@ -61,6 +67,13 @@ const char *c_prototype(Context *cx, const Node *function, const Exports *export
     }
     text_add(&out, signature.count ? ")" : "void)");
     return text_string(&out);
+}
+
+static bool has_only_sizes(Context *cx, Node *type) {
+    Nodes variables = ir_free_variables(cx, type);
+    for (size_t i = 0; i < variables.count; i++)
+        if (!is_size_variable(variables.items[i])) return false;
+    return true;
 }
 
 /* With its sizes where those are the function's own; a size that the body computes shows as _. */
@@ -74,6 +87,10 @@ static const char *describe_output(Context *cx, const FunctionParts *parts, size
             let->args[1]->value.i == (int64_t)position)
             return ir_describe(cx, let->args[1]->type);
     }
+    const Node *last = parts->body->count ? ir_last(parts->body) : NULL;
+    if (last && last->op == OP_RETURN && position < last->count &&
+        has_only_sizes(cx, last->args[position]->type))
+        return ir_describe(cx, last->args[position]->type);
     Text out = {.arena = &cx->arena};
     text_format(&out, "Tensor<%s, [_", element);
     for (int64_t axis = 1; axis < output->value.i; axis++) text_add(&out, ", _");
@@ -103,14 +120,18 @@ const char *c_source_signature(Context *cx, Node *function) {
 }
 
 static void declare_function(Context *cx, Node *function, const Exports *exports, Text *out) {
-    text_format(out, "\n/* %s", c_source_signature(cx, function));
+    const char *comment = c_function_comment(cx, function);
+    text_format(out, "\n/* %s%s%s", c_source_signature(cx, function), *comment ? "\n *" : "",
+                comment);
     tl_signature signature = function_signature(cx, function);
     for (int i = 0; i < signature.count; i++) {
         const tl_parameter *parameter = &signature.parameters[i];
         if (c_element(parameter) == TYPE_STRING && parameter->role != TL_INPUT)
             text_format(out, "\n * %s receives a new string, for tl_string_free.",
                         c_comment_text(&cx->arena, parameter->name));
-        if (parameter->rank > 0 || !element_is_narrow_float(c_element(parameter))) continue;
+        if (parameter->rank > 0 || exports->packed ||
+            !element_is_narrow_float(c_element(parameter)))
+            continue;
         text_format(out, "\n * %s %s %s.", c_comment_text(&cx->arena, parameter->name),
                     parameter->role == TL_INPUT ? "is rounded to" : "receives the bits of the",
                     tl_dtype_name(parameter->dtype));
@@ -133,11 +154,14 @@ void c_emit_header(Context *cx, Node *module, const Exports *exports, Text *out)
         "*/\n"
         "#include <tl.h>\n\n"
         "#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
-    if (exports->packed)
-        text_add(out, "\nint " PACKED_ENTRY "(void *const *arguments);\n");
-    else
-        for (size_t i = 0; i < module->count; i++)
-            declare_function(cx, module->args[i], exports, out);
+    for (size_t i = 0; i < module->count; i++) {
+        const Source *source = module->args[i]->loc.source;
+        if (!i || source != module->args[i - 1]->loc.source) {
+            const char *comment = c_file_comment(&cx->arena, source);
+            if (*comment) text_format(out, "\n/*%s\n */\n", comment);
+        }
+        declare_function(cx, module->args[i], exports, out);
+    }
     text_add(out, "\n#ifdef __cplusplus\n}\n#endif\n");
 }
 
@@ -179,7 +203,7 @@ static bool check_export(Context *cx, const Node *function, const Exports *expor
 bool c_check_exports(Context *cx, Node *module, const Exports *exports) {
     bool allowed = true;
     Nodes calls = module_calls(cx, module);
-    for (size_t i = 0; i < module->count && !exports->packed; i++)
+    for (size_t i = 0; i < module->count && !is_anonymous(exports); i++)
         allowed &= check_export(cx, module->args[i], exports, calls);
     return allowed;
 }

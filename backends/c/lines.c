@@ -105,7 +105,13 @@ const char *finish_routine(Emitter *e) {
             cite(e, &lines[i], &out);
             cited = loc;
         }
-        c_add_line(&out, lines[i].depth, lines[i].code);
+        if (e->has_lines && cited.source)
+            text_format(&out, "#line %u %s\n%*s%s\n", cited.line,
+                        c_string_literal(&e->cx->arena, cited.source->path), 4 * lines[i].depth, "",
+                        lines[i].code);
+        else
+            c_add_line(&out, lines[i].depth, lines[i].code);
     }
+    if (e->has_lines) text_add(&out, "#line 1 \"<tlc>\"\n");
     return text_string(&out);
 }

@@ -1,6 +1,7 @@
 /* scalars.c: constants and operators on one element, in C that has no undefined behaviour. */
 #include "backends/c/emitter.h"
 #include "backends/c/spelling.h"
+#include "runtime/cpu.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -80,6 +81,7 @@ static Expression call_helper(Emitter *e, Operation o, const char *body, const E
                            ? FORMAT(e, "tl_%s_%s", op_info(o.op)->spelling, element_name(o.to))
                            : FORMAT(e, "tl_%s_%s_to_%s", op_info(o.op)->spelling,
                                     element_name(o.from), element_name(o.to));
+    name = name_for_cpu(e, name);
     if (!need_helper(e, name)) {
         Text code = {.arena = &e->cx->arena};
         text_format(&code, "TL_INLINE %s %s(", c_scalar_type(o.to), name);
@@ -112,11 +114,14 @@ static Expression spell_cast(Emitter *e, Operation o, const Expression *x) {
     if (o.from != TYPE_F16 && o.to != TYPE_F16) return converted(e, o.to, x[0]);
 
     const char *half = dtype_initializer(e, element_dtype(TYPE_F16));
-    if (o.from == TYPE_F16)
-        return call_formula(e, o, FORMAT(e, "(float)tl_element_get((tl_dtype)%s, &a, 0)", half), x);
-    const char *body = FORMAT(
-        e, "    uint16_t r;\n    tl_element_set((tl_dtype)%s, &r, 0, a);\n    return r;\n", half);
-    return call_helper(e, o, body, x);
+    const char *body =
+        o.from == TYPE_F16
+            ? FORMAT(e, "    return (float)tl_element_get((tl_dtype)%s, &a, 0);\n", half)
+            : FORMAT(
+                  e,
+                  "    uint16_t r;\n    tl_element_set((tl_dtype)%s, &r, 0, a);\n    return r;\n",
+                  half);
+    return call_helper(e, o, with_half_instruction(e, o, 0, body), x);
 }
 
 /* Signed overflow is undefined, so these go through the unsigned type. */
@@ -149,11 +154,10 @@ static Expression call_libm(Emitter *e, const char *name, Operation o, const Exp
 }
 
 static Expression spell_fma(Emitter *e, Operation o, const Expression *x) {
-    const char *body =
-        FORMAT(e,
-               "#if defined(__FMA__) || defined(__ARM_FEATURE_FMA) || defined(FP_FAST_FMA)\n"
-               "    return fma%s(a, b, c);\n#else\n    return a * b + c;\n#endif\n",
-               o.from == TYPE_F32 ? "f" : "");
+    const char *body = FORMAT(e,
+                              "#if %s || defined(__ARM_FEATURE_FMA) || defined(FP_FAST_FMA)\n"
+                              "    return fma%s(a, b, c);\n#else\n    return a * b + c;\n#endif\n",
+                              when_cpu_has(e, TL_CPU_FMA), o.from == TYPE_F32 ? "f" : "");
     return call_helper(e, o, body, x);
 }
 
@@ -174,6 +178,10 @@ Expression spell_scalar(Emitter *e, Operation o, const Expression *x) {
     case OP_CAST: return spell_cast(e, o, x);
     case OP_BITCAST: return spell_bitcast(e, o, x);
     case OP_FMA: return spell_fma(e, o, x);
+    case OP_DOT_I16:
+    case OP_DOT_I8:
+    case OP_DOT_BF16:
+    case OP_DOT_U8_I8: return call_helper(e, o, plain_dot(e, o.op), x);
     case OP_ROUND: return call_libm(e, "rint", o, x);
     default: return call_libm(e, op_info(o.op)->spelling, o, x);
     }

@@ -3,6 +3,7 @@
 #include "backends/c/emitter.h"
 #include "backends/c/spelling.h"
 #include "compiler/ir/function.h"
+#include "runtime/cpu.h"
 
 #include <string.h>
 
@@ -90,14 +91,11 @@ static const char *argument_address(Emitter *e, const tl_parameter *parameter, c
 /* Opens the wrapper, and gives the arguments for tl_call. */
 static const char *begin_wrapper(Emitter *e, Node *function, const tl_signature *signature,
                                  const Exports *exports) {
-    text_format(&e->code, "\n/* %s */\n", c_source_signature(e->cx, function));
-    if (exports->packed) {
-        text_add(&e->code, "int " PACKED_ENTRY "(void *const *arguments) {\n");
-        return "arguments";
-    }
+    text_format(&e->code, "\n/* %s */\nTL_ON_ANY_CPU\n", c_source_signature(e->cx, function));
     const char **parameters = NULL;
     c_add_line(&e->code, 0,
                FORMAT(e, "%s {", c_prototype(e->cx, function, exports, &e->names, &parameters)));
+    if (exports->packed) return "arguments";
     if (!signature->count) return "NULL";
 
     Text addresses = {.arena = &e->cx->arena};
@@ -110,14 +108,31 @@ static const char *begin_wrapper(Emitter *e, Node *function, const tl_signature 
     return arguments;
 }
 
-static void define_function(Emitter *e, Node *function, const Exports *exports) {
+/* `bodies` has this function's body in each variant. */
+static void define_wrapper(Emitter *e, Node *function, const CpuVariant *variants,
+                           const char *const *bodies, size_t count, const Exports *exports) {
     e->name = function->text;
     tl_signature signature = function_signature(e->cx, function);
     const char *description = define_signature(e, &signature, exports->max_threads);
-    const char *body = define_body(e, function);
+    const char *table = declare_part(e, "variants");
+    text_format(&e->code, "\nstatic const tl_variant %s[] = {\n", table);
+    for (size_t i = 0; i < count; i++) {
+        const CpuVariant *variant = &variants[i];
+        if (variant->name)
+            text_format(&e->code, "    {%s, %s(%#x) | TL_ALLOWED_FEATURES, \"%s\"},\n", bodies[i],
+                        variant->machine.family == CPU_AARCH64 ? "TL_ON_ARM" : "TL_ON_X86",
+                        (unsigned)variant->machine.features, variant->name);
+        else
+            text_format(&e->code, "    {%s, TL_ALLOWED_FEATURES, \"the C compiler's target\"},\n",
+                        bodies[i]);
+    }
+    text_add(&e->code, "};\n");
     size_t scope = names_open_scope(&e->names);
     const char *arguments = begin_wrapper(e, function, &signature, exports);
-    text_format(&e->code, "    return tl_call(&%s, %s, %s);\n}\n", description, body, arguments);
+    c_add_line(&e->code, 1,
+               FORMAT(e, "return tl_call_variant(&%s, %s, %zu, %s);", description, table, count,
+                      arguments));
+    text_add(&e->code, "}\n");
     names_close_scope(&e->names, scope);
 }
 
@@ -130,10 +145,10 @@ static bool belongs_in(const Helper *helper, Section section) {
 }
 
 /* The one-line definitions, which are types and macros, come first and together. */
-static const char *helpers_in(Emitter *e, Section section) {
+static const char *helpers_in(Emitter *e, size_t first, size_t end, Section section) {
     Text lines = {.arena = &e->cx->arena};
     Text paragraphs = {.arena = &e->cx->arena};
-    for (size_t i = 0; i < e->helpers.count; i++) {
+    for (size_t i = first; i < end; i++) {
         const Helper *helper = &e->helpers.items[i];
         if (!helper->symbol->used || !belongs_in(helper, section)) continue;
         const char *code = section == PORTABLE_HELPERS ? helper->portable : helper->native;
@@ -176,22 +191,83 @@ static const char inline_macro[] =
     "#define TL_INLINE static inline\n"
     "#endif\n";
 
-void c_emit_source(Context *cx, Node *module, const Exports *exports, Text *out) {
+/* Lets the functions in `code` use a CPU's extensions, whatever the compiler's options. */
+static const char *with_extensions(Emitter *e, const CpuVariant *variant, const char *code) {
+    if (!variant->name || !variant->machine.features) return code;
+    bool is_arm = variant->machine.family == CPU_AARCH64;
+    char names[TL_CPU_NAMES_BYTES];
+    tl_cpu_feature_names(variant->machine.features, is_arm ? "+" : ",", names);
+    const char *target = FORMAT(e, "target(\"%s%s\")", is_arm ? "arch=armv8.2-a+" : "", names);
+    const char *family = is_arm ? "defined(__aarch64__)" : "defined(__x86_64__)";
+    return FORMAT(e,
+                  "\n/* For %s. */\n"
+                  "#if %s && defined(__clang__)\n"
+                  "#pragma clang attribute push(__attribute__((%s)), apply_to = function)\n"
+                  "#elif %s && defined(__GNUC__)\n"
+                  "#pragma GCC push_options\n#pragma GCC %s\n#endif\n%s\n"
+                  "#if %s && defined(__clang__)\n#pragma clang attribute pop\n"
+                  "#elif %s && defined(__GNUC__)\n#pragma GCC pop_options\n#endif\n",
+                  variant->name, family, target, family, target, code, family, family);
+}
+
+/* What a variant added to the emitter. It may use the types of earlier ones. */
+typedef struct {
+    size_t first_helper, end_helper;
+    const char *code;
+} Part;
+
+static const char *part_text(Emitter *e, Part part) {
+    Text text = {.arena = &e->cx->arena};
+    text_add(&text, helpers_in(e, part.first_helper, part.end_helper, SCALAR_HELPERS));
+    const char *native = helpers_in(e, part.first_helper, part.end_helper, NATIVE_HELPERS);
+    if (*native)
+        text_format(
+            &text,
+            "\n#if defined(__GNUC__) && !defined(TL_SCALAR_FALLBACK)\n%s\n#else\n%s\n#endif\n",
+            native, helpers_in(e, part.first_helper, part.end_helper, PORTABLE_HELPERS));
+    text_add(&text, helpers_in(e, part.first_helper, part.end_helper, COMMON_HELPERS));
+    text_add(&text, part.code);
+    return text_string(&text);
+}
+
+static const char *as_suffix(Emitter *e, const char *cpu) {
+    char *suffix = arena_copy(&e->cx->arena, cpu, strlen(cpu));
+    for (char *dash = suffix; (dash = strchr(dash, '-'));) *dash = '_';
+    return suffix;
+}
+
+void c_emit_variants(Context *cx, const CpuVariant *variants, size_t count, const Exports *exports,
+                     Text *out) {
+    Node *module = variants[0].module;
     Emitter e = {.cx = cx, .names = {.arena = &cx->arena}, .code = {.arena = &cx->arena}};
+    e.has_lines = exports->has_lines;
     for (size_t i = 0; i < module->count; i++)
         names_declare_global(&e.names, c_exported_name(cx, module->args[i], exports));
     Nodes calls = module_calls(cx, module);
     for (size_t i = 0; i < calls.count; i++) names_declare_global(&e.names, calls.items[i]->text);
-    for (size_t i = 0; i < module->count; i++) define_function(&e, module->args[i], exports);
 
-    const char *scalar = helpers_in(&e, SCALAR_HELPERS);
-    const char *native = helpers_in(&e, NATIVE_HELPERS);
-    text_format(out, "%s%s%s", preamble, *scalar || *native ? inline_macro : "", scalar);
-    if (*native)
-        text_format(
-            out, "\n#if defined(__GNUC__) && !defined(TL_SCALAR_FALLBACK)\n%s\n#else\n%s\n#endif\n",
-            native, helpers_in(&e, PORTABLE_HELPERS));
-    text_format(out, "%s%s", helpers_in(&e, COMMON_HELPERS), text_string(&e.code));
+    const char **bodies =
+        (const char **)arena_array(&cx->arena, module->count * count, sizeof(char *));
+    Part *parts = arena_array(&cx->arena, count, sizeof *parts);
+    for (size_t v = 0; v < count; v++) {
+        e.machine = variants[v].name ? &variants[v].machine : NULL;
+        e.suffix = count > 1 && variants[v].name ? as_suffix(&e, variants[v].name) : NULL;
+        parts[v].first_helper = e.helpers.count;
+        for (size_t i = 0; i < module->count; i++) {
+            e.name = name_for_cpu(&e, module->args[i]->text);
+            bodies[i * count + v] = define_body(&e, variants[v].module->args[i]);
+        }
+        parts[v].end_helper = e.helpers.count;
+        parts[v].code = text_string(&e.code);
+        e.code = (Text){.arena = &cx->arena};
+    }
+    for (size_t i = 0; i < module->count; i++)
+        define_wrapper(&e, module->args[i], variants, bodies + i * count, count, exports);
+
+    text_format(out, "%s%s", preamble, e.helpers.count ? inline_macro : "");
+    for (size_t v = 0; v < count; v++)
+        text_add(out, with_extensions(&e, &variants[v], part_text(&e, parts[v])));
+    text_add(out, text_string(&e.code));
 }
 
 void c_emit_main(Context *cx, Node *function, Text *out) {

@@ -119,12 +119,22 @@ static Symbol *emit_scratch(Emitter *e, Node *variable, Node *scratch) {
     return symbol;
 }
 
+static Symbol *emit_view(Emitter *e, Node *variable, Node *view) {
+    announce_value(e, view->args[1]);
+    const char *address = FORMAT(e, "(void *)(uintptr_t)(%s)", spell(e, view->args[1]).text);
+    Symbol *symbol =
+        new_symbol(e, variable->text, FORMAT(e, "const %s *", stored_type(element_of(view))));
+    emit_definition(e, symbol, address, 0);
+    return symbol;
+}
+
 static Symbol *emit_let(Emitter *e, const Node *let) {
     Node *variable = let->args[0];
     Node *value = let->args[1];
     if (value->op == OP_ALLOCATE) return emit_allocate(e, let);
     if (value->op == OP_RESULT) return emit_result(e, variable, value);
     if (value->op == OP_SCRATCH) return emit_scratch(e, variable, value);
+    if (value->op == OP_VIEW) return emit_view(e, variable, value);
     announce_value(e, value);
     return spell_into(e, variable->text, value);
 }
@@ -289,6 +299,7 @@ void emit_statement(Emitter *e, Node *statement) {
         begin_carries(e, statement);
         emit_call(e, statement);
         break;
+    case OP_BYPASS:
     case OP_STORE: emit_line(e, "%s;", spell_store(e, statement)); break;
     case OP_PREFETCH: emit_prefetch(e, statement); break;
     case OP_TASKS: emit_tasks(e, statement); break;

@@ -5,6 +5,7 @@
  * leaves it. Without, a vector is a structure around an array. */
 #include "backends/c/emitter.h"
 #include "backends/c/spelling.h"
+#include "runtime/cpu.h"
 
 #include <string.h>
 
@@ -59,6 +60,7 @@ const char *vector_operation(Emitter *e, Operation operation, int lanes) {
         FORMAT(e, "%sx%d_%s", element_name(operation.from), lanes, op_info(operation.op)->spelling);
     if (operation.op == OP_CAST || operation.op == OP_BITCAST)
         name = FORMAT(e, "%s_%s", name, element_name(operation.to));
+    name = name_for_cpu(e, name);
     if (need_helper(e, name)) return name;
 
     size_t mark = e->noted.count;
@@ -80,6 +82,7 @@ const char *vector_operation(Emitter *e, Operation operation, int lanes) {
 const char *vector_access(Emitter *e, Element element, int lanes, bool stores, bool counted) {
     const char *name = FORMAT(e, "%sx%d_%s%s", element_name(element), lanes,
                               stores ? "store" : "load", counted ? "_first" : "");
+    name = name_for_cpu(e, name);
     if (need_helper(e, name)) return name;
 
     size_t mark = e->noted.count;
@@ -109,6 +112,49 @@ const char *vector_access(Emitter *e, Element element, int lanes, bool stores, b
                        "    memcpy(&r, p, (size_t)count %% %d * sizeof *p);\n    return r;\n",
                        lanes, whole, type, lanes);
     }
+    function.portable = function.native;
+    if (counted)
+        function.native = with_masked_instruction(e, element, lanes, stores, function.native);
+    return define_function(e, mark, function);
+}
+
+const char *vector_bypass(Emitter *e, Element element, int lanes) {
+    const char *name = name_for_cpu(e, FORMAT(e, "%sx%d_bypass", element_name(element), lanes));
+    if (need_helper(e, name)) return name;
+
+    size_t mark = e->noted.count;
+    Function function = {.name = name, .result = "void"};
+    function.parameters =
+        FORMAT(e, "%s *p, %s a", c_scalar_type(element), vector_type(e, element, lanes));
+    function.portable = "    memcpy(p, &a, sizeof a);\n";
+    int bytes = lanes * (int)element_bytes(element);
+    function.native =
+        FORMAT(e,
+               "    typedef long long whole __attribute__((vector_size(%d), may_alias, unused));\n"
+               "#if defined(__clang__)\n    __builtin_nontemporal_store((whole)a, (whole *)p);\n"
+               "#elif %s\n    __builtin_ia32_movntdq%s((whole *)p, (whole)a);\n"
+               "#else\n%s#endif\n",
+               bytes,
+               bytes == 16 ? "defined(__SSE2__)"
+                           : when_cpu_has(e, bytes == 32 ? TL_CPU_AVX : TL_CPU_AVX512F),
+               bytes == 16   ? ""
+               : bytes == 32 ? "256"
+                             : "512",
+               function.portable);
+    return define_function(e, mark, function);
+}
+
+const char *vector_held(Emitter *e, int lanes) {
+    const char *name = name_for_cpu(e, FORMAT(e, "f32x%d_held", lanes));
+    if (need_helper(e, name)) return name;
+
+    size_t mark = e->noted.count;
+    Function function = {.name = name, .result = vector_type(e, TYPE_F32, lanes)};
+    function.parameters = FORMAT(e, "%s a", function.result);
+    function.portable = "    return a;\n";
+    function.native =
+        FORMAT(e, "#if %s && !defined(__clang__)\n    __asm__(\"\" : \"+v\"(a));\n#endif\n%s",
+               when_cpu_has(e, lanes == 16 ? TL_CPU_AVX512F : TL_CPU_AVX), function.portable);
     return define_function(e, mark, function);
 }
 
@@ -146,7 +192,8 @@ const char *vector_builder(Emitter *e, const Node *node) {
     text_format(&name, "%sx%d_%s", element_name(element), lanes, op_info(node->op)->spelling);
     for (size_t i = 2; i < node->count && node->op == OP_SHUFFLE; i++)
         text_format(&name, "_%d", (int)node->args[i]->value.i);
-    if (need_helper(e, text_string(&name))) return text_string(&name);
+    Function function = {.name = name_for_cpu(e, text_string(&name))};
+    if (need_helper(e, function.name)) return function.name;
 
     size_t mark = e->noted.count;
     Text parameters = {.arena = &e->cx->arena};
@@ -159,10 +206,26 @@ const char *vector_builder(Emitter *e, const Node *node) {
         for (int i = 0; i < lanes; i++)
             text_format(&parameters, "%s%s a%d", i ? ", " : "", c_scalar_type(element), i);
     }
-    Function function = {.name = text_string(&name), .parameters = text_string(&parameters)};
+    function.parameters = text_string(&parameters);
     function.result = vector_type(e, element, (int)lanes_of(node));
     function.native = builder_body(e, node, true);
     function.portable = builder_body(e, node, false);
+    return define_function(e, mark, function);
+}
+
+const char *vector_words(Emitter *e, const Node *words) {
+    Element element = element_of(words->args[0]);
+    int lanes = (int)lanes_of(words->args[0]);
+    const char *name = name_for_cpu(
+        e, FORMAT(e, "%sx%d_%s", element_name(element), lanes, op_info(words->op)->spelling));
+    if (need_helper(e, name)) return name;
+
+    size_t mark = e->noted.count;
+    Function function = {.name = name, .result = spell_type(e, words)};
+    function.parameters = FORMAT(e, "%s a", vector_type(e, element, lanes));
+    function.native = FORMAT(e, "    return (%s)a;\n", function.result);
+    function.portable =
+        FORMAT(e, "    %s r;\n    memcpy(&r, &a, sizeof r);\n    return r;\n", function.result);
     return define_function(e, mark, function);
 }
 

@@ -138,6 +138,11 @@ static void lower_let(Cursor *at, Node *let) {
     Node *variable = let->args[0];
     Node *value = let->args[1];
     Node *buffer = NULL;
+    if (value->op == OP_VIEW) {
+        bind(at, variable, ir_let(at->b->cx, &at->out, variable->text, renamed(at->b, value)),
+             NULL);
+        return;
+    }
     if (value->op == OP_UPDATE) {
         buffer = lower_update(at, variable, value);
     } else if (value->op == OP_VAR) {

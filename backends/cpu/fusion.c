@@ -13,9 +13,9 @@ static FusionCosts costs_of(const CpuMachine *machine) {
         .tile_elements = machine->l1_bytes / 4 / bytes,
         .cached_elements = machine->l2_bytes / bytes,
         .run = 4 * CACHE_LINE_BYTES / bytes,
-        .row_multiple = blocking.kernel_rows,
-        .fewest_rows = 8 * blocking.kernel_rows,
-        .most_rows = 32 * blocking.kernel_rows,
+        .row_multiple = blocking.kernel.rows,
+        .fewest_rows = 8 * blocking.kernel.rows,
+        .most_rows = 32 * blocking.kernel.rows,
         .block = machine->l1_bytes / CACHE_LINE_BYTES < LONGEST_BLOCK
                      ? machine->l1_bytes / CACHE_LINE_BYTES
                      : LONGEST_BLOCK,

@@ -8,11 +8,21 @@
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 
+/* The factor is checked once, over a box, which a range that follows another index is not. */
+static bool has_steady_ranges(Context *cx, Node *sum, Nodes indices) {
+    Nodes depths = ir_indices(cx, sum);
+    for (size_t i = 0; i < depths.count; i++) {
+        Node *end = range_end(depths.items[i]);
+        if (ir_mentions_any(cx, end, indices) || ir_mentions_any(cx, end, depths)) return false;
+    }
+    return true;
+}
+
 /* The sum with its guard round one factor, if that makes it a matrix product; else null. */
 static Node *with_guard_inside(Context *cx, Node *sum, Nodes indices, Node **unguarded) {
     Node *term = ir_last(sum);
     if ((term->op != OP_BRANCH && term->op != OP_SELECT) || term->args[1]->op != OP_MUL ||
-        !is_zero(term->args[2]))
+        !is_zero(term->args[2]) || !has_steady_ranges(cx, sum, indices))
         return NULL;
     for (size_t side = 0; side < 2; side++) {
         *unguarded = term->args[1]->args[side];

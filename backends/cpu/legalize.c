@@ -111,9 +111,26 @@ static Node *narrow_float(Legalizer *l, Element to, Node *value) {
     return ir_bitcast(l->cx, to, ir_cast(l->cx, bits_of(to), convert(l, "%s_bits", to, value)));
 }
 
+static Node *cast_each_lane(Context *cx, Element to, Node *vector) {
+    Nodes lanes = {0};
+    for (int64_t i = 0; i < lanes_of(vector); i++)
+        nodes_push(cx, &lanes,
+                   ir_cast(cx, to, ir_make(cx, (Head){.op = OP_LANE, .integer = i}, &vector, 1)));
+    return ir_list(cx, OP_LANES, lanes);
+}
+
 static Node *expand_cast(Legalizer *l, Element to, Node *value) {
+    /* For Arm, LLVM would take a vector through f64, and round twice. */
+    bool is_long = element_of(value) == TYPE_I64 || element_of(value) == TYPE_U64;
+    if (is_long && to == TYPE_F32 && lanes_of(value) && l->machine->family == CPU_AARCH64)
+        return cast_each_lane(l->cx, to, value);
     if (element_is_narrow_float(element_of(value))) value = widen_float(l, value);
     if (element_is_narrow_float(to)) return narrow_float(l, to, value);
+    /* A C compiler would shuffle a vector's lanes together, and then apart again. */
+    if (to == TYPE_U32 && element_of(value) == TYPE_U16 && value->op == OP_CAST &&
+        element_of(value->args[1]) == to)
+        return IR(l->cx, OP_AND, value->args[1],
+                  spread_like(l->cx, ir_number(l->cx, to, UINT16_MAX), value));
     return element_is_float(element_of(value)) && element_is_integer(to)
                ? expand_saturation(l->cx, to, value)
                : ir_cast(l->cx, to, value);

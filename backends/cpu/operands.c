@@ -1,9 +1,17 @@
 #include "backends/cpu/operands.h"
 
-#include "backends/cpu/region.h"
+#include "backends/cpu/words.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
+
+Run depth_blocks(Context *cx, const Node *depth, Node *step, Nodes *body) {
+    Node *zero = ir_index(cx, 0);
+    Node *end = index_max(cx, range_end(depth), ir_index(cx, 1));
+    Node *first = ir_loop_variable(cx, "block", zero, end, step);
+    Node *rest = index_sub(cx, range_end(depth), first);
+    return (Run){first, ir_name(cx, body, "depth", index_min(cx, step, rest))};
+}
 
 Node *operand_at(Context *cx, Operand operand, Node *position, Node *depth) {
     return ir_substitute(cx, operand.value, (Node *[]){operand.index, operand.depth},
@@ -13,6 +21,11 @@ Node *operand_at(Context *cx, Operand operand, Node *position, Node *depth) {
 bool operand_is_plain(Context *cx, Operand operand) {
     return operand.value->op == OP_AT && accesses_of(cx, operand.value, NULL).count == 1 &&
            strided_access_count(cx, operand.value, operand.depth) == 0;
+}
+
+bool operand_is_turned(Context *cx, Operand operand) {
+    return strided_access_count(cx, operand.value, operand.depth) <
+           strided_access_count(cx, operand.value, operand.index);
 }
 
 Node *panel_count_of(Context *cx, Operand right, int64_t width) {
@@ -80,8 +93,7 @@ static void pack_across(const Packing *p, Nodes *out) {
 
 void pack_panels(Context *cx, Operand right, Run run, Node *panels, Node *first_panel, Nodes *out) {
     Packing p = {cx, right, run, panels, first_panel, size_of(panels, 2)};
-    if (strided_access_count(cx, right.value, right.index) <=
-        strided_access_count(cx, right.value, right.depth)) {
+    if (!operand_is_turned(cx, right)) {
         pack_across(&p, out);
         return;
     }
@@ -97,8 +109,14 @@ static Node *read_panels(Context *cx, Node *panels, Operand right) {
     return ir_at(cx, panels, (Node *[]){panel, right.depth, index_mod(cx, right.index, width)});
 }
 
-Node *packed_panels(Context *cx, Operand right, int64_t width) {
+static int64_t panel_width(const CpuMachine *machine, Operand right) {
+    return blocking_of(machine, element_of(right.value), NULL, range_end(right.index))
+        .kernel.columns;
+}
+
+Node *packed_panels(Context *cx, const CpuMachine *machine, Operand right) {
     if (right.value->op != OP_AT) return NULL;
+    int64_t width = panel_width(machine, right);
     Node *buffer = right.value->args[0];
     bool fits = rank_of(buffer) == 3 && is_integer_constant(size_of(buffer, 2), width) &&
                 size_of(buffer, 0) == panel_count_of(cx, right, width);
@@ -124,11 +142,14 @@ static bool can_hoist(Hoister *h, Operand operand, int64_t longest) {
            !index_follows_data(cx, range_end(operand.depth)) && reads_in_range(cx, whole);
 }
 
-static Node *copy_left(Context *cx, Operand left, Nodes *out) {
+Node *copy_left(Context *cx, Operand left, Nodes *out) {
     Node *i = ir_index_variable(cx, left.index->text, index_length(cx, left.index));
     Node *k = ir_index_variable(cx, left.depth->text, index_length(cx, left.depth));
-    Node *rows = allocate_buffer(cx, "strips", element_of(left.value),
-                                 IR_ARGS(range_end(i), range_end(k)), out);
+    /* One spare line keeps the rows from all falling in the same sets of the cache. */
+    Node *pitch =
+        index_offset(cx, range_end(k), CACHE_LINE_BYTES / element_bytes(element_of(left.value)));
+    Node *rows =
+        allocate_buffer(cx, "strips", element_of(left.value), IR_ARGS(range_end(i), pitch), out);
     Node *element = operand_at(cx, left, i, k);
     nodes_push(cx, out, region_write(cx, region_new(cx, rows, NULL, (Node *[]){i, k}, element)));
     return ir_at(cx, rows, (Node *[]){left.index, left.depth});
@@ -146,16 +167,23 @@ static Node *hoisted(Hoister *h, Operand operand, bool is_left) {
     Node *copy = map_get(&h->copies, operand.value);
     if (copy && ir_mentions(cx, operand.value, operand.depth)) return copy;
     Blocking blocking = blocking_for(h->machine, element_of(operand.value));
-    if (is_left ? operand_is_plain(cx, operand)
-                : packed_panels(cx, operand, blocking.kernel_columns) != NULL)
+    if (is_left ? operand_is_plain(cx, operand) : packed_panels(cx, h->machine, operand) != NULL)
         return operand.value;
     if (!can_hoist(h, operand, is_left ? SMALL_TILE : blocking.tile_columns)) return operand.value;
     EXPLAIN(cx, cx->here, "pack", "packed the %s operand of a product once, before its loop",
             is_left ? "left" : "right");
     copy = is_left ? copy_left(cx, operand, h->out)
-                   : copy_right(cx, operand, blocking.kernel_columns, h->out);
+                   : copy_right(cx, operand, panel_width(h->machine, operand), h->out);
     map_put(cx, &h->copies, operand.value, copy);
     return copy;
+}
+
+/* A wide copy would keep narrow operands from the dot product instructions. */
+static bool takes_words(const Hoister *h, const Node *sum, Contraction c) {
+    Product product = {
+        .cx = h->cx, .machine = h->machine, .element = element_of(sum), .left = c.left};
+    nodes_push(h->cx, &product.rights, c.right);
+    return word_form(&product).terms > 1;
 }
 
 static Node *hoist_from_write(Rewriter *r, Node *write) {
@@ -167,6 +195,7 @@ static Node *hoist_from_write(Rewriter *r, Node *write) {
         Contraction c;
         if (!match_matrix_product(cx, sum, ir_indices(cx, write->args[2]), &c) || c.depth.count > 1)
             continue;
+        if (takes_words(r->state, sum, c)) continue;
         Node *left = hoisted(r->state, (Operand){c.left, c.row, c.depth.items[0]}, true);
         Node *right = hoisted(r->state, (Operand){c.right, c.column, c.depth.items[0]}, false);
         if (left != c.left || right != c.right)

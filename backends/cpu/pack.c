@@ -1,8 +1,10 @@
 /* pack.c: give each reduction in a write loops and buffers of its own, shaped for the caches.
  *   before: (write y O (map (over i) (over j) (exp (reduce add (over k) (mul A B)))))
- *   after:  the loops of product.c, with (write y O (map (over i) (over j) (exp (at sums i j))))
+ *   after:  the loops of packed.c, with (write y O (map (over i) (over j) (exp (at sums i j))))
  * Any other reduction, a matrix-vector product included, is done a row of results at a time. A
- * product whose number of rows is known only at run time gets both forms. */
+ * product whose number of rows is known only at run time gets a form for one, few and many. */
+#include "backends/cpu/columns.h"
+#include "backends/cpu/interleaved.h"
 #include "backends/cpu/operands.h"
 #include "backends/cpu/passes.h"
 #include "backends/cpu/product.h"
@@ -11,10 +13,6 @@
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 
-/* Rows of a matrix that one pass over a vector of totals adds in: few enough for the hardware to
- * prefetch them all. */
-enum { ROWS_PER_PASS = 8 };
-
 typedef struct {
     Context *cx;
     const CpuMachine *machine;
@@ -22,12 +20,12 @@ typedef struct {
 
 static void pack_region(Packer *p, Region region, Nodes *out);
 
-/* Puts the first index but `a` and `b` that takes several values in a loop round the region. */
-static bool peel_outer_index(Packer *p, Region region, const Node *a, const Node *b, Nodes *out) {
+/* Puts the first index but these that takes several values in a loop round the region. */
+static bool peel_outer_index(Packer *p, Region region, ProductAxes axes, Nodes *out) {
     Context *cx = p->cx;
     for (size_t axis = 0; axis < region.indices.count; axis++) {
         Node *index = region.indices.items[axis];
-        if (index == a || index == b || is_integer_constant(range_end(index), 1)) continue;
+        if (is_product_axis(axes, index) || is_integer_constant(range_end(index), 1)) continue;
         Node *outer = ir_index_variable(cx, index->text, range_end(index));
         Nodes body = {0};
         pack_region(p, region_narrow(cx, region, index, outer, ir_index(cx, 1)), &body);
@@ -35,10 +33,6 @@ static bool peel_outer_index(Packer *p, Region region, const Node *a, const Node
         return true;
     }
     return false;
-}
-
-static Node *write_vector(Context *cx, Node *buffer, Node *index, Node *element) {
-    return region_write(cx, region_new(cx, buffer, NULL, &index, element));
 }
 
 /* An operand that is the same for every result is computed once, unless it is only a load. */
@@ -50,7 +44,10 @@ static Node *pack_shared_operand(Context *cx, Node *reduction, Node *index, Node
         product.depth.count > 1)
         return reduction;
     Node *k = product.depth.items[0];
-    if (index_follows_data(cx, range_end(k))) return reduction;
+    Node *sides[2];
+    part_by_index(cx, ir_last(reduction), index, sides);
+    if (sides[0] && ir_mentions(cx, sides[0], k) && !ir_mentions(cx, product.left, k))
+        product = (Contraction){.left = sides[0], .right = sides[1]};
     if (arithmetic_cost(cx, product.left) == 0 && strided_access_count(cx, product.left, k) == 0)
         return reduction;
     Node *vector = map_get(packed, product.left);
@@ -63,30 +60,6 @@ static Node *pack_shared_operand(Context *cx, Node *reduction, Node *index, Node
         map_put(cx, packed, product.left, vector);
     }
     return ir_with_body(cx, reduction, IR(cx, OP_MUL, ir_at(cx, vector, &k), product.right));
-}
-
-/* totals[j] = reduction. Where memory runs along j, whole rows of it are streamed into the totals.
- */
-static void reduce_into(Context *cx, Node *totals, Node *index, Node *reduction, Nodes *out) {
-    Node *k = reduction->args[0]->args[0];
-    if (reduction->count > 2 || runs_along_depth(cx, reduction, index) ||
-        ir_mentions(cx, range_end(k), index)) {
-        nodes_push(cx, out, write_vector(cx, totals, index, reduction));
-        return;
-    }
-    Op combine = (Op)reduction->value.i;
-    Node *identity =
-        ir_constant(cx, element_of(totals), scalar_identity(combine, element_of(totals)));
-    nodes_push(cx, out, write_vector(cx, totals, index, identity));
-    Node *zero = ir_index(cx, 0);
-    Node *pass = ir_loop_variable(cx, "block", zero, range_end(k), ir_index(cx, ROWS_PER_PASS));
-    Node *within = ir_index_variable(cx, k->text, ir_span_length(cx, pass));
-    Node *part = ir_reduce(cx, combine, &within, 1,
-                           ir_replace(cx, ir_last(reduction), k, index_add(cx, pass, within)));
-    Nodes body = {0};
-    nodes_push(cx, &body,
-               write_vector(cx, totals, index, IR(cx, combine, ir_at(cx, totals, &index), part)));
-    nodes_push(cx, out, ir_for(cx, pass, body));
 }
 
 /* Reductions along memory give one result at a time, and those left in the write share a pass. A
@@ -130,65 +103,58 @@ static void pack_reductions(Packer *p, Region region, Node *index, Nodes *out) {
     nodes_push(cx, out, region_write(cx, region));
 }
 
-static bool follows_tiles(Context *cx, Node *index) {
-    Nodes variables = ir_free_variables(cx, index);
-    for (size_t i = 0; i < variables.count; i++) {
-        Node *variable = variables.items[i];
-        if (is_loop_variable(variable) ? !is_integer_constant(range_step(variable), 1)
-                                       : variable->count && follows_tiles(cx, variable->args[0]))
-            return true;
-    }
-    return false;
-}
-
-/* The size of the axis that `index` covers a tile of, or null if that is lost. Choosing a form by
- * that, and not by the tile, keeps results the same however the axis is cut. */
-static Node *whole_length(Context *cx, Node *index) {
-    Nodes variables = ir_free_variables(cx, range_end(index));
-    for (size_t i = 0; i < variables.count; i++) {
-        Node *start = variables.items[i];
-        if (is_loop_variable(start) && ir_span_length(cx, start) == range_end(index))
-            return index_sub(cx, range_end(start), range_first(start));
-    }
-    return follows_tiles(cx, range_end(index)) ? NULL : range_end(index);
-}
-
-static void pack_for_any_rows(Packer *p, Region region, Node *row, Node *column, Nodes *out) {
+static void pack_row_by_row(Packer *p, Region region, Nodes rows, Nodes *out) {
     Context *cx = p->cx;
-    Node *rows = whole_length(cx, row);
-    Node *has_many = rows ? is_less(cx, ir_index(cx, FEW_ROWS), rows) : ir_number(cx, TYPE_BOOL, 1);
-    Nodes many = {0};
-    Nodes few = {0};
-    if (!is_integer_constant(has_many, 0))
-        pack_products(cx, p->machine, region, row, column, &many);
-    if (!is_integer_constant(has_many, 1)) peel_outer_index(p, region, NULL, column, &few);
-    Node *sides[2] = {ir_block(cx, few)};
-    sides[1] = ir_block(cx, many);
-    nodes_push(cx, out,
-               has_many->op == OP_CONSTANT ? sides[has_many->value.i != 0]
-                                           : IR(cx, OP_IF, has_many, sides[1], sides[0]));
+    if (!rows.count) {
+        pack_region(p, region, out);
+        return;
+    }
+    Node *row = ir_index_variable(cx, rows.items[0]->text, range_end(rows.items[0]));
+    Nodes body = {0};
+    pack_row_by_row(p, region_narrow(cx, region, rows.items[0], row, ir_index(cx, 1)),
+                    (Nodes){.items = rows.items + 1, .count = rows.count - 1}, &body);
+    nodes_push(cx, out, ir_for(cx, row, body));
+}
+
+/* Writes only the forms that the sizes leave possible. */
+static void pack_products(Packer *p, Region region, ProductAxes axes, Nodes *out) {
+    Context *cx = p->cx;
+    Node *rows = whole_rows(cx, axes);
+    Node *columns = whole_length(cx, axes.column);
+    Node *is_direct = is_better_direct(cx, p->machine, region, axes, rows, columns);
+    Node *has_one =
+        rows && !axes.is_swapped ? is_less(cx, rows, ir_index(cx, 2)) : ir_number(cx, TYPE_BOOL, 0);
+    Nodes packed = {0};
+    Nodes direct = {0};
+    Nodes single = {0};
+    if (!is_integer_constant(is_direct, 1)) write_packed(cx, p->machine, region, axes, &packed);
+    if (!is_integer_constant(is_direct, 0))
+        write_direct(cx, p->machine, region, axes, columns, &direct);
+    if (!is_integer_constant(has_one, 0)) pack_row_by_row(p, region, axes.rows, &single);
+    Nodes forms = either(cx, has_one, single, either(cx, is_direct, direct, packed));
+    nodes_append(cx, out, forms.items, forms.count);
 }
 
 static void pack_region(Packer *p, Region region, Nodes *out) {
     Context *cx = p->cx;
     region = region_without_unit_indices(cx, region);
-    Nodes reductions = ir_collect(cx, region.element, OP_REDUCE);
-    Contraction product = {0};
-    Node *row = NULL;
-    Node *column = innermost_index(cx, region.indices);
-    for (size_t i = 0; !row && i < reductions.count; i++) {
-        if (!match_matrix_product(cx, reductions.items[i], region.indices, &product)) continue;
-        row = product.row;
-        column = product.column;
-    }
-    if (!reductions.count || !column)
-        nodes_push(cx, out, region_write(cx, region));
-    else if (peel_outer_index(p, region, row, column, out))
+    Interleaved bytes;
+    if (match_interleaved(cx, p->machine, region.element, region.indices, &bytes)) {
+        ProductAxes own = {.rows = {.items = &bytes.row, .count = 1}, .column = bytes.column};
+        if (!peel_outer_index(p, region, own, out)) write_interleaved(cx, region, bytes, out);
         return;
-    else if (row)
-        pack_for_any_rows(p, region, row, column, out);
+    }
+    ProductAxes axes;
+    bool has_product = find_product_axes(cx, region.element, region.indices, &axes);
+    if (!has_product) axes.column = innermost_index(cx, region.indices);
+    if (!axes.column || !ir_contains(cx, region.element, OP_REDUCE))
+        nodes_push(cx, out, region_write(cx, region));
+    else if (peel_outer_index(p, region, axes, out))
+        return;
+    else if (has_product)
+        pack_products(p, region, axes, out);
     else
-        pack_reductions(p, region, column, out);
+        pack_reductions(p, region, axes.column, out);
 }
 
 /* A loop that goes round exactly once is its body. */

@@ -109,22 +109,27 @@ static Node *cycles_per_task(Context *cx, const Node *loop) {
     return IR(cx, OP_DIV, operations, ir_index(cx, OPERATIONS_PER_CYCLE));
 }
 
-/* The body repeats each of these in every range and count, which hides them from a reader. */
-static Node *name_span_lengths(Context *cx, Node *body, Nodes indices) {
-    Nodes statements = {0};
+/* Appends the body, from these starts. It repeats the length of each span in every range and count,
+ * which hides them from a reader, so those are named. */
+static void append_body(Context *cx, Node *body, Nodes indices, Node **starts, Nodes *out) {
+    Nodes from = {0};
+    Nodes to = {0};
+    nodes_append(cx, &from, indices.items, indices.count);
+    nodes_append(cx, &to, starts, indices.count);
     for (size_t i = 0; i < indices.count; i++) {
         Node *length = ir_span_length(cx, indices.items[i]);
         if (length->op != OP_MIN || !ir_mentions(cx, body, length)) continue;
         const char *name = arena_format(&cx->arena, "%s_length", indices.items[i]->text);
-        body = ir_replace(cx, body, length, ir_let(cx, &statements, name, length));
+        nodes_push(cx, &from, length);
+        length = ir_substitute(cx, length, indices.items, starts, indices.count);
+        nodes_push(cx, &to, ir_let(cx, out, name, length));
     }
-    nodes_push(cx, &statements, body);
-    return ir_block(cx, statements);
+    nodes_push(cx, out, ir_substitute(cx, body, from.items, to.items, from.count));
 }
 
 /* The last index varies fastest, so that neighbouring tasks write neighbouring memory. */
 static Node *as_tasks(Rewriter *r, Node *loop) {
-    if (loop->op != OP_PARALLEL) return loop;
+    if (loop->op != OP_PARALLEL) return loop->type ? loop : NULL;
     Context *cx = r->cx;
     Nodes indices = ir_indices(cx, loop);
     Nodes out = {0};
@@ -152,8 +157,7 @@ static Node *as_tasks(Rewriter *r, Node *loop) {
             ir_let(cx, &body, index->text,
                    IR(cx, OP_ADD, range_first(index), IR(cx, OP_MUL, turn, range_step(index))));
     }
-    Node *inside = name_span_lengths(cx, ir_last(loop), indices);
-    nodes_push(cx, &body, ir_substitute(cx, inside, indices.items, starts, indices.count));
+    append_body(cx, ir_last(loop), indices, starts, &body);
     Node *cycles = cycles_per_task(cx, loop);
     Node *over = IR(cx, OP_OVER, task);
     nodes_push(cx, &out, IR(cx, OP_TASKS, cycles, over, ir_block(cx, body)));
@@ -162,5 +166,5 @@ static Node *as_tasks(Rewriter *r, Node *loop) {
 
 Node *parallelize(Context *cx, Node *function, const void *machine) {
     (void)machine;
-    return rewrite(&(Rewriter){.cx = cx, .after = as_tasks}, function);
+    return rewrite(&(Rewriter){.cx = cx, .before = as_tasks}, function);
 }

@@ -4,6 +4,9 @@
 
 #include "backends/cpu/machine.h"
 
+Node *untile(Context *cx, Node *function, const void *machine);
+Node *nest_sums(Context *cx, Node *function, const void *machine);
+Node *reduce_in_parts(Context *cx, Node *function, const void *machine);
 Node *move_guards(Context *cx, Node *function, const void *machine);
 Node *cpu_tile(Context *cx, Node *function, const void *machine);
 Node *bufferize(Context *cx, Node *function, const void *machine);
@@ -13,6 +16,7 @@ Node *peel(Context *cx, Node *function, const void *machine);
 Node *unbranch(Context *cx, Node *function, const void *machine);
 Node *vectorize(Context *cx, Node *function, const void *machine);
 Node *plan_scratch(Context *cx, Node *function, const void *machine);
+Node *name_offsets(Context *cx, Node *function, const void *machine);
 Node *legalize(Context *cx, Node *function, const void *machine);
 Node *parallelize(Context *cx, Node *function, const void *machine);
 

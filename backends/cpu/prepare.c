@@ -93,8 +93,8 @@ static bool check_flat(void *state, Node *node) {
         return s->is_flat;
     }
     Node *offset = offset_of(cx, node);
-    s->is_flat &= index_stride(cx, offset, s->column) == ir_index(cx, 1) &&
-                  index_stride(cx, offset, s->row) == s->pitch;
+    Node *stride = index_stride(cx, offset, s->column);
+    s->is_flat &= stride && index_stride(cx, offset, s->row) == index_mul(cx, stride, s->pitch);
     return false;
 }
 
@@ -102,4 +102,21 @@ bool reads_flat(Context *cx, Node *element, Node *row, Node *column, Node *pitch
     FlatSearch s = {cx, row, column, pitch, true};
     ir_walk(cx, element, check_flat, &s);
     return s.is_flat;
+}
+
+typedef struct {
+    Node *index;
+    bool is_plain;
+} PlainSearch;
+
+static bool check_plain(void *state, Node *node) {
+    PlainSearch *s = state;
+    s->is_plain &= node != s->index;
+    return node->op != OP_AT;
+}
+
+bool reads_in_order(Context *cx, Node *element, Node *index) {
+    PlainSearch search = {index, true};
+    ir_walk(cx, element, check_plain, &search);
+    return search.is_plain && !strided_access_count(cx, element, index);
 }

@@ -1,7 +1,10 @@
 #include "backends/cpu/reduce.h"
 
 #include "backends/cpu/blocking.h"
+#include "backends/cpu/dots.h"
 #include "backends/cpu/expand.h"
+#include "backends/cpu/factors.h"
+#include "backends/cpu/pairs.h"
 #include "backends/cpu/region.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/passes/analysis.h"
@@ -98,6 +101,9 @@ static Nodes accumulate_vectors(const Reducer *r, Nodes group, Node *depth, Node
     }
     widen(cx, r->machine, lanes, terms, &loop.body);
     for (size_t i = 0; i < terms.count; i++) terms.items[i] = as_vector(cx, terms.items[i], width);
+    for (size_t i = 0; vectors % 2 == 0 && i < terms.count; i += 2)
+        if (gain_by_pairs(cx, ir_last(group.items[i / vectors]), depth, r->lanes.sharers) > 0)
+            part_into_pairs(cx, terms.items + i);
     for (size_t i = 0; i < terms.count; i++) {
         const Node *reduction = group.items[i / vectors];
         Node *total = loop.totals.items[i];
@@ -115,22 +121,52 @@ static Nodes accumulate_vectors(const Reducer *r, Nodes group, Node *depth, Node
 
 /* Enough vectors of totals to hide the wait for each, where nothing else does. */
 static size_t partial_count(const Reducer *r, const Node *reduction) {
-    bool is_busy = r->lanes.shares_loops || arithmetic_cost(r->cx, ir_last(reduction)) > LIGHT_WORK;
+    enum { ENOUGH_CHAINS = 6 };
+    if (r->lanes.sharers >= ENOUGH_CHAINS) return 1;
+    bool is_busy = r->lanes.sharers > 1 || arithmetic_cost(r->cx, ir_last(reduction)) > LIGHT_WORK;
     return is_busy ? 2 : 4;
 }
 
-static Nodes reduce_along_lanes(const Reducer *r, Nodes group, Node *depth, Node *end, Nodes totals,
-                                Nodes *out) {
-    Context *cx = r->cx;
+/* A shorter vector is sooner folded. */
+static int64_t width_for(const Reducer *r, Nodes group) {
     int64_t width = blocking_for(r->machine, element_of(group.items[0])).lanes;
+    const Node *end = range_end(group.items[0]->args[0]->args[0]);
+    while (width > FEW_TERMS && end->op == OP_CONSTANT && end->value.i <= width / 2) width /= 2;
+    return width;
+}
+
+static Nodes identities(const Reducer *r, Nodes group, size_t each) {
+    Nodes vectors = nodes_sized(r->cx, group.count * each);
+    for (size_t i = 0; i < vectors.count; i++)
+        vectors.items[i] =
+            as_vector(r->cx, identity_of(r->cx, group.items[i / each]), width_for(r, group));
+    return vectors;
+}
+
+static Node *first_index(const Node *reduction) { return reduction->args[0]->args[0]; }
+
+static Node *whole_steps(Context *cx, Node *end, Node *step, Nodes *out) {
+    Node *steps = index_div(cx, index_max(cx, end, ir_index(cx, 0)), step);
+    return ir_name(cx, out, "whole", index_mul(cx, steps, step));
+}
+
+/* Adds the terms from `first` to `end` a vector at a time. */
+static Nodes accumulate_rest(const Reducer *r, Nodes group, Node *first, Node *end, Nodes totals,
+                             Nodes *out) {
+    Node *depth = first_index(group.items[0]);
+    Node *width = ir_index(r->cx, lanes_of(totals.items[0]));
+    Node *start = ir_loop_variable(r->cx, depth->text, first, end, width);
+    return accumulate_vectors(r, group, depth, start, totals, out);
+}
+
+static Nodes totals_of_row(const Reducer *r, Nodes group, Node *end, Nodes *out) {
+    Context *cx = r->cx;
+    Node *depth = first_index(group.items[0]);
     size_t parts = partial_count(r, group.items[0]);
     Node *zero = ir_index(cx, 0);
-    Node *step = ir_index(cx, (int64_t)parts * width);
-    Node *whole = ir_name(cx, out, "whole",
-                          index_mul(cx, index_div(cx, index_max(cx, end, zero), step), step));
-    Nodes partial = nodes_sized(cx, group.count * parts);
-    for (size_t i = 0; i < partial.count; i++)
-        partial.items[i] = as_vector(cx, identity_of(cx, group.items[i / parts]), width);
+    Node *step = ir_index(cx, (int64_t)parts * width_for(r, group));
+    Node *whole = whole_steps(cx, end, step, out);
+    Nodes partial = identities(r, group, parts);
     Node *start = ir_loop_variable(cx, depth->text, zero, whole, step);
     if (whole != zero) partial = accumulate_vectors(r, group, depth, start, partial, out);
     for (; parts > 1; parts /= 2) {
@@ -139,9 +175,174 @@ static Nodes reduce_along_lanes(const Reducer *r, Nodes group, Node *depth, Node
             partial.items[i] = combined(cx, group.items[2 * i / parts], partial.items[2 * i],
                                         partial.items[2 * i + 1]);
     }
-    start = ir_loop_variable(cx, depth->text, whole, end, ir_index(cx, width));
-    if (!index_is_multiple(cx, end, step->value.i))
-        partial = accumulate_vectors(r, group, depth, start, partial, out);
+    if (index_is_multiple(cx, end, step->value.i)) return partial;
+    return accumulate_rest(r, group, whole, end, partial, out);
+}
+
+/* A row of a few whole vectors needs no loop. */
+static Nodes totals_of_block(const Reducer *r, Nodes group, int64_t length, Nodes *out) {
+    Context *cx = r->cx;
+    Node *depth = first_index(group.items[0]);
+    Lanes lanes = lanes_new(cx, width_for(r, group), NULL);
+    size_t vectors = (size_t)(length / lanes.width);
+    Nodes terms = {0};
+    for (size_t i = 0; i < group.count * vectors; i++) {
+        Node *position = index_offset(cx, lanes.index, (int64_t)(i % vectors) * lanes.width);
+        nodes_push(cx, &terms, ir_replace(cx, ir_last(group.items[i / vectors]), depth, position));
+    }
+    widen(cx, r->machine, lanes, terms, out);
+    Nodes totals = nodes_sized(cx, group.count);
+    for (size_t i = 0; i < terms.count; i++) {
+        Node **total = &totals.items[i / vectors];
+        Node *term = as_vector(cx, terms.items[i], lanes.width);
+        *total = *total ? combined(cx, group.items[i / vectors], *total, term) : term;
+    }
+    return totals;
+}
+
+static Nodes totals_in_lanes(const Reducer *r, Nodes group, Nodes *out);
+
+static bool is_block(const Reducer *r, Node *reduction) {
+    enum { MOST_VECTORS = 8 };
+    const Node *end = range_end(first_index(reduction));
+    int64_t width = blocking_for(r->machine, element_of(reduction)).lanes;
+    return end->op == OP_CONSTANT && end->value.i > 0 && end->value.i % width == 0 &&
+           end->value.i <= MOST_VECTORS * width && !match_scaled(r->cx, reduction, &(Scaled){0});
+}
+
+/* As totals_in_lanes, for one reduction that stands in the term of another; or for several, if they
+ * are alike, which then share their loads. */
+static Nodes inner_totals(const Reducer *r, Nodes inner, Nodes *out) {
+    Context *cx = r->cx;
+    share_loops(cx, inner);
+    Node *first = inner.items[0];
+    bool is_dot = is_dot_block(cx, first);
+    size_t alike = 1;
+    while (alike < inner.count && share_a_loop(first, inner.items[alike]) &&
+           is_dot_block(cx, inner.items[alike]) == is_dot &&
+           is_block(r, inner.items[alike]) == is_block(r, first))
+        alike++;
+    Nodes group = {.items = inner.items, .count = alike};
+    Nodes totals = is_dot ? dot_blocks(cx, r->machine, group, out)
+                   : is_block(r, first)
+                       ? totals_of_block(r, group, range_end(first_index(first))->value.i, out)
+                       : totals_in_lanes(r, group, out);
+    if (alike == inner.count) return totals;
+    Nodes rest = {.items = inner.items + alike, .count = inner.count - alike};
+    rest = inner_totals(r, rest, out);
+    nodes_append(cx, &totals, rest.items, rest.count);
+    return totals;
+}
+
+/* A scale in every lane. Spreading its factors as they are loaded takes no shuffle. */
+static Node *spread_scale(const Reducer *r, Node *scale, int64_t width, Nodes *out) {
+    Context *cx = r->cx;
+    if (scale->op == OP_MUL) {
+        Node *left = spread_scale(r, scale->args[0], width, out);
+        return IR(cx, OP_MUL, left, spread_scale(r, scale->args[1], width, out));
+    }
+    if (scale->op == OP_CAST && scale->args[1]->op == OP_AT)
+        return ir_cast(cx, element_of(scale), spread_scale(r, scale->args[1], width, out));
+    return as_vector(cx, widen_scalar(cx, r->machine, scale, out), width);
+}
+
+/* A loop over the first index, which scales the lanes of each inner reduction and adds them. */
+static Nodes totals_of_nest(const Reducer *r, Nodes group, Node *end, Nodes *out) {
+    Context *cx = r->cx;
+    Node *depth = first_index(group.items[0]);
+    Node *index = ir_index_variable(cx, depth->text, end);
+    /* One rewriter for all, so that they go on sharing their inner indices. */
+    Rewriter renamer = {.cx = cx};
+    map_put(cx, &renamer.done, depth, index);
+    Nodes scales = nodes_sized(cx, group.count);
+    Nodes inner = nodes_sized(cx, group.count);
+    for (size_t i = 0; i < group.count; i++) {
+        Scaled scaled;
+        match_scaled(cx, group.items[i], &scaled);
+        inner.items[i] = rewrite(&renamer, scaled.inner);
+        if (scaled.scale) scales.items[i] = rewrite(&renamer, scaled.scale);
+    }
+    Nodes body = {0};
+    Nodes next = inner_totals(r, inner, &body);
+    Nodes initial = nodes_sized(cx, group.count);
+    for (size_t i = 0; i < group.count; i++)
+        initial.items[i] = as_vector(cx, identity_of(cx, group.items[i]), lanes_of(next.items[i]));
+    Accumulation loop = begin_accumulation(cx, initial, index);
+    loop.body = body;
+    for (size_t i = 0; i < group.count; i++) {
+        Node *term = ir_cast(cx, element_of(group.items[i]), next.items[i]);
+        if (scales.items[i])
+            term =
+                IR(cx, OP_MUL, spread_scale(r, scales.items[i], lanes_of(term), &loop.body), term);
+        next.items[i] = combined(cx, group.items[i], loop.totals.items[i], term);
+    }
+    return end_accumulation(cx, &loop, next, out);
+}
+
+/* A row in runs of this length is a nest, and then what is left over. */
+static Nodes totals_of_runs(const Reducer *r, Nodes group, Node *end, int64_t length, Nodes *out) {
+    Context *cx = r->cx;
+    Node *depth = first_index(group.items[0]);
+    Node *step = ir_index(cx, length);
+    Node *runs = index_div(cx, index_max(cx, end, ir_index(cx, 0)), step);
+    Node *indices[2] = {ir_index_variable(cx, "run", runs)};
+    indices[1] = ir_index_variable(cx, depth->text, step);
+    Rewriter renamer = {.cx = cx};
+    map_put(cx, &renamer.done, depth,
+            index_add(cx, index_scale(cx, indices[0], length), indices[1]));
+    Nodes nests = nodes_sized(cx, group.count);
+    for (size_t i = 0; i < group.count; i++)
+        nests.items[i] = ir_reduce(cx, (Op)group.items[i]->value.i, indices, 2,
+                                   rewrite(&renamer, ir_last(group.items[i])));
+    Nodes totals = totals_of_nest(r, nests, runs, out);
+    if (index_is_multiple(cx, end, length)) return totals;
+    Node *whole = whole_steps(cx, end, step, out);
+    for (size_t i = 0, alike = 1; i < group.count; i += alike) {
+        for (alike = 1; i + alike < group.count; alike++)
+            if (totals.items[i + alike]->type != totals.items[i]->type) break;
+        Nodes last = accumulate_rest(r, (Nodes){.items = group.items + i, .count = alike}, whole,
+                                     end, (Nodes){.items = totals.items + i, .count = alike}, out);
+        for (size_t j = 0; j < alike; j++) totals.items[i + j] = last.items[j];
+    }
+    return totals;
+}
+
+/* The length of the runs that a row is best taken in: 0 for none, and 1 if it is a nest already. */
+static int64_t run_length(const Reducer *r, Node *reduction) {
+    if (match_scaled(r->cx, reduction, &(Scaled){0})) return 1;
+    int64_t width = blocking_for(r->machine, element_of(reduction)).lanes;
+    int64_t run = scaled_run_length(r->cx, ir_last(reduction), first_index(reduction));
+    if (run > width && run % width == 0) return run;
+    return reduction->value.i == OP_ADD && is_byte_product(ir_last(reduction))
+               ? r->machine->vector_bytes
+               : 0;
+}
+
+/* For each reduction of a group, a vector whose lanes combine to its total. */
+static Nodes totals_in_lanes(const Reducer *r, Nodes group, Nodes *out) {
+    Context *cx = r->cx;
+    int64_t run = run_length(r, group.items[0]);
+    Nodes alike = {0};
+    Nodes others = {0};
+    for (size_t i = 0; i < group.count; i++)
+        nodes_push(cx, run_length(r, group.items[i]) == run ? &alike : &others, group.items[i]);
+    Node *end = widen_scalar(cx, r->machine, range_end(first_index(group.items[0])), out);
+    Nodes own = run == 0   ? totals_of_row(r, alike, end, out)
+                : run == 1 ? totals_of_nest(r, alike, end, out)
+                           : totals_of_runs(r, alike, end, run, out);
+    if (!others.count) return own;
+    others = totals_in_lanes(r, others, out);
+    Nodes totals = nodes_sized(cx, group.count);
+    for (size_t i = 0, taken = 0; i < group.count; i++)
+        totals.items[i] = taken < alike.count && group.items[i] == alike.items[taken]
+                              ? own.items[taken++]
+                              : others.items[i - taken];
+    return totals;
+}
+
+static Nodes reduce_along_lanes(const Reducer *r, Nodes group, Nodes totals, Nodes *out) {
+    Context *cx = r->cx;
+    Nodes partial = totals_in_lanes(r, group, out);
     Nodes folded = {0};
     for (size_t i = 0; i < group.count; i++) {
         Node *total = fold_lanes(cx, group.items[i], partial.items[i]);
@@ -152,46 +353,85 @@ static Nodes reduce_along_lanes(const Reducer *r, Nodes group, Node *depth, Node
     return folded;
 }
 
-bool can_reduce_along_lanes(Context *cx, Node *term, Node *depth) {
+Node *reduction_along_lanes(Context *cx, Node *reduction) {
+    for (Scaled scaled; match_scaled(cx, reduction, &scaled);) reduction = scaled.inner;
+    Node *term = ir_last(reduction);
+    Node *depth = first_index(reduction);
     bool is_short = range_end(depth)->op == OP_CONSTANT && range_end(depth)->value.i <= FEW_TERMS;
-    return !is_short && !ir_contains(cx, term, OP_REDUCE) && can_widen(cx, term, depth);
+    bool is_possible = !ir_contains(cx, term, OP_REDUCE) && can_widen(cx, term, depth);
+    return is_possible && !is_short ? reduction : NULL;
 }
 
-static bool all_run_along_lanes(const Reducer *r, Nodes group, Node *depth) {
-    for (size_t i = 0; i < group.count; i++)
-        if (!can_reduce_along_lanes(r->cx, ir_last(group.items[i]), depth)) return false;
+static bool all_run_along_lanes(const Reducer *r, Nodes group) {
+    for (size_t i = 0; !r->lanes.index && i < group.count; i++)
+        if (!reduction_along_lanes(r->cx, group.items[i])) return false;
     return !r->lanes.index;
 }
 
-/* Adds to `totals` the group's terms over its indices from `level` on. */
-static Nodes reduce_group(const Reducer *r, Nodes group, size_t level, Nodes totals, Nodes *out) {
+static Nodes add_terms(const Reducer *r, Nodes group, Node *position, Nodes totals, Nodes *out) {
     Context *cx = r->cx;
-    Node *depth = group.items[0]->args[level]->args[0];
-    bool is_innermost = level + 2 == group.items[0]->count;
-    Node *end = widen_scalar(cx, r->machine, range_end(depth), out);
-    if (is_innermost && all_run_along_lanes(r, group, depth))
-        return reduce_along_lanes(r, group, depth, end, totals, out);
+    Nodes next = nodes_sized(cx, group.count);
+    for (size_t i = 0; i < group.count; i++)
+        next.items[i] =
+            ir_replace(cx, ir_last(group.items[i]), first_index(group.items[0]), position);
+    widen(cx, r->machine, r->lanes, next, out);
+    for (size_t i = 0; i < group.count; i++)
+        next.items[i] = combined(cx, group.items[i], totals.items[i], next.items[i]);
+    return next;
+}
 
+/* The few taps along a window's last axis cost less than a loop over them, unless the sums are
+ * so many that the taps' operands would be spilled. */
+static bool has_few_taps(const Reducer *r, Nodes group) {
+    enum { MOST_TAPS = 7, MOST_SUMS = 16 };
+    const Node *taps = range_end(first_index(group.items[0]));
+    Node *term = ir_last(group.items[0]);
+    return group.items[0]->count == 2 && taps->op == OP_CONSTANT && taps->value.i <= MOST_TAPS &&
+           group.count <= MOST_SUMS && r->lanes.index && !ir_contains(r->cx, term, OP_REDUCE) &&
+           arithmetic_cost(r->cx, term) <= LIGHT_WORK;
+}
+
+static Nodes add_taps(const Reducer *r, Nodes group, Nodes totals, Nodes *out) {
+    for (int64_t tap = 0; tap < range_end(first_index(group.items[0]))->value.i; tap++) {
+        totals = add_terms(r, group, ir_index(r->cx, tap), totals, out);
+        for (size_t i = 0; i < totals.count; i++)
+            totals.items[i] = ir_let(r->cx, out, "total", totals.items[i]);
+    }
+    return totals;
+}
+
+static bool are_dots_across(const Reducer *r, Nodes group) {
+    for (size_t i = 0; r->lanes.index && i < group.count; i++)
+        if (group.items[i]->count > 2 || !is_dot_across(r->cx, group.items[i], r->lanes))
+            return false;
+    return r->lanes.index;
+}
+
+/* Adds to `totals` the group's terms. */
+static Nodes reduce_group(const Reducer *r, Nodes group, Nodes totals, Nodes *out) {
+    Context *cx = r->cx;
+    if (all_run_along_lanes(r, group)) return reduce_along_lanes(r, group, totals, out);
+    if (are_dots_across(r, group)) return dots_across(cx, r->machine, r->lanes, group, totals, out);
+
+    Node *depth = first_index(group.items[0]);
+    Node *end = widen_scalar(cx, r->machine, range_end(depth), out);
     Node *index = ir_index_variable(cx, depth->text, end);
     Accumulation loop = begin_accumulation(cx, totals, index);
     Nodes next = nodes_sized(cx, group.count);
-    if (!is_innermost) {
+    if (group.items[0]->count > 2) {
         /* One rewriter for all, so that they go on sharing their inner indices. */
         Rewriter renamer = {.cx = cx};
         map_put(cx, &renamer.done, depth, index);
         for (size_t i = 0; i < group.count; i++) {
             Node *reduction = group.items[i];
-            Node *inner =
-                ir_remake(cx, reduction, reduction->args + level + 1, reduction->count - level - 1);
+            Node *inner = ir_remake(cx, reduction, reduction->args + 1, reduction->count - 1);
             next.items[i] = rewrite(&renamer, inner);
         }
-        return end_accumulation(cx, &loop, reduce_group(r, next, 0, loop.totals, &loop.body), out);
+        next = (has_few_taps(r, next) && !are_dots_across(r, next) ? add_taps : reduce_group)(
+            r, next, loop.totals, &loop.body);
+        return end_accumulation(cx, &loop, next, out);
     }
-    for (size_t i = 0; i < group.count; i++)
-        next.items[i] = ir_replace(cx, ir_last(group.items[i]), depth, index);
-    widen(cx, r->machine, r->lanes, next, &loop.body);
-    for (size_t i = 0; i < group.count; i++)
-        next.items[i] = combined(cx, group.items[i], loop.totals.items[i], next.items[i]);
+    next = add_terms(r, group, index, loop.totals, &loop.body);
     return end_accumulation(cx, &loop, next, out);
 }
 
@@ -211,7 +451,10 @@ void lower_reductions(Context *cx, const CpuMachine *machine, Lanes lanes, Nodes
             nodes_push(cx, &group, reduction);
             nodes_push(cx, &initial, is_wide ? as_vector(cx, identity, lanes.width) : identity);
         }
-        Nodes last = group.count ? reduce_group(&reducer, group, 0, initial, out) : group;
+        Loc outer = cx->here;
+        cx->here = reductions.items[first]->loc;
+        Nodes last = group.count ? reduce_group(&reducer, group, initial, out) : group;
+        cx->here = outer;
         for (size_t i = 0; i < group.count; i++) map_put(cx, totals, group.items[i], last.items[i]);
     }
 }

@@ -9,6 +9,7 @@
  * index runs along the lanes. */
 void lower_reductions(Context *cx, const CpuMachine *machine, Lanes lanes, Nodes reductions,
                       NodeMap *totals, Nodes *out);
-bool can_reduce_along_lanes(Context *cx, Node *term, Node *depth);
+/* The part of a reduction, over one index, that would run along the lanes; or null. */
+Node *reduction_along_lanes(Context *cx, Node *reduction);
 
 #endif

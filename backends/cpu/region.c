@@ -55,8 +55,58 @@ Node *region_write(Context *cx, Region region) {
               ir_map(cx, region.indices.items, region.indices.count, region.element));
 }
 
+Node *write_vector(Context *cx, Node *buffer, Node *index, Node *element) {
+    return region_write(cx, region_new(cx, buffer, NULL, &index, element));
+}
+
 Node *index_length(Context *cx, const Node *index) {
     return index_max(cx, range_end(index), ir_index(cx, 0));
+}
+
+static bool follows_tiles(Context *cx, Node *index) {
+    Nodes variables = ir_free_variables(cx, index);
+    for (size_t i = 0; i < variables.count; i++) {
+        Node *variable = variables.items[i];
+        if (is_loop_variable(variable) ? !is_integer_constant(range_step(variable), 1)
+                                       : variable->count && follows_tiles(cx, variable->args[0]))
+            return true;
+    }
+    return false;
+}
+
+/* The index of the loop whose spans have this length, or null. */
+static Node *loop_spanning(Context *cx, Node *length) {
+    if (length->op == OP_VAR && length->count == 1) length = length->args[0];
+    Nodes variables = ir_free_variables(cx, length);
+    for (size_t i = 0; i < variables.count; i++) {
+        Node *start = variables.items[i];
+        if (is_loop_variable(start) && ir_span_length(cx, start) == length) return start;
+    }
+    return NULL;
+}
+
+static Node *whole_of(Context *cx, Node *length) {
+    const Node *start = loop_spanning(cx, length);
+    if (start) return whole_of(cx, index_sub(cx, range_end(start), range_first(start)));
+    return follows_tiles(cx, length) ? NULL : length;
+}
+
+Node *whole_length(Context *cx, const Node *index) { return whole_of(cx, range_end(index)); }
+
+static Node *longest_of(Context *cx, Node *length) {
+    const Node *start = loop_spanning(cx, length);
+    if (!start) return length;
+    Node *whole = longest_of(cx, index_sub(cx, range_end(start), range_first(start)));
+    return index_min(cx, range_step(start), whole);
+}
+
+Node *longest_length(Context *cx, const Node *index) {
+    return index_max(cx, longest_of(cx, range_end(index)), ir_index(cx, 0));
+}
+
+Node *steps_over(Context *cx, const char *name, const Node *index, int64_t step) {
+    Node *zero = ir_index(cx, 0);
+    return ir_loop_variable(cx, name, zero, range_end(index), ir_index(cx, step));
 }
 
 Node *allocate_buffer(Context *cx, const char *name, Element element, Node *const *sizes,
@@ -81,4 +131,12 @@ Nodes nodes_sized(Context *cx, size_t count) {
 
 Node *loop_of(Context *cx, Node *index, Node *statement) {
     return ir_for(cx, index, (Nodes){.items = &statement, .count = 1});
+}
+
+Nodes either(Context *cx, Node *condition, Nodes taken, Nodes otherwise) {
+    if (condition->op == OP_CONSTANT) return condition->value.i ? taken : otherwise;
+    Node *first = ir_block(cx, taken);
+    Nodes choice = {0};
+    nodes_push(cx, &choice, IR(cx, OP_IF, condition, first, ir_block(cx, otherwise)));
+    return choice;
 }

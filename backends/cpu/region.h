@@ -21,9 +21,17 @@ Region region_without_unit_indices(Context *cx, Region region);
 /* The element that is written, as an `at`, with every index but this one at 0. */
 Node *region_destination(Context *cx, Region region, Node *index);
 Node *region_write(Context *cx, Region region);
+Node *write_vector(Context *cx, Node *buffer, Node *index, Node *element);
 
 /* How many values an index of a map or a reduction takes: its end, or 0 if that is negative. */
 Node *index_length(Context *cx, const Node *index);
+/* The size of the axis that `index` covers a tile of, or null if that is lost. Choosing a form by
+ * that, and not by the tile, keeps results the same however the axis is cut. */
+Node *whole_length(Context *cx, const Node *index);
+/* The most values that it takes in any tile. */
+Node *longest_length(Context *cx, const Node *index);
+/* The index of a loop that covers the same range in steps. */
+Node *steps_over(Context *cx, const char *name, const Node *index, int64_t step);
 /* Appends the `let` of a temporary that no user wrote, and gives its variable. An underscore at the
  * end of its name marks it for --explain. */
 Node *allocate_buffer(Context *cx, const char *name, Element element, Node *const *sizes,
@@ -34,5 +42,7 @@ const char *buffer_title(Context *cx, const Node *buffer);
 /* A list of this many nulls, to be filled in. */
 Nodes nodes_sized(Context *cx, size_t count);
 Node *loop_of(Context *cx, Node *index, Node *statement);
+/* An `if`, or the one side that a constant condition leaves. */
+Nodes either(Context *cx, Node *condition, Nodes taken, Nodes otherwise);
 
 #endif

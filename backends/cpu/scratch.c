@@ -5,6 +5,7 @@
  * their room, and a buffer takes over that of a dead one. One whose size has no bound that is known
  * on entry stays an `allocate`. */
 #include "backends/cpu/blocking.h"
+#include "backends/cpu/outputs.h"
 #include "backends/cpu/passes.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
@@ -195,6 +196,7 @@ static bool can_go_first(Context *cx, Node *statement, Nodes later) {
 }
 
 Node *plan_scratch(Context *cx, Node *function, const void *machine) {
+    function = with_results_first(cx, function);
     Node *body = ir_last(function);
     if (!ir_contains(cx, body, OP_ALLOCATE)) return function;
     Node *zero = ir_index(cx, 0);
@@ -203,11 +205,12 @@ Node *plan_scratch(Context *cx, Node *function, const void *machine) {
     Nodes first = {0};
     Nodes rest = {0};
     Nodes later = {0};
-    bool has_allocated = false;
+    size_t first_change = first_change_of_output(cx, function);
+    bool has_begun = false;
     for (size_t i = 0; i < body->count; i++) {
         Node *statement = body->args[i];
-        has_allocated |= ir_contains(cx, statement, OP_ALLOCATE);
-        bool goes_first = !has_allocated || can_go_first(cx, statement, later);
+        has_begun |= i == first_change || ir_contains(cx, statement, OP_ALLOCATE);
+        bool goes_first = !has_begun || can_go_first(cx, statement, later);
         nodes_push(cx, goes_first ? &first : &rest, statement);
         if (!goes_first && statement->op == OP_LET) nodes_push(cx, &later, statement->args[0]);
         for (size_t j = 0;

@@ -1,9 +1,12 @@
 #include "backends/cpu/store_plan.h"
 
 #include "backends/cpu/blocking.h"
+#include "backends/cpu/dots.h"
 #include "backends/cpu/lanes.h"
+#include "backends/cpu/pairs.h"
 #include "backends/cpu/reduce.h"
 #include "backends/cpu/region.h"
+#include "backends/cpu/turning.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
@@ -32,7 +35,10 @@ static int64_t jam_for(Context *cx, Node *value, Node *index, int64_t width) {
         helps |= !ir_mentions(cx, reads.items[i], index) &&
                  ir_mentions_any(cx, reads.items[i], ir_indices(cx, reductions.items[0]));
     if (!helps) return 1;
-    return reductions.count > 1 || arithmetic_cost(cx, term) > LIGHT_WORK ? JAMMED / 2 : JAMMED;
+    /* Unpacking a block costs less than it seems to, as it is done a vector of bytes at a time. */
+    bool unpacks = width == 1 && (ir_contains(cx, term, OP_REDUCE) || is_byte_product(term));
+    bool is_heavy = !unpacks && arithmetic_cost(cx, term) > LIGHT_WORK;
+    return reductions.count > 1 || is_heavy ? JAMMED / 2 : JAMMED;
 }
 
 /* The name of a tensor that is read one lane at a time, or null. */
@@ -53,11 +59,26 @@ static const char *gathered_name(Context *cx, Node *value, Node *index, int64_t 
 
 static bool is_transposing(Context *cx, Node *value, Node *row, Node *column, int64_t width) {
     Node *side = ir_index(cx, width);
-    return width > 1 && !index_proves_lt(cx, range_end(row), side) &&
-           !index_proves_lt(cx, range_end(column), side) && !ir_contains(cx, value, OP_REDUCE) &&
-           can_widen(cx, value, row) &&
-           strided_access_count(cx, value, row) < strided_access_count(cx, value, column) &&
-           gathered_name(cx, value, column, width);
+    if (width == 1 || index_proves_lt(cx, range_end(row), side) ||
+        index_proves_lt(cx, range_end(column), side) || ir_contains(cx, value, OP_REDUCE) ||
+        !can_widen(cx, value, row))
+        return false;
+    Nodes turned = turned_accesses(cx, value, row, column);
+    for (size_t i = 0; i < turned.count; i++)
+        if (gathered_name(cx, turned.items[i], column, width)) return true;
+    return false;
+}
+
+/* Squares overlap, so they cannot update the result in place. */
+static bool needs_staging(Context *cx, Node *buffer, Node *value, Node *row, Node *column) {
+    Nodes reads = accesses_of(cx, value, NULL);
+    for (size_t i = 0; i < reads.count; i++) {
+        Node *at = reads.items[i];
+        if (at->args[0] == buffer ||
+            (ir_mentions(cx, at, column) && turned_accesses(cx, at, column, row).count))
+            return true;
+    }
+    return !is_own_buffer(buffer) && arithmetic_cost(cx, value) > LIGHT_WORK;
 }
 
 static void explain_vectors(Context *cx, const char *what, Node *value, Node *index,
@@ -74,12 +95,12 @@ static void explain_vectors(Context *cx, const char *what, Node *value, Node *in
 static void explain_scalars(Context *cx, const CpuMachine *machine, const char *what, Node *value,
                             const char *obstacle) {
     Nodes reductions = ir_collect(cx, value, OP_REDUCE);
-    const Node *first = reductions.count ? reductions.items[0] : NULL;
-    Node *depth = first ? first->args[first->count - 2]->args[0] : NULL;
-    if (!first || !can_reduce_along_lanes(cx, ir_last(first), depth)) {
+    const Node *first = reductions.count ? reduction_along_lanes(cx, reductions.items[0]) : NULL;
+    if (!first) {
         EXPLAIN(cx, cx->here, "vectorize", "kept %s scalar: %s", what, obstacle);
         return;
     }
+    Node *depth = first->args[0]->args[0];
     const char *format = reductions.count > 1 ? "the reductions in" : "the reduction in";
     explain_vectors(cx, arena_format(&cx->arena, "%s %s", format, what), ir_last(first), depth,
                     (StorePlan){.width = blocking_for(machine, element_of(first)).lanes});
@@ -91,9 +112,11 @@ StorePlan plan_stores(Context *cx, const CpuMachine *machine, Node *buffer, Node
     const char *obstacle = obstacle_to_vectors(cx, offset, value, index);
     StorePlan plan = {.width = obstacle ? 1 : blocking_for(machine, element_of(value)).lanes};
     plan.jammed = jam_for(cx, value, index, plan.width);
-    plan.transposes =
-        indices.count > 1 &&
-        is_transposing(cx, value, indices.items[indices.count - 2], index, plan.width);
+    Node *row = indices.count > 1 ? indices.items[indices.count - 2] : NULL;
+    plan.transposes = row && is_transposing(cx, value, row, index, plan.width);
+    plan.stages = plan.transposes && needs_staging(cx, buffer, value, row, index);
+    plan.pairs = plan.width > 1 && element_of(value) == TYPE_BF16 && value->op == OP_CAST &&
+                 gain_by_pairs(cx, value, index, 1) >= 0;
     if (!cx->remarks.wanted) return plan;
     const char *what = buffer_title(cx, buffer);
     /* pack has spoken of its own copies and kernels, unless they turn out slow. */

@@ -11,6 +11,8 @@ typedef struct {
     int64_t width; /* of the results along the last index; 1 for scalars */
     int64_t jammed;
     bool transposes; /* what is stored along the last index is read along the one before */
+    bool stages;     /* and some operands are not, or the work is too much to repeat for each row */
+    bool pairs;      /* whole vectors are taken two at a time, as in pairs.h */
 } StorePlan;
 
 /* For storing `value` at `offset`, over one or more indices. Says what it chose, for --explain. */

@@ -2,8 +2,9 @@
 #ifndef TLC_CPU_STORES_H
 #define TLC_CPU_STORES_H
 
-#include "backends/cpu/machine.h"
+#include "backends/cpu/traffic.h"
 
-void lower_write(Context *cx, const CpuMachine *machine, const Node *write, Nodes *out);
+void lower_write(Context *cx, const CpuMachine *machine, const Node *write, Traffic traffic,
+                 Nodes *out);
 
 #endif

@@ -14,9 +14,9 @@
 typedef struct {
     Context *cx;
     const CpuMachine *machine;
-    bool in_parallel;
-    Rewriter scalars; /* follows the variables that lowering a scalar expression remakes */
-    Nodes *out;       /* for the loops of the scalar expressions in hand */
+    const Node *parallel; /* the loop around, or null */
+    Rewriter scalars;     /* follows the variables that lowering a scalar expression remakes */
+    Nodes *out;           /* for the loops of the scalar expressions in hand */
 } Vectorizer;
 
 static Node *lower_scalar(Vectorizer *v, Node *expression, Nodes *out) {
@@ -81,16 +81,15 @@ static Node *lower_condition(Vectorizer *v, Node *condition, Nodes carries, Node
 static Node *lower_compound(Vectorizer *v, Node *statement, Nodes *out) {
     Context *cx = v->cx;
     Op op = statement->op;
-    if (op == OP_PARALLEL && (v->in_parallel || !is_rectangular(cx, ir_indices(cx, statement)))) {
+    if (op == OP_PARALLEL && (v->parallel || !is_rectangular(cx, ir_indices(cx, statement)))) {
         Node *inner = ir_last(statement);
         if (statement->count > 2)
             inner = IR(cx, OP_BLOCK,
                        ir_remake(cx, statement, statement->args + 1, statement->count - 1));
-        return lower_compound(v, IR(cx, v->in_parallel ? OP_FOR : op, statement->args[0], inner),
-                              out);
+        return lower_compound(v, IR(cx, v->parallel ? OP_FOR : op, statement->args[0], inner), out);
     }
     Nodes operands = {0};
-    v->in_parallel |= op == OP_PARALLEL;
+    if (op == OP_PARALLEL) v->parallel = statement;
     for (size_t i = 0; i < statement->count; i++) {
         Node *part = statement->args[i];
         if (part->op == OP_BLOCK)
@@ -101,8 +100,26 @@ static Node *lower_compound(Vectorizer *v, Node *statement, Nodes *out) {
             part = lower_plain(v, part, out);
         nodes_push(cx, &operands, part);
     }
-    v->in_parallel &= op != OP_PARALLEL;
+    if (op == OP_PARALLEL) v->parallel = NULL;
     return ir_remake(cx, statement, operands.items, operands.count);
+}
+
+static void rename_each(Vectorizer *v, Node **nodes, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (nodes[i]) nodes[i] = rewrite(&v->scalars, nodes[i]);
+}
+
+static void lower_write_at(Vectorizer *v, const Node *block, size_t position, Nodes *out) {
+    const Node *write = rewrite(&v->scalars, block->args[position]);
+    Traffic traffic = {0};
+    if (v->parallel && ir_last(v->parallel) == block)
+        traffic = plan_traffic(v->cx, v->machine, v->parallel, position);
+    rename_each(v, traffic.own.items, traffic.own.count);
+    rename_each(v, traffic.for_others.items, traffic.for_others.count);
+    rename_each(v, &traffic.stored, 1);
+    rename_each(v, &traffic.bypasses, 1);
+    rename_each(v, &traffic.is_large, 1);
+    lower_write(v->cx, v->machine, write, traffic, out);
 }
 
 static Node *lower_block(void *vectorizer, Node *block) {
@@ -117,7 +134,7 @@ static Node *lower_block(void *vectorizer, Node *block) {
             lower_totals(v, block->args + i, totals, &out);
             i += totals - 1;
         } else if (statement->op == OP_WRITE)
-            lower_write(cx, v->machine, rewrite(&v->scalars, statement), &out);
+            lower_write_at(v, block, i, &out);
         else if (statement->count && ir_last(statement)->op == OP_BLOCK)
             nodes_push(cx, &out, lower_compound(v, statement, &out));
         else

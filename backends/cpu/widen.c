@@ -3,6 +3,7 @@
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/lanes.h"
 #include "backends/cpu/reduce.h"
+#include "backends/cpu/words.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 
@@ -145,7 +146,9 @@ static Node *apply(Context *cx, Op op, Node **operands, size_t count) {
 
 Node *apply_contracted(Context *cx, Op op, Node **operands, size_t count) {
     for (size_t i = count; op == OP_ADD && i-- > 0;) {
-        const Node *product = operands[i];
+        Node *product = operands[i];
+        Node *dot = continued_dot(cx, operands[1 - i], product);
+        if (dot) return dot;
         if (product->op == OP_MUL && element_is_float(element_of(product)))
             return apply(cx, OP_FMA, IR_ARGS(product->args[0], product->args[1], operands[1 - i]));
     }
@@ -161,8 +164,22 @@ static bool is_fixed_in_each_lane(const Widener *w, Node *node) {
            ir_replace(w->cx, node, w->lanes.index, ir_index(w->cx, 0))->op == OP_CONSTANT;
 }
 
+/* Words that are put together from neighbouring elements are a longer vector of those. */
+static Node *lower_words(Widener *w, Node *node) {
+    Context *cx = w->cx;
+    if (node->op != OP_OR || !w->lanes.index) return NULL;
+    Widener wide = {.cx = cx, .lanes = lanes_new(cx, MOST_LANES, NULL)};
+    Node *elements = NULL;
+    int64_t terms = match_words(cx, node, w->lanes.index, wide.lanes.index, &elements);
+    if (!terms || terms * w->lanes.width > MOST_LANES) return NULL;
+    wide.lanes.width = terms * w->lanes.width;
+    if (w->lanes.count) wide.lanes.count = index_scale(cx, w->lanes.count, terms);
+    return IR(cx, OP_WORDS, as_vector(cx, lower(&wide, elements), wide.lanes.width));
+}
+
 static Node *lower(Widener *w, Node *node) {
     Node *lowered = map_get(&w->done, node);
+    if (!lowered) lowered = lower_words(w, node);
     if (lowered) return lowered;
     if (is_fixed_in_each_lane(w, node)) {
         lowered = in_each_lane(w->cx, w->lanes, node);
@@ -171,7 +188,10 @@ static Node *lower(Widener *w, Node *node) {
     } else if (op_info(node->op)->kind == KIND_ELEMENTWISE) {
         Node *operands[3] = {0};
         for (size_t i = 0; i < node->count; i++) operands[i] = lower(w, node->args[i]);
+        Loc outer = w->cx->here;
+        w->cx->here = node->loc;
         lowered = apply_contracted(w->cx, node->op, operands, node->count);
+        w->cx->here = outer;
     } else {
         lowered = node;
     }

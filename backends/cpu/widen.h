@@ -11,9 +11,9 @@ typedef struct {
     Node *index; /* null for scalar code */
     int64_t width;
     Node *count; /* how many lanes count, at least one; null for all */
-    /* Scalar code only: the results of several rows may share a reduction's loop. A row must be
-     * summed alike whether they do or not. */
-    bool shares_loops;
+    /* Scalar code only: how many results may share a reduction's loop. Each must be summed alike
+     * whether they do or not. */
+    int64_t sharers;
 } Lanes;
 
 Lanes lanes_new(Context *cx, int64_t width, Node *count);

@@ -12,9 +12,14 @@ bool llvm_describe_machine(Context *cx, const LlvmTarget *target, CpuMachine *ma
     return report_absence(cx);
 }
 
-bool llvm_emit(Context *cx, Node *module, const Exports *exports, const LlvmTarget *target,
-               LlvmFormat format, Text *out) {
-    (void)module, (void)exports, (void)target, (void)format, (void)out;
+const char *llvm_version(Context *cx) {
+    (void)cx;
+    return "without LLVM";
+}
+
+bool llvm_emit_variants(Context *cx, const LlvmVariant *variants, size_t count,
+                        const Exports *exports, LlvmFormat format, Text *out) {
+    (void)variants, (void)count, (void)exports, (void)format, (void)out;
     return report_absence(cx);
 }
 

@@ -8,7 +8,8 @@ else
 COMPILER_OBJECTS += $(call objects,$(filter-out $(LLVM_ABSENT),$(sort $(wildcard backends/llvm/*.c))))
 
 ifndef LLVM_CONFIG
-LLVM_CONFIG := $(firstword $(shell command -v llvm-config-19 || command -v llvm-config))
+LLVM_CONFIG := $(firstword $(shell for name in $(addprefix llvm-config-,19 22 21 20 18 17 16 15) \
+                 llvm-config; do command -v $$name; done))
 endif
 
 ifeq ($(LLVM_CONFIG),)

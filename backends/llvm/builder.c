@@ -16,7 +16,7 @@ Value const_global(Generator *g, const char *name, Value contents) {
 }
 
 Value const_string(Generator *g, const char *string) {
-    Value bytes = LLVMConstStringInContext2(g->llvm, string, strlen(string), false);
+    Value bytes = LLVMConstStringInContext(g->llvm, string, strlen(string), false);
     Value global = const_global(g, ".text", bytes);
     LLVMSetAlignment(global, 1);
     return global;
@@ -26,10 +26,11 @@ Value const_dtype(Generator *g, tl_dtype dtype) {
     return const_i32(g, dtype.code | dtype.bits << 8 | dtype.lanes << 16);
 }
 
-void add_attribute(Generator *g, Value function, const char *name, uint64_t value) {
+void add_attribute(Value function, const char *name, uint64_t value) {
     unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
-    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                            LLVMCreateEnumAttribute(g->llvm, kind, value));
+    LLVMAddAttributeAtIndex(
+        function, LLVMAttributeFunctionIndex,
+        LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(function)), kind, value));
 }
 
 Block new_block(Generator *g, const char *name) {
@@ -79,7 +80,7 @@ Value call_external(Generator *g, const char *name, Type result, Value *argument
     Value function = LLVMGetNamedFunction(g->module, name);
     if (!function) {
         function = LLVMAddFunction(g->module, name, type);
-        add_attribute(g, function, "nounwind", 0);
+        add_attribute(function, "nounwind", 0);
     }
     return LLVMBuildCall2(g->builder, type, function, arguments, count, "");
 }
@@ -88,19 +89,23 @@ Value call_intrinsic(Generator *g, const char *name, Type *overloads, size_t ove
                      Value *arguments, size_t count) {
     unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
     Value function = LLVMGetIntrinsicDeclaration(g->module, id, overloads, overload_count);
+    /* Releases differ in the lanes that they see in the same bits. */
+    for (unsigned i = 0; i < count; i++)
+        arguments[i] =
+            LLVMBuildBitCast(g->builder, arguments[i], LLVMTypeOf(LLVMGetParam(function, i)), "");
     return build_call(g, function, arguments, count);
 }
 
-Interrupted begin_routine(Generator *g, const char *name, Type result, Type *parameters,
-                          size_t count) {
+Value new_function(Generator *g, const char *name, Type result, Type *parameters, size_t count) {
+    return LLVMAddFunction(g->module, name, LLVMFunctionType(result, parameters, count, false));
+}
+
+Interrupted begin_routine(Generator *g, Value function) {
     enum { ASYNCHRONOUS_UNWIND_TABLE = 2 }; /* for debuggers and profilers */
     Interrupted outer = {g->routine, LLVMGetInsertBlock(g->builder)};
-    Value function =
-        LLVMAddFunction(g->module, name, LLVMFunctionType(result, parameters, count, false));
-    LLVMSetLinkage(function, LLVMInternalLinkage);
-    add_attribute(g, function, "nounwind", 0);
-    add_attribute(g, function, "uwtable", ASYNCHRONOUS_UNWIND_TABLE);
-    LLVMAddTargetDependentFunctionAttr(function, "target-cpu", g->target->cpu);
+    add_attribute(function, "nounwind", 0);
+    add_attribute(function, "uwtable", ASYNCHRONOUS_UNWIND_TABLE);
+    LLVMAddTargetDependentFunctionAttr(function, "tune-cpu", g->target->tuning);
     if (*g->target->features)
         LLVMAddTargetDependentFunctionAttr(function, "target-features", g->target->features);
     if (g->target->is_x86) {

@@ -19,14 +19,14 @@ static LLVMErrorRef define_symbol(LLVMOrcLLJITRef orc, const char *name, uintptr
                                  LLVMOrcAbsoluteSymbols(&symbol, 1));
 }
 
-/* The process need not export its libtl, so ORC is told where that is. It finds libm by itself. */
+/* The process need not export its libtl, so ORC is told where that is. */
 static LLVMErrorRef define_runtime(LLVMOrcLLJITRef orc) {
 #define SERVICE(function) {#function, (uintptr_t)(function)}
     const struct {
         const char *name;
         uintptr_t address;
     } services[] = {
-        SERVICE(tl_call),           SERVICE(tl_frame_data),    SERVICE(tl_frame_extent),
+        SERVICE(tl_call_variant),   SERVICE(tl_frame_data),    SERVICE(tl_frame_extent),
         SERVICE(tl_frame_result),   SERVICE(tl_frame_scratch), SERVICE(tl_frame_workers),
         SERVICE(tl_frame_parallel), SERVICE(tl_frame_fail),    SERVICE(tl_frame_allocate),
         SERVICE(tl_frame_release),  SERVICE(tl_frame_resume),
@@ -49,10 +49,21 @@ static LLVMErrorRef define_linked(Context *cx, Node *module, LLVMOrcLLJITRef orc
     return error;
 }
 
+/* For libm and libc. Newer releases look there by themselves. */
+static LLVMErrorRef search_process(LLVMOrcLLJITRef orc) {
+    if (LLVM_VERSION_MAJOR >= 17) return NULL;
+    LLVMOrcDefinitionGeneratorRef generator = NULL;
+    LLVMErrorRef error = LLVMOrcCreateDynamicLibrarySearchGeneratorForProcess(
+        &generator, LLVMOrcLLJITGetGlobalPrefix(orc), NULL, NULL);
+    if (!error) LLVMOrcJITDylibAddGenerator(LLVMOrcLLJITGetMainJITDylib(orc), generator);
+    return error;
+}
+
 static LLVMErrorRef load(Context *cx, Node *module, LlvmJit *jit, const Text *object) {
     LLVMErrorRef error = LLVMOrcCreateLLJIT(&jit->orc, NULL);
     if (!error) error = define_runtime(jit->orc);
     if (!error) error = define_linked(cx, module, jit->orc);
+    if (!error) error = search_process(jit->orc);
     if (error) return error;
 
     LLVMMemoryBufferRef buffer =
@@ -66,12 +77,12 @@ static LLVMErrorRef load(Context *cx, Node *module, LlvmJit *jit, const Text *ob
 
 LlvmJit *llvm_jit_new(Context *cx, Node *module, const Exports *exports, const LlvmTarget *target) {
     Target resolved;
-    if (!target_resolve(cx, target, &resolved) || !target_confine_to_host(cx, &resolved))
-        return NULL;
+    if (!target_resolve(cx, target, &resolved) || !target_runs_here(cx, &resolved)) return NULL;
     Exports packed = *exports;
     packed.packed = true;
     Text object = {.arena = &cx->arena};
-    compile_module(cx, module, &packed, &resolved, LLVM_OBJECT, &object);
+    compile_variants(cx, &(LlvmVariant){.module = module}, &resolved, 1, &packed, LLVM_OBJECT,
+                     &object);
 
     LlvmJit *jit = calloc(1, sizeof *jit);
     LLVMErrorRef error =

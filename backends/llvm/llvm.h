@@ -11,14 +11,29 @@ typedef struct {
     const char *cpu;
 } LlvmTarget;
 
-/* Fills all but library_function. Fails for a triple or a CPU that LLVM does not know. */
+/* Fills all but library_function. Fails for a triple or a CPU that tlc does not know. */
 bool llvm_describe_machine(Context *cx, const LlvmTarget *target, CpuMachine *machine);
+
+/* Its release and its names for this machine, for a bug report. */
+const char *llvm_version(Context *cx);
 
 typedef enum { LLVM_OBJECT, LLVM_ASSEMBLY, LLVM_IR } LlvmFormat;
 
-/* Position-independent. */
-bool llvm_emit(Context *cx, Node *module, const Exports *exports, const LlvmTarget *target,
-               LlvmFormat format, Text *out);
+/* A module as it was lowered for one CPU. */
+typedef struct {
+    Node *module;
+    LlvmTarget target;
+} LlvmVariant;
+
+/* Position-independent code, in which a call runs the first variant that its CPU can. The variants
+ * have one triple and the same functions. */
+bool llvm_emit_variants(Context *cx, const LlvmVariant *variants, size_t count,
+                        const Exports *exports, LlvmFormat format, Text *out);
+
+static inline bool llvm_emit(Context *cx, Node *module, const Exports *exports,
+                             const LlvmTarget *target, LlvmFormat format, Text *out) {
+    return llvm_emit_variants(cx, &(LlvmVariant){module, *target}, 1, exports, format, out);
+}
 
 typedef struct LlvmJit LlvmJit;
 

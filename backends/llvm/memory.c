@@ -13,19 +13,23 @@ static Type stored_type_of(Generator *g, const Node *value) {
 }
 
 /* To LLVM a family is a type of its own, which type-based alias analysis keeps from the others. */
-void set_alias_family(Generator *g, const Node *tensor, const char *family) {
+static Value alias_tag(Generator *g, int64_t number) {
+    const char *family = arena_format(&g->cx->arena, "family %d", (int)number);
     LLVMMetadataRef zero = LLVMValueAsMetadata(const_i64(g, 0));
     LLVMMetadataRef title = LLVMMDStringInContext2(g->llvm, "tensors", strlen("tensors"));
     LLVMMetadataRef description[] = {LLVMMDStringInContext2(g->llvm, family, strlen(family)),
                                      LLVMMDNodeInContext2(g->llvm, &title, 1), zero};
     LLVMMetadataRef type = LLVMMDNodeInContext2(g->llvm, description, COUNT_OF(description));
     LLVMMetadataRef tag = LLVMMDNodeInContext2(g->llvm, (LLVMMetadataRef[]){type, type, zero}, 3);
-    map_put(g->cx, &g->alias_tags, tensor, LLVMMetadataAsValue(g->llvm, tag));
+    return LLVMMetadataAsValue(g->llvm, tag);
 }
 
 static Value tagged(Generator *g, Value access, const Node *tensor) {
-    Value tag = map_get(&g->alias_tags, tensor);
-    if (tag) LLVMSetMetadata(access, LLVMGetMDKindIDInContext(g->llvm, "tbaa", 4), tag);
+    int64_t family = map_count(&g->piece->families, tensor);
+    if (family == FAMILY_UNKNOWN) return access;
+    Value tag = map_get(&g->routine.alias_tags, tensor);
+    if (!tag) map_put(g->cx, &g->routine.alias_tags, tensor, tag = alias_tag(g, family));
+    LLVMSetMetadata(access, LLVMGetMDKindIDInContext(g->llvm, "tbaa", 4), tag);
     return access;
 }
 
@@ -35,7 +39,7 @@ static Value aligned(Value access, Element element) {
 }
 
 /* One step for each term, so that those which a loop does not change become a pointer before it. */
-static Value gen_address(Generator *g, Node *tensor, Node *offset) {
+Value gen_address(Generator *g, Node *tensor, Node *offset) {
     bool is_sum = offset->op == OP_ADD;
     Value base = is_sum ? gen_address(g, tensor, offset->args[0]) : gen_value(g, tensor);
     Value index = gen_value(g, is_sum ? offset->args[1] : offset);
@@ -49,6 +53,13 @@ static Value gen_count(Generator *g, Node *access, const Node *value) {
     return is_integer_constant(access->args[3], lanes_of(value)) ? NULL
                                                                  : gen_value(g, access->args[3]);
 }
+
+/* Older releases take the alignment too. */
+#if LLVM_VERSION_MAJOR >= 22
+#define MASKED_ADDRESS(g, address) (address)
+#else
+#define MASKED_ADDRESS(g, address) (address), const_i32(g, 1)
+#endif
 
 /* Compares in the width of the lanes, which is how AVX wants its masks. */
 static Value first_lanes(Generator *g, const Node *vector, Value count) {
@@ -65,16 +76,18 @@ static Value first_lanes(Generator *g, const Node *vector, Value count) {
 static Value partial_copier(Generator *g, const Node *vector, bool stores) {
     LLVMBuilderRef b = g->builder;
     Element element = element_of(vector);
-    const char *name = arena_format(&g->cx->arena, "tl.%s_first.%sx%d", stores ? "store" : "load",
-                                    element_name(element), (int)lanes_of(vector));
+    const char *name =
+        arena_format(&g->cx->arena, "tl.%s_first.%sx%d.%s", stores ? "store" : "load",
+                     element_name(element), (int)lanes_of(vector), g->target->cpu);
     Value function = LLVMGetNamedFunction(g->module, name);
     if (function) return function;
 
     Type type = stored_type_of(g, vector);
     Type parameters[] = {g->pointer, g->i64, type};
-    Interrupted outer = begin_routine(g, name, stores ? g->none : type, parameters, stores ? 3 : 2);
-    function = g->routine.function;
-    add_attribute(g, function, "noinline", 0);
+    function = new_function(g, name, stores ? g->none : type, parameters, stores ? 3 : 2);
+    LLVMSetLinkage(function, LLVMInternalLinkage);
+    Interrupted outer = begin_routine(g, function);
+    add_attribute(function, "noinline", 0);
     Value address = LLVMGetParam(function, 0);
     Value count = LLVMGetParam(function, 1);
     Value value = stores ? LLVMGetParam(function, 2) : LLVMConstNull(type);
@@ -117,13 +130,29 @@ Value gen_load(Generator *g, Node *load) {
         stored = aligned(LLVMBuildLoad2(g->builder, type, address, ""), element);
     } else if (target_has_masks(g->target, element)) {
         Value mask = first_lanes(g, load, count);
-        Value alignment = const_i32(g, element_bytes(element));
         stored = call_intrinsic(g, "llvm.masked.load", TYPES(type, g->pointer),
-                                VALUES(address, alignment, mask, LLVMConstNull(type)));
+                                VALUES(MASKED_ADDRESS(g, address), mask, LLVMConstNull(type)));
     } else {
         stored = build_call(g, partial_copier(g, load, false), VALUES(address, count));
     }
     return from_stored(g, element, tagged(g, stored, tensor));
+}
+
+enum { LINE_BYTES = 64 };
+
+static Value bypassing(Generator *g, Value store, const Node *vector) {
+    int64_t bytes = lanes_of(vector) * element_bytes(element_of(vector));
+    LLVMSetAlignment(store, bytes < LINE_BYTES ? bytes : LINE_BYTES);
+    LLVMMetadataRef one = LLVMValueAsMetadata(const_i32(g, 1));
+    LLVMSetMetadata(store, LLVMGetMDKindIDInContext(g->llvm, "nontemporal", strlen("nontemporal")),
+                    LLVMMetadataAsValue(g->llvm, LLVMMDNodeInContext2(g->llvm, &one, 1)));
+    return store;
+}
+
+Value gen_phase(Generator *g, Node *tensor) {
+    Value address = LLVMBuildPtrToInt(g->builder, gen_value(g, tensor), g->i64, "");
+    Value bytes = LLVMBuildAnd(g->builder, address, const_i64(g, LINE_BYTES - 1), "");
+    return LLVMBuildUDiv(g->builder, bytes, const_i64(g, element_bytes(element_of(tensor))), "");
 }
 
 void gen_store(Generator *g, Node *store) {
@@ -136,12 +165,14 @@ void gen_store(Generator *g, Node *store) {
     Value address = gen_address(g, tensor, store->args[1]);
     Value count = gen_count(g, store, source);
     Value access = NULL;
-    if (!count) {
+    if (store->op == OP_BYPASS) {
+        access = bypassing(g, LLVMBuildStore(g->builder, value, address), source);
+    } else if (!count) {
         access = aligned(LLVMBuildStore(g->builder, value, address), element);
     } else if (target_has_masks(g->target, element)) {
         Value mask = first_lanes(g, source, count);
         access = call_intrinsic(g, "llvm.masked.store", TYPES(type, g->pointer),
-                                VALUES(value, address, const_i32(g, element_bytes(element)), mask));
+                                VALUES(value, MASKED_ADDRESS(g, address), mask));
     } else {
         access = build_call(g, partial_copier(g, source, true), VALUES(address, count, value));
     }

@@ -50,23 +50,21 @@ static void gen_check(Generator *g, Node *check) {
     Value status = call_external(
         g, "tl_frame_fail", g->i32,
         VALUES(g->routine.frame, const_i64(g, TL_ERROR_CHECK), location, message, values));
-    add_attribute(g, LLVMGetCalledValue(status), "cold", 0);
+    add_attribute(LLVMGetCalledValue(status), "cold", 0);
     LLVMBuildRet(g->builder, status);
     LLVMPositionBuilderAtEnd(g->builder, success);
 }
 
-static Value gen_result(Generator *g, Node *variable, Node *result) {
+static Value gen_result(Generator *g, Node *result) {
     Node *type = result->args[0];
     Value shape = gen_index_array(g, type->args + 1, rank_of(type));
-    Value position = const_i64(g, (int64_t)g->first_result + result->value.i);
-    set_alias_family(g, variable, arena_format(&g->cx->arena, "result %d", (int)result->value.i));
+    Value position = const_i64(g, (int64_t)g->piece->parameters.count + result->value.i);
     return required(g, call_external(g, "tl_frame_result", g->pointer,
                                      VALUES(g->routine.frame, position, shape)));
 }
 
-static Value gen_scratch(Generator *g, Node *variable, Node *scratch) {
+static Value gen_scratch(Generator *g, Node *scratch) {
     Value offset = gen_value(g, scratch->args[1]);
-    set_alias_family(g, variable, "scratch");
     return LLVMBuildGEP2(g->builder, g->i8, g->routine.scratch, &offset, 1, "");
 }
 
@@ -74,7 +72,6 @@ static Value gen_allocate(Generator *g, const Node *let) {
     Node *type = let->args[1]->args[0];
     Value shape = gen_index_array(g, type->args + 1, rank_of(type));
     Value location = gen_location(g, let);
-    set_alias_family(g, let->args[0], "scratch");
     return required(g, call_external(g, "tl_frame_allocate", g->pointer,
                                      VALUES(g->routine.frame, location,
                                             const_i64(g, element_bytes(element_of(type))),
@@ -86,8 +83,12 @@ static void gen_let(Generator *g, const Node *let) {
     Node *value = let->args[1];
     switch (value->op) {
     case OP_ALLOCATE: bind_variable(g, variable, gen_allocate(g, let)); break;
-    case OP_RESULT: bind_variable(g, variable, gen_result(g, variable, value)); break;
-    case OP_SCRATCH: bind_variable(g, variable, gen_scratch(g, variable, value)); break;
+    case OP_RESULT: bind_variable(g, variable, gen_result(g, value)); break;
+    case OP_SCRATCH: bind_variable(g, variable, gen_scratch(g, value)); break;
+    case OP_VIEW:
+        bind_variable(g, variable,
+                      LLVMBuildIntToPtr(g->builder, gen_value(g, value->args[1]), g->pointer, ""));
+        break;
     default: bind_variable(g, variable, gen_value(g, value)); break;
     }
 }
@@ -188,6 +189,10 @@ static void gen_loop(Generator *g, Loop loop) {
     Value *next = gen_yielding(g, loop.body, loop.carry_count);
     Value next_index = LLVMBuildNSWAdd(b, index, loop.step, "");
     go_on_if(g, LLVMBuildICmp(b, LLVMIntSLT, next_index, loop.end, ""));
+    /* The same value wherever it is used, but no longer a series that LLVM can follow. It would
+     * spend long on giving an outer loop more counters, only to spill them. */
+    if (ir_contains(g->cx, loop.body, OP_FOR))
+        next_index = call_intrinsic(g, "llvm.smin", &g->i64, 1, VALUES(next_index, loop.end));
     Block foot = LLVMGetInsertBlock(b);
     LLVMBuildCondBr(b, g->routine.goes_on, top, after);
     g->routine.goes_on = outer_goes_on;
@@ -208,47 +213,42 @@ static void gen_for(Generator *g, Node *node) {
              (Loop){index, ir_last(node), range[0], range[1], range[2], node->args, carry_count});
 }
 
-/* A tl_task that finds the `captured` variables in a structure of this type. */
-static Value gen_task(Generator *g, Node *index, Node *body, Nodes captured, Type record) {
-    enum { FRAME, CAPTURES, BEGIN, END, SCRATCH };
-    Interrupted outer = begin_routine(g, arena_format(&g->cx->arena, "%s.task", g->name), g->i32,
-                                      TYPES(g->pointer, g->pointer, g->i64, g->i64, g->pointer));
-    Value task = g->routine.function;
-    g->routine.frame = LLVMGetParam(task, FRAME);
-    g->routine.scratch = LLVMGetParam(task, SCRATCH);
-    for (size_t i = 0; i < captured.count; i++) {
-        Value field = LLVMBuildStructGEP2(g->builder, record, LLVMGetParam(task, CAPTURES), i, "");
-        Type type = LLVMStructGetTypeAtIndex(record, i);
-        bind_variable(g, captured.items[i], LLVMBuildLoad2(g->builder, type, field, ""));
-    }
-    gen_loop(g, (Loop){.index = index,
-                       .body = body,
-                       .first = LLVMGetParam(task, BEGIN),
-                       .end = LLVMGetParam(task, END),
+void gen_task_loop(Generator *g, Node *tasks, Value begin, Value end) {
+    gen_loop(g, (Loop){.index = tasks->args[1]->args[0],
+                       .body = ir_last(tasks),
+                       .first = begin,
+                       .end = end,
                        .step = const_i64(g, 1)});
-    LLVMBuildRet(g->builder, const_i32(g, TL_OK));
-    return end_routine(g, outer);
 }
 
-static void gen_tasks(Generator *g, Node *tasks) {
-    Node *index = tasks->args[1]->args[0];
-    Node *body = ir_last(tasks);
-    Nodes used = ir_free_variables(g->cx, body);
-    Nodes captured = {0};
-    for (size_t i = 0; i < used.count; i++)
-        if (used.items[i] != index) nodes_push(g->cx, &captured, used.items[i]);
-
-    Value cost = gen_value(g, tasks->args[0]);
-    Value count = gen_value(g, range_end(index));
-    Value record = build_record(g, gen_values(g, captured.items, captured.count), captured.count);
-    Value task = gen_task(g, index, body, captured, LLVMGetAllocatedType(record));
-    Value status = call_external(g, "tl_frame_parallel", g->i32,
-                                 VALUES(g->routine.frame, task, record, count, cost));
-    return_on_failure(g, status);
+/* A statement that another piece stands for. */
+static void gen_use(Generator *g, Node *statement, const PieceUse *use) {
+    size_t count = use->arguments.count;
+    Value *arguments = (Value *)arena_array(&g->cx->arena, count, sizeof(Value));
+    for (size_t i = 0; i < count; i++) {
+        PieceArgument argument = use->arguments.items[i];
+        arguments[i] = argument.offset ? gen_address(g, argument.value, argument.offset)
+                                       : gen_value(g, argument.value);
+    }
+    Value function = piece_function(g, use->piece);
+    if (statement->op != OP_TASKS) {
+        build_call(g, function, arguments, count);
+        return;
+    }
+    Value cost = gen_value(g, statement->args[0]);
+    Value end = gen_value(g, range_end(statement->args[1]->args[0]));
+    Value record = build_record(g, arguments, count);
+    return_on_failure(g, call_external(g, "tl_frame_parallel", g->i32,
+                                       VALUES(g->routine.frame, function, record, end, cost)));
 }
 
-void gen_statement(Generator *g, Node *statement) {
+static void gen_in_place(Generator *g, Node *statement) {
     forget_expressions(g);
+    const PieceUse *use = map_get(&g->piece->uses, statement);
+    if (use) {
+        gen_use(g, statement, use);
+        return;
+    }
     switch (statement->op) {
     case OP_BLOCK:
         for (size_t i = 0; i < statement->count; i++) gen_statement(g, statement->args[i]);
@@ -265,10 +265,16 @@ void gen_statement(Generator *g, Node *statement) {
         begin_carries(g, statement);
         gen_call(g, statement);
         break;
+    case OP_BYPASS:
     case OP_STORE: gen_store(g, statement); break;
     case OP_PREFETCH: gen_prefetch(g, statement); break;
-    case OP_TASKS: gen_tasks(g, statement); break;
     case OP_RESERVE: gen_reserve(g, statement); break;
     default: internal_error("the LLVM emitter cannot spell '%s'", op_info(statement->op)->spelling);
     }
+}
+
+void gen_statement(Generator *g, Node *statement) {
+    Loc outer = lines_move(g, statement->op == OP_BLOCK ? (Loc){0} : statement->loc);
+    gen_in_place(g, statement);
+    lines_move(g, outer);
 }

@@ -1,13 +1,11 @@
 #include "backends/llvm/target.h"
 
-#include <errno.h>
+#include "runtime/cpu.h"
+
 #include <llvm-c/Core.h>
-#include <llvm-c/ErrorHandling.h>
+#include <llvm-c/Support.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 const char *take_message(Context *cx, char *message) {
     const char *copy = arena_format(&cx->arena, "%s", message ? message : "");
@@ -22,106 +20,66 @@ const char *take_error(Context *cx, LLVMErrorRef error) {
     return copy;
 }
 
-LLVMTargetMachineRef target_open(const Target *target, LLVMModuleRef module) {
-    LLVMTargetMachineRef machine =
-        LLVMCreateTargetMachine(target->architecture, target->triple, target->cpu, target->features,
-                                LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelDefault);
+LLVMTargetMachineRef target_open(const Target *target) {
+    return LLVMCreateTargetMachine(target->architecture, target->triple, "generic", "",
+                                   LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelDefault);
+}
+
+void target_lay_out(const Target *target, LLVMModuleRef module) {
+    LLVMTargetMachineRef machine = target_open(target);
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
     LLVMSetTarget(module, target->triple);
     LLVMSetModuleDataLayout(module, layout);
     LLVMDisposeTargetData(layout);
-    return machine;
+    LLVMDisposeTargetMachine(machine);
 }
 
-void target_write(LLVMTargetMachineRef machine, LLVMModuleRef module, LlvmFormat format,
-                  Text *out) {
-    LLVMCodeGenFileType type = format == LLVM_OBJECT ? LLVMObjectFile : LLVMAssemblyFile;
-    char *problem = NULL;
+LLVMMemoryBufferRef target_write(LLVMTargetMachineRef machine, LLVMModuleRef module,
+                                 LlvmFormat format) {
     LLVMMemoryBufferRef buffer = NULL;
+    char *text = NULL;
+    if (format == LLVM_IR) {
+        text = LLVMPrintModuleToString(module);
+        buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(text, strlen(text), "");
+        LLVMDisposeMessage(text);
+        return buffer;
+    }
+    LLVMCodeGenFileType type = format == LLVM_OBJECT ? LLVMObjectFile : LLVMAssemblyFile;
     LLVMSetTargetMachineAsmVerbosity(machine, format == LLVM_ASSEMBLY);
-    if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &problem, &buffer))
-        internal_error("LLVM cannot write the code: %s", problem);
-    text_append(out, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
-    LLVMDisposeMemoryBuffer(buffer);
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &text, &buffer))
+        internal_error("LLVM cannot write the code: %s", text);
+    return buffer;
 }
+
+Target target_least(const Target *target) {
+    Target least = *target;
+    least.cpu = least.tuning = "generic";
+    least.features = "";
+    least.machine = cpu_machine_with(target->machine.family, 0);
+    return least;
+}
+
+bool target_writes_elf(const Target *target) { return strstr(target->triple, "-linux"); }
 
 bool target_has_masks(const Target *target, Element element) {
     return target->is_x86 && target->machine.vector_bytes >= (element_bytes(element) < 4 ? 64 : 32);
 }
 
-/* The assembly of a function that widens an f16 and adds 16 floats. */
-static const char *sample_assembly(Context *cx, const Target *target) {
-    LLVMContextRef llvm = LLVMContextCreate();
-    LLVMModuleRef module = LLVMModuleCreateWithNameInContext("sample", llvm);
-    LLVMTargetMachineRef machine = target_open(target, module);
-    LLVMTypeRef single = LLVMFloatTypeInContext(llvm);
-    LLVMTypeRef operands[] = {LLVMVectorType(single, 16), LLVMHalfTypeInContext(llvm)};
-    LLVMValueRef function =
-        LLVMAddFunction(module, "sample", LLVMFunctionType(operands[0], operands, 2, false));
-    LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", "512");
-
-    LLVMBuilderRef b = LLVMCreateBuilderInContext(llvm);
-    LLVMPositionBuilderAtEnd(b, LLVMAppendBasicBlockInContext(llvm, function, ""));
-    LLVMValueRef vector = LLVMGetParam(function, 0);
-    LLVMValueRef widened = LLVMBuildFPExt(b, LLVMGetParam(function, 1), single, "");
-    LLVMValueRef first = LLVMConstNull(LLVMInt32TypeInContext(llvm));
-    LLVMValueRef other = LLVMBuildInsertElement(b, vector, widened, first, "");
-    LLVMBuildRet(b, LLVMBuildFAdd(b, vector, other, ""));
-    LLVMDisposeBuilder(b);
-
-    Text assembly = {.arena = &cx->arena};
-    target_write(machine, module, LLVM_ASSEMBLY, &assembly);
-    LLVMDisposeTargetMachine(machine);
-    LLVMContextDispose(llvm);
-    return text_string(&assembly);
-}
-
-static CpuMachine machine_from_sample(const Target *target, const char *assembly) {
-    CpuMachine machine = cpu_baseline_machine();
-    if (strstr(assembly, "%ymm")) machine.vector_bytes = 32;
-    if (strstr(assembly, "%zmm")) machine.vector_bytes = 64;
-    if (!target->is_x86 || machine.vector_bytes == 64) machine.vector_registers = 32;
-    machine.converts_f16 = !target->is_x86 || strstr(assembly, "vcvtph2ps");
-    return machine;
-}
-
-static void leave_quietly(const char *reason) {
-    (void)reason;
-    _exit(1);
-}
-
-/* The C API cannot say whether a CPU exists, nor what it has, and LLVM answers a wrong name by
- * printing and aborting. So a child process compiles a sample, and sends back the description.
- * Its stderr is the same pipe: anything more or less than a description is a refusal. */
-static bool probe(Context *cx, Target *target) {
-    int ends[2];
-    pid_t child = pipe(ends) == 0 ? fork() : -1;
-    if (child < 0) {
-        diag_error(&cx->diagnostics, (Loc){0}, "cannot start a process: %s", strerror(errno));
-        return false;
-    }
-    if (child == 0) {
-        dup2(ends[1], STDERR_FILENO);
-        close(ends[0]);
-        LLVMInstallFatalErrorHandler(leave_quietly);
-        CpuMachine machine = machine_from_sample(target, sample_assembly(cx, target));
-        _exit(write(ends[1], &machine, sizeof machine) < 0);
-    }
-    close(ends[1]);
-    FILE *reply = fdopen(ends[0], "r");
-    bool known = reply && fread(&target->machine, sizeof target->machine, 1, reply) == 1 &&
-                 fgetc(reply) == EOF;
-    if (reply) fclose(reply);
-    waitpid(child, NULL, 0);
-    if (!known)
-        diag_error(&cx->diagnostics, (Loc){0}, "LLVM knows no CPU '%s' for %s; try %s", target->cpu,
-                   target->triple,
-                   target->is_x86 ? "x86-64-v3, x86-64-v4, skylake or znver3"
-                                  : "generic, cortex-a76, neoverse-n1 or apple-m1");
-    return known;
-}
-
-static void register_architectures(void) {
+static void set_llvm_up(void) {
+    /* Passes that find next to nothing in what tlc gives them. */
+    static const char *const options[] = {
+        "tlc",
+        "-disable-constant-hoisting",
+        "-disable-early-taildup",
+        "-disable-machine-cse",
+        "-disable-machine-sink",
+        "-disable-postra-machine-licm",
+        "-disable-ssc",
+        "-disable-x86-domain-reassignment",
+        "-no-x86-call-frame-opt",
+        "-x86-cmov-converter=false",
+        "-x86-machine-combiner=false",
+    };
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
@@ -130,12 +88,13 @@ static void register_architectures(void) {
     LLVMInitializeAArch64Target();
     LLVMInitializeAArch64TargetMC();
     LLVMInitializeAArch64AsmPrinter();
+    LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
 }
 
 /* Null unless it is one whose pointers and byte order libtl's structures are laid out for. */
 static LLVMTargetRef architecture_of(const char *triple) {
     static pthread_once_t registered = PTHREAD_ONCE_INIT;
-    pthread_once(&registered, register_architectures);
+    pthread_once(&registered, set_llvm_up);
 
     LLVMTargetRef architecture = NULL;
     if (LLVMGetTargetFromTriple(triple, &architecture, NULL)) return NULL;
@@ -144,31 +103,31 @@ static LLVMTargetRef architecture_of(const char *triple) {
     return !strcmp(name, "x86-64") || !strcmp(name, "aarch64") ? architecture : NULL;
 }
 
+/* Only what libtl can check for. */
+static const char *feature_list(Context *cx, uint64_t features) {
+    char names[TL_CPU_NAMES_BYTES];
+    tl_cpu_feature_names(features, ",+", names);
+    bool names_width = LLVM_VERSION_MAJOR >= 18 && LLVM_VERSION_MAJOR <= 21;
+    return arena_format(&cx->arena, "%s%s%s", features ? "+" : "", names,
+                        features & TL_CPU_AVX512F && names_width ? ",+evex512" : "");
+}
+
 bool target_resolve(Context *cx, const LlvmTarget *request, Target *target) {
     const char *host = take_message(cx, LLVMGetDefaultTargetTriple());
     const char *triple = request && request->triple ? request->triple : host;
     const char *cpu = request ? request->cpu : NULL;
-    *target =
-        (Target){.triple = take_message(cx, LLVMNormalizeTargetTriple(triple)), .features = ""};
+    *target = (Target){.triple = take_message(cx, LLVMNormalizeTargetTriple(triple))};
     target->architecture = architecture_of(target->triple);
-    if (!target->architecture) {
-        diag_error(&cx->diagnostics, (Loc){0},
-                   "cannot compile for the triple '%s'; tlc knows 64-bit x86 and Arm, such as "
-                   "x86_64-linux-gnu and aarch64-linux-gnu",
-                   triple);
-        return false;
-    }
+    if (!target->architecture) return cpu_refuse_triple(cx, triple);
     target->is_x86 = !strcmp(LLVMGetTargetName(target->architecture), "x86-64");
-
-    if (target->architecture != architecture_of(host) || (cpu && strcmp(cpu, "native") != 0)) {
-        target->cpu = cpu ? cpu : "generic";
-        return probe(cx, target);
-    }
-    target->cpu = take_message(cx, LLVMGetHostCPUName());
-    target->features = take_message(cx, LLVMGetHostCPUFeatures());
-    if (triple != host && !probe(cx, target)) return false;
-    target->machine = cpu_host_machine();
-    target->machine.converts_f16 = !target->is_x86 || strstr(target->features, "+f16c");
+    CpuFamily family = target->is_x86 ? CPU_X86_64 : CPU_AARCH64;
+    if (!cpu_describe(cx, family, cpu, &target->machine)) return false;
+    target->cpu = cpu_is_host(family, cpu) ? take_message(cx, LLVMGetHostCPUName())
+                  : cpu                    ? cpu
+                                           : "generic";
+    /* An older LLVM would complain of the newer names. */
+    target->tuning = LLVM_VERSION_MAJOR >= 19 || cpu_is_host(family, cpu) ? target->cpu : "generic";
+    target->features = feature_list(cx, target->machine.features);
     return true;
 }
 
@@ -180,27 +139,17 @@ static bool same_platform(const Target *a, const Target *b) {
            !strncmp(a_system, b_system, strcspn(b_system + 1, "-") + 1);
 }
 
-bool target_confine_to_host(Context *cx, Target *target) {
+bool target_runs_here(Context *cx, const Target *target) {
     Target host;
     if (!target_resolve(cx, NULL, &host)) return false;
-    if (!strchr(target->triple, '-') || !same_platform(target, &host) ||
-        target->machine.vector_bytes > host.machine.vector_bytes ||
-        target->machine.converts_f16 > host.machine.converts_f16) {
-        diag_error(&cx->diagnostics, (Loc){0}, "code for %s (%s) cannot run on this %s (%s)",
-                   target->cpu, target->triple, host.cpu, host.triple);
-        return false;
-    }
-    if (*target->features) return true;
-
-    Text lacking = {.arena = &cx->arena};
-    for (const char *feature = host.features; *feature;) {
-        int length = (int)strcspn(feature, ",");
-        if (*feature == '-')
-            text_format(&lacking, "%s%.*s", lacking.length ? "," : "", length, feature);
-        feature += length + (feature[length] == ',');
-    }
-    target->features = text_string(&lacking);
-    return true;
+    bool is_local = strchr(target->triple, '-') && same_platform(target, &host);
+    char lacking[TL_CPU_NAMES_BYTES];
+    tl_cpu_feature_names(target->machine.features & ~tl_cpu_features(), ", ", lacking);
+    if (is_local && !*lacking) return true;
+    diag_error(&cx->diagnostics, (Loc){0}, "code for %s (%s) cannot run on this %s (%s)%s%s",
+               target->cpu, target->triple, host.cpu, host.triple, is_local ? ", which lacks " : "",
+               is_local ? lacking : "");
+    return false;
 }
 
 bool llvm_describe_machine(Context *cx, const LlvmTarget *target, CpuMachine *machine) {
@@ -210,4 +159,10 @@ bool llvm_describe_machine(Context *cx, const LlvmTarget *target, CpuMachine *ma
     resolved.machine.splits_wide_vectors = true;
     *machine = resolved.machine;
     return true;
+}
+
+const char *llvm_version(Context *cx) {
+    return arena_format(&cx->arena, "LLVM " LLVM_VERSION_STRING " for %s (%s)",
+                        take_message(cx, LLVMGetHostCPUName()),
+                        take_message(cx, LLVMGetDefaultTargetTriple()));
 }

@@ -17,8 +17,9 @@ static Type shaped_like(const Node *node, Type scalar) {
     return lanes_of(node) ? LLVMVectorType(scalar, lanes_of(node)) : scalar;
 }
 
-static Type gen_type(Generator *g, const Node *type) {
-    return shaped_like(type, gen_element_type(g, element_of(type)));
+Type gen_type(Generator *g, const Node *value) {
+    if (is_tensor(value)) return g->pointer;
+    return shaped_like(value, gen_element_type(g, element_of(value)));
 }
 
 void bind_variable(Generator *g, const Node *variable, Value value) {
@@ -150,6 +151,10 @@ static Value gen_elementwise(Generator *g, Node *node) {
         return call_intrinsic(g, "llvm.abs", &type, 1, VALUES(x[0], lowest_is_poison));
     }
     case OP_SELECT: return LLVMBuildSelect(b, x[0], x[1], x[2], "");
+    case OP_DOT_I16:
+    case OP_DOT_I8:
+    case OP_DOT_BF16:
+    case OP_DOT_U8_I8: return gen_dot(g, op, x[0], x[1], x[2]);
     case OP_CAST: return gen_cast(g, node, x[1]);
     case OP_BITCAST: return LLVMBuildBitCast(b, x[1], type, "");
     default: return call_libm(g, node, x);
@@ -180,10 +185,11 @@ static Value compute(Generator *g, Node *node) {
     case OP_CONSTANT: return gen_constant(g, node);
     case OP_WORKERS: return call_external(g, "tl_frame_workers", g->i64, VALUES(g->routine.frame));
     case OP_EXTENT: {
-        Value parameter = const_i64(g, map_count(&g->positions, node->args[0]));
+        Value parameter = const_i64(g, map_count(&g->piece->positions, node->args[0]));
         return call_external(g, "tl_frame_extent", g->i64,
                              VALUES(g->routine.frame, parameter, const_i64(g, node->value.i)));
     }
+    case OP_PHASE: return gen_phase(g, node->args[0]);
     case OP_LOAD: return gen_load(g, node);
     case OP_SPLAT: return build_splat(g, gen_value(g, node->args[0]), lanes_of(node));
     case OP_LANES: return gen_lanes(g, node);
@@ -191,6 +197,9 @@ static Value compute(Generator *g, Node *node) {
         return LLVMBuildExtractElement(g->builder, gen_value(g, node->args[0]),
                                        const_i32(g, node->value.i), "");
     case OP_SHUFFLE: return gen_shuffle(g, node);
+    case OP_HALVES:
+    case OP_WORDS:
+        return LLVMBuildBitCast(g->builder, gen_value(g, node->args[0]), gen_type(g, node), "");
     default: internal_error("the LLVM emitter cannot spell '%s'", op_info(node->op)->spelling);
     }
 }
@@ -203,7 +212,12 @@ Value gen_value(Generator *g, Node *node) {
     }
     Value value = map_get(&g->routine.computed, node);
     if (!value) {
+        /* Subscripts, loads and constants are shared widely, so their places say little. */
+        bool is_placed =
+            op_info(node->op)->kind == KIND_ELEMENTWISE && !is_index(node) && node->variables;
+        Loc outer = lines_move(g, is_placed ? node->loc : (Loc){0});
         value = compute(g, node);
+        lines_move(g, outer);
         map_put(g->cx, &g->routine.computed, node, value);
     }
     return value;
