@@ -36,70 +36,6 @@ static Node *map_of(const Node *statement) {
     return value->op == OP_UPDATE ? value->args[2] : value;
 }
 
-/* Splits a term into the factors that vary with the indices, and those that do not. */
-static Node *varying_factors(Context *cx, Node *term, Nodes indices, Node **fixed) {
-    Node *varying = NULL;
-    if (!ir_mentions_any(cx, term, indices)) {
-        *fixed = *fixed ? IR(cx, OP_MUL, *fixed, term) : term;
-    } else if (term->op == OP_DIV && !ir_mentions_any(cx, term->args[1], indices)) {
-        varying = varying_factors(cx, term->args[0], indices, fixed);
-        *fixed = IR(cx, OP_DIV, *fixed ? *fixed : ir_number(cx, TYPE_F32, 1), term->args[1]);
-    } else if (term->op == OP_MUL && term->args[0] != term->args[1]) {
-        Node *a = varying_factors(cx, term->args[0], indices, fixed);
-        Node *b = varying_factors(cx, term->args[1], indices, fixed);
-        varying = a && b ? IR(cx, OP_MUL, a, b) : a ? a : b;
-    } else {
-        varying = term;
-    }
-    return varying;
-}
-
-/* A factor outside the sum leaves the matmul's operands as they come from DRAM. */
-static Node *factored(Context *cx, Node *sum) {
-    enum { LARGEST_TERM = 4096 };
-    Nodes indices = ir_indices(cx, sum);
-    if (sum->value.i != OP_ADD || element_of(sum) != TYPE_F32 || sum->weight > LARGEST_TERM)
-        return sum;
-    for (size_t i = 0; i < indices.count; i++)
-        if (!index_proves_lt(cx, ir_index(cx, 0), range_end(indices.items[i]))) return sum;
-    Node *fixed = NULL;
-    Node *term = varying_factors(cx, ir_last(sum), indices, &fixed);
-    return term && fixed ? IR(cx, OP_MUL, ir_with_body(cx, sum, term), fixed) : sum;
-}
-
-/* A range that differs from element to element becomes the longest, under a mask. */
-static Node *squared(Context *cx, Node *reduction, Nodes bound) {
-    Nodes indices = ir_indices(cx, reduction);
-    Nodes old = ir_indices(cx, reduction);
-    Node *mask = NULL;
-    for (size_t i = 0; i < indices.count; i++) {
-        Node *end = range_end(old.items[i]);
-        int64_t most = ir_mentions_any(cx, end, bound) ? bound_of(cx, end) : UNBOUNDED;
-        if (most == UNBOUNDED) continue;
-        indices.items[i] = ir_index_variable(cx, old.items[i]->text, ir_index(cx, most));
-        Node *within = IR(cx, OP_LT, old.items[i], end);
-        mask = mask ? IR(cx, OP_AND, mask, within) : within;
-    }
-    if (!mask) return reduction;
-    mask = guard_reads(cx, ir_substitute(cx, mask, old.items, indices.items, old.count));
-    Node *term = ir_substitute(cx, ir_last(reduction), old.items, indices.items, old.count);
-    Node *identity = identity_of(cx, reduction);
-    term = IR(cx, OP_SELECT, mask, guard_reads(cx, term), identity);
-    return ir_reduce(cx, (Op)reduction->value.i, indices.items, indices.count, term);
-}
-
-static Node *prepare_reduction(Rewriter *r, Node *node) {
-    if (node->op != OP_REDUCE) return node;
-    return factored(r->cx, squared(r->cx, node, *(Nodes *)r->state));
-}
-
-static Node *prepared(Context *cx, Node *statement) {
-    if (!map_of(statement) || !ir_contains(cx, statement, OP_REDUCE)) return statement;
-    Nodes bound = ir_collect(cx, statement, OP_OVER);
-    for (size_t i = 0; i < bound.count; i++) bound.items[i] = bound.items[i]->args[0];
-    return rewrite(&(Rewriter){.cx = cx, .after = prepare_reduction, .state = &bound}, statement);
-}
-
 /* How well the index runs along the tiles of what it reads in DRAM; 0 if it reads nothing there. */
 static int64_t fit_of(const Cutter *c, Node *term, Node *index) {
     Nodes reads = accesses_of(c->cx, term, NULL);
@@ -122,6 +58,19 @@ static int64_t even_step(int64_t size, int64_t most, bool must_divide) {
     int64_t steps = (tiles + most - 1) / most;
     while (must_divide && tiles % steps) steps++;
     return (tiles + steps - 1) / steps * TILE_SIDE;
+}
+
+/* A reshape divides the index. A block is a box in DRAM only if it lies within one quotient. */
+static int64_t within_quotients(Context *cx, Node *term, const Node *index, int64_t step) {
+    Nodes remainders = ir_collect(cx, term, OP_MOD);
+    for (size_t i = 0; i < remainders.count; i++) {
+        const Node *divisor = remainders.items[i]->args[1];
+        if (remainders.items[i]->args[0] != index || divisor->op != OP_CONSTANT ||
+            divisor->value.i <= 0 || divisor->value.i % TILE_SIDE)
+            continue;
+        while (divisor->value.i % step) step -= TILE_SIDE;
+    }
+    return step;
 }
 
 static size_t tile_axes_left(Context *cx, const Cut *cut) {
@@ -153,6 +102,7 @@ static bool needs_cut(Cutter *c, Cut *cut) {
         if (better >= axes) return true;
         int64_t most = !fit ? LONGEST_COUNTED : better ? 1 : c->limits.depth;
         cut->step = even_step(size, most, reads_local);
+        if (fit && !reads_local) cut->step = within_quotients(cx, term, cut->index, cut->step);
         if (cut->step < size && (!along_tiles.index || better)) along_tiles = *cut;
         int64_t tiles = tiles_along(cut->step < size ? cut->step : size);
         if (fit && tiles > c->deepest) c->deepest = tiles;
@@ -348,8 +298,11 @@ static Node *cut_block(void *cutter, Node *block) {
 static Nodes cut_statements(Cutter *c, Nodes given) {
     Context *cx = c->cx;
     Nodes statements = {0};
-    for (size_t i = 0; i < given.count; i++)
-        nodes_push(cx, &statements, prepared(cx, given.items[i]));
+    for (size_t i = 0; i < given.count; i++) {
+        Node *statement = given.items[i];
+        nodes_push(cx, &statements,
+                   map_of(statement) ? with_plain_reductions(cx, statement) : statement);
+    }
     Nodes out = {0};
     for (size_t i = 0; i < statements.count;) {
         Node *statement = statements.items[i];

@@ -13,4 +13,7 @@ typedef struct {
  * tiles that some reduction still takes at once. */
 Nodes in_blocks(Context *cx, Region *region, BlockLimits limits, int64_t *deepest);
 
+/* reductions.c: gives each one range for all of the map's elements, and moves fixed factors out. */
+Node *with_plain_reductions(Context *cx, Node *statement);
+
 #endif

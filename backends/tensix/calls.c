@@ -17,9 +17,7 @@ enum { OLD = RELEASE_0_59, NEW = RELEASE_0_81, BOTH = OLD | NEW };
     .name = "unary_bcast<BroadcastType::" part ">", \
     ONE_BUFFER(UNIT_BROADCAST, "bcast.h", "unary_bcast_init<BroadcastType::" part ">"), \
     .uninit = "unary_bcast_uninit<BroadcastType::" part ">", .uninit_arguments = "0"
-#define MATMUL(letters, first) \
-    .name = "matmul_tiles", .arguments = (letters), .header = "matmul.h", .init = (first), \
-    .unit = UNIT_MATMUL, .init_arguments = "015"
+#define ROWS_ONTO_ZEROS(first) .name = "add_tiles_bcast_rows", TWO_BUFFERS("zp0id", "bcast.h", first)
 
 /* Rows for both releases, which differ in a name, a header, or in overwriting an operand. */
 #define FPU(shape, call, file, old_init, new_init, need) \
@@ -28,9 +26,10 @@ enum { OLD = RELEASE_0_59, NEW = RELEASE_0_81, BOTH = OLD | NEW };
 #define BINARY(shape, call, file, order) \
     {OLD, shape, .name = (call), .arguments = "ab", .header = (file), .needs = (order)}, \
     {NEW, shape, .name = (call), .arguments = "abd", .header = (file)}
-#define MOVED(shape, call, letters, file) \
-    {OLD, shape, .name = (call), .arguments = (letters)}, \
-    {NEW, shape, .name = (call), .arguments = (letters), .header = "eltwise_unary/" file ".h"}
+/* 0.59 has these from tlc_compute.hpp. */
+#define SUPPLIED(shape, call, letters, file) \
+    {OLD, shape, .name = "tlc::" call, .arguments = (letters)}, \
+    {NEW, shape, .name = (call), .arguments = (letters), .header = (file)}
 
 /* Parts of formulas. */
 #define ROW(p) "(spread_row " p " 0)"
@@ -39,8 +38,9 @@ enum { OLD = RELEASE_0_59, NEW = RELEASE_0_81, BOTH = OLD | NEW };
 #define SMALL_EXP "(exp (neg (abs a)))"
 #define SIGMOID "(div (select (lt a 0) " SMALL_EXP " 1) (add 1 " SMALL_EXP "))"
 #define IS_INFINITE(a) "(eq (abs " a ") inf)"
-#define SAME_INFINITY "(and (and " IS_INFINITE("a") " " IS_INFINITE("b") ") (ne (sub a b) (sub a b)))"
 #define SIGN(a) "(sub 1 (mul (lt (add " a " (div 1 " a ")) 0) 2))" /* of a zero too */
+#define SIGN_OF_POWER "(select (eq (round b) b) (sub 1 (mul (abs (sub b (mul (round (mul b 0.5)) 2))) 2)) nan)"
+#define LOG1P_SERIES "(mul (add (mul (add (mul (add (mul a -0.25) 0.333333333) a) -0.5) a) 1) a)"
 #define EXPM1_SERIES "(mul (add (mul (add (mul (add (mul a 0.0416666667) 0.166666667) a) 0.5) a) 1) a)"
 #define EXPM1_2A "(expm1 (mul (min a 10) 2))"
 #define SMALL "(min (abs a) 1e9)"
@@ -53,10 +53,6 @@ enum { OLD = RELEASE_0_59, NEW = RELEASE_0_81, BOTH = OLD | NEW };
 
 const Choice call_choices[] = {
     /* The matrix unit. */
-    {OLD, "(add a (matmul P (transpose Q)))", MATMUL("pqija1", "mm_init_short")},
-    {OLD, "(add a (matmul P Q))", MATMUL("pqija0", "mm_init_short")},
-    {NEW, "(add a (matmul P (transpose Q)))", MATMUL("pqija|1", "matmul_init")},
-    {NEW, "(add a (matmul P Q))", MATMUL("pqija|0", "matmul_init")},
     FPU("(add p q)", "add_tiles", "eltwise_binary.h", "add_tiles_init", "add_init", 0),
     FPU("(sub p q)", "sub_tiles", "eltwise_binary.h", "sub_tiles_init", "sub_init", 0),
     FPU("(mul p q)", "mul_tiles", "eltwise_binary.h", "mul_tiles_init", "mul_init", NEEDS_CLEAR_SLOT),
@@ -66,31 +62,33 @@ const Choice call_choices[] = {
     FPU("(mul p " ROW("q") ")", "mul_tiles_bcast_rows", "bcast.h", "mul_bcast_rows_init_short", "mul_bcast_rows_init", NEEDS_CLEAR_SLOT),
     FPU("(mul p " COLUMN("q") ")", "mul_tiles_bcast_cols", "bcast.h", "mul_bcast_cols_init_short", "mul_bcast_cols_init", NEEDS_CLEAR_SLOT),
 
-    /* From a buffer to DST. In 0.59, unary_bcast's init cannot stand in a section. */
+    /* From a buffer to DST. In 0.59, unary_bcast's init cannot stand in a section. In 0.81, it
+     * writes a row of 16 bits as if DST had 16 too. */
     {OLD, "P", .name = "copy_tile", ONE_BUFFER(UNIT_COPY, "tile_move_copy.h", "copy_tile_init")},
     {NEW, "P", .name = "copy_tile", ONE_BUFFER(UNIT_COPY, "tile_move_copy.h", "copy_init")},
     {OLD, "(transpose P)", .name = "transpose_wh_tile", ONE_BUFFER(UNIT_TRANSPOSE, "transpose_wh.h", "transpose_wh_init_short")},
     {NEW, "(transpose P)", .name = "transpose_tile", ONE_BUFFER(UNIT_TRANSPOSE, "transpose.h", "transpose_init")},
     {OLD, ROW(COLUMN("P")), .name = "add_tiles_bcast_scalar", TWO_BUFFERS("zp0id", "bcast.h", "add_bcast_scalar_init_short")},
-    {OLD, ROW("P"), .name = "add_tiles_bcast_rows", TWO_BUFFERS("zp0id", "bcast.h", "add_bcast_rows_init_short")},
+    {OLD, ROW("P"), ROWS_ONTO_ZEROS("add_bcast_rows_init_short")},
     {OLD, COLUMN("P"), .name = "add_tiles_bcast_cols", TWO_BUFFERS("zp0id", "bcast.h", "add_bcast_cols_init_short")},
     {NEW, ROW(COLUMN("P")), BROADCAST("SCALAR")},
+    {NEW, ROW("p"), ROWS_ONTO_ZEROS("add_bcast_rows_init")},
     {NEW, ROW("P"), BROADCAST("ROW")},
     {NEW, COLUMN("P"), BROADCAST("COL")},
     {BOTH, "s", .name = "fill_tile_bitcast", .arguments = "ds", .header = "eltwise_unary/fill.h", .init = "fill_tile_init"},
 
     /* Several operators in one call. */
-    {BOTH, "(mul (max a -1000) (mul 0.5 (erfc (mul a -0.707106781))))", .name = "gelu_tile<false>", UNARY("gelu"), .init = "gelu_tile_init<false>"},
-    {BOTH, "(mul (max a -1000) " SIGMOID ")", .name = "silu_tile", .arguments = "a"},
-    {BOTH, "(mul a " SIGMOID ")", .name = "silu_tile", .arguments = "a"},
-    {BOTH, SIGMOID, .name = "sigmoid_tile", .arguments = "a"},
-    {BOTH, "(div a " LOGISTIC ")", .name = "silu_tile", .arguments = "a"},
-    {BOTH, "(mul a (div 1 " LOGISTIC "))", .name = "silu_tile", .arguments = "a"},
-    {BOTH, "(div 1 " LOGISTIC ")", .name = "sigmoid_tile", .arguments = "a"},
-    {OLD, "(div 1 (sqrt a))", .name = "rsqrt_tile<false>", .arguments = "a", .init = "rsqrt_tile_init<false>"},
+    {NEW, "(mul (max a -1000) (mul 0.5 (erfc (mul a -0.707106781))))", .name = "gelu_tile<false>", UNARY("gelu"), .init = "gelu_tile_init<false>"},
+    {NEW, "(mul (max a -1000) " SIGMOID ")", .name = "silu_tile", .arguments = "a"},
+    {NEW, "(mul a " SIGMOID ")", .name = "silu_tile", .arguments = "a"},
+    {NEW, SIGMOID, .name = "sigmoid_tile", .arguments = "a"},
+    {OLD, SIGMOID, .formula = "(div 1 " LOGISTIC ")"},
+    {NEW, "(div a " LOGISTIC ")", .name = "silu_tile", .arguments = "a"},
+    {NEW, "(mul a (div 1 " LOGISTIC "))", .name = "silu_tile", .arguments = "a"},
+    {NEW, "(div 1 " LOGISTIC ")", .name = "sigmoid_tile", .arguments = "a"},
     {NEW, "(div 1 (sqrt a))", .name = "rsqrt_tile", UNARY("rsqrt")},
-    {BOTH, IS_INFINITE("a"), .name = "isinf_tile", UNARY("isinf_isnan")},
-    {BOTH, "(ne a a)", .name = "isnan_tile", UNARY("isinf_isnan")},
+    {NEW, IS_INFINITE("a"), .name = "isinf_tile", UNARY("isinf_isnan")},
+    SUPPLIED("(ne a a)", "isnan_tile", "a", "eltwise_unary/isinf_isnan.h"),
 
     /* Arithmetic. */
     {BOTH, "(add a s)", .name = "add_unary_tile", SCALAR_ARITHMETIC},
@@ -98,7 +96,7 @@ const Choice call_choices[] = {
     {BOTH, "(sub s a)", .name = "rsub_unary_tile", SCALAR_ARITHMETIC},
     {BOTH, "(mul a s)", .name = "mul_unary_tile", SCALAR_ARITHMETIC},
     {BOTH, "(mul a a)", .name = "square_tile", .arguments = "a"},
-    {BOTH, "(div 1 a)", .name = "recip_tile", UNARY("recip")},
+    {NEW, "(div 1 a)", .name = "recip_tile", UNARY("recip")},
     {BOTH, "(max a 0)", .name = "relu_tile", UNARY("relu")},
     {BOTH, "(max a s)", .name = "unary_max_tile", .arguments = "as"},
     {BOTH, "(min a s)", .name = "unary_min_tile", .arguments = "as"},
@@ -108,40 +106,29 @@ const Choice call_choices[] = {
     BINARY("(sub a b)", "sub_binary_tile", "eltwise_binary_sfpu.h", NEEDS_ORDER),
     BINARY("(mul a b)", "mul_binary_tile", "eltwise_binary_sfpu.h", NEEDS_ANY_ORDER),
     BINARY("(div a b)", "div_binary_tile", "eltwise_binary_sfpu.h", NEEDS_ORDER),
-    BINARY("(pow a b)", "power_binary_tile", "eltwise_binary_sfpu.h", NEEDS_ORDER),
     BINARY("(max a b)", "binary_max_tile", "binary_max_min.h", NEEDS_ANY_ORDER),
     BINARY("(min a b)", "binary_min_tile", "binary_max_min.h", NEEDS_ANY_ORDER),
+    {NEW, "(pow a b)", .name = "power_binary_tile", .arguments = "abd", .header = "eltwise_binary_sfpu.h"},
+    {OLD, "(pow a b)", .formula = "(mul (select (and (ne b 0) (ne (abs a) 1)) (exp (mul (log (abs a)) b)) 1) (select (lt a 0) " SIGN_OF_POWER " 1))"},
     {NEW, "(mod a b)", .name = "remainder_binary_tile", .arguments = "abd", .header = "binary_remainder.h"},
     {OLD, "(mod a b)", .formula = "(sub a (mul (floor (div a b)) b))"},
     {BOTH, "(neg a)", .name = "negative_tile", UNARY("negative")},
     {BOTH, "(abs a)", .name = "abs_tile", .arguments = "a"},
 
-    /* Comparisons give 0 or 1. 0.59 compares only with a scalar. */
-    MOVED("(eq a 0)", "eqz_tile", "a", "comp"),
-    MOVED("(ne a 0)", "nez_tile", "a", "comp"),
-    MOVED("(lt a 0)", "ltz_tile", "a", "comp"),
-    MOVED("(le a 0)", "lez_tile", "a", "comp"),
-    MOVED("(gt a 0)", "gtz_tile", "a", "comp"),
-    MOVED("(ge a 0)", "gez_tile", "a", "comp"),
-    MOVED("(eq a s)", "unary_eq_tile", "as", "comp"),
-    MOVED("(ne a s)", "unary_ne_tile", "as", "comp"),
-    MOVED("(lt a s)", "unary_lt_tile", "as", "comp"),
-    MOVED("(gt a s)", "unary_gt_tile", "as", "comp"),
-    {NEW, "(le a s)", .name = "unary_le_tile", WITH_SCALAR("comp")},
-    {NEW, "(ge a s)", .name = "unary_ge_tile", WITH_SCALAR("comp")},
-    {BOTH, "(lt s a)", .formula = "(gt a s)"},
+    /* Comparisons give 0 or 1. Metalium's with a scalar, and all of 0.59's, test the sign of a
+     * difference, which is wrong for NaN and for equal infinities. */
+    {NEW, "(eq a 0)", .name = "eqz_tile", UNARY("comp")},
+    {NEW, "(ne a 0)", .name = "nez_tile", UNARY("comp")},
+    {NEW, "(lt a 0)", .name = "ltz_tile", UNARY("comp")},
+    {NEW, "(le a 0)", .name = "lez_tile", UNARY("comp")},
+    {NEW, "(lt 0 a)", .name = "gtz_tile", UNARY("comp")},
+    {NEW, "(le 0 a)", .name = "gez_tile", UNARY("comp")},
     {BOTH, "(gt a b)", .formula = "(lt b a)"},
     {BOTH, "(ge a b)", .formula = "(le b a)"},
-    {NEW, "(eq a b)", .name = "eq_binary_tile", .arguments = "abd", .header = "eltwise_binary_sfpu.h"},
-    {NEW, "(ne a b)", .name = "ne_binary_tile", .arguments = "abd", .header = "eltwise_binary_sfpu.h"},
-    {NEW, "(lt a b)", .name = "lt_binary_tile", .arguments = "abd", .header = "eltwise_binary_sfpu.h"},
-    {NEW, "(le a b)", .name = "le_binary_tile", .arguments = "abd", .header = "eltwise_binary_sfpu.h"},
-    {OLD, "(le a s)", .formula = "(or (lt a s) (eq a s))"},
-    {OLD, "(le s a)", .formula = "(or (gt a s) (eq a s))"},
-    {OLD, "(eq a b)", .formula = "(or (eq (sub a b) 0) " SAME_INFINITY ")"},
-    {OLD, "(le a b)", .formula = "(or (le (sub a b) 0) " SAME_INFINITY ")"},
-    {OLD, "(ne a b)", .formula = "(not (eq a b))"},
-    {OLD, "(lt a b)", .formula = "(lt (sub a b) 0)"},
+    SUPPLIED("(eq a b)", "eq_binary_tile", "abd", "eltwise_binary_sfpu.h"),
+    SUPPLIED("(ne a b)", "ne_binary_tile", "abd", "eltwise_binary_sfpu.h"),
+    SUPPLIED("(lt a b)", "lt_binary_tile", "abd", "eltwise_binary_sfpu.h"),
+    SUPPLIED("(le a b)", "le_binary_tile", "abd", "eltwise_binary_sfpu.h"),
     {BOTH, "(and a b)", .formula = "(mul a b)"},
     {BOTH, "(or a b)", .formula = "(max a b)"},
     {BOTH, "(xor a b)", .formula = "(abs (sub a b))"},
@@ -149,9 +136,7 @@ const Choice call_choices[] = {
 
     /* Choices never multiply, because the side that loses may be NaN. */
     {NEW, "(select a b c)", .name = "where_tile<DataFormat::Float32>", .arguments = "abcd", .header = "eltwise_unary/where.h", .init = "where_tile_init"},
-    {OLD, "(select b a 0)", .name = "mask_tile", .arguments = "ab", .header = "mask.h", .needs = NEEDS_NEIGHBOURS},
-    {OLD, "(select a 0 c)", .formula = "(select (not a) c 0)"},
-    {OLD, "(select a b c)", .formula = "(add (select a b 0) (select (not a) c 0))"},
+    {OLD, "(select a b c)", .name = "tlc::where_tile", .arguments = "abcd"},
 
     /* Roundings. The numbers are DataFormat's Float32, Float16_b and Int32. In 0.59, floor and ceil pass
      * through integers, which overflow. */
@@ -170,22 +155,26 @@ const Choice call_choices[] = {
     {NEW, "(trunc a)", .name = "trunc_tile", .arguments = "a", ROUNDING},
     {BOTH, "(round a)", .name = "round_tile", .arguments = "a0", ROUNDING},
 
-    /* Functions. In 0.59, tanh_tile, exp2_tile and expm1_tile are off by several percent or more. */
+    /* Functions. Those of 0.59 that are left out are off by 0.1% or far more. */
     {BOTH, "(sqrt a)", .name = "sqrt_tile", UNARY("sqrt")},
-    {BOTH, "(exp a)", .name = "exp_tile", UNARY("exp")},
+    SUPPLIED("(exp a)", "exp_tile", "a", "eltwise_unary/exp.h"),
     {NEW, "(exp2 a)", .name = "exp2_tile", .arguments = "a"},
     {NEW, "(expm1 a)", .name = "expm1_tile", .arguments = "a"},
     {OLD, "(exp2 a)", .formula = "(exp (mul a 0.693147181))"},
     {OLD, "(expm1 a)", .formula = "(select (lt (abs a) 0.125) " EXPM1_SERIES " (sub (exp a) 1))"},
-    {BOTH, "(log a)", .name = "log_tile", .arguments = "a"},
+    SUPPLIED("(log a)", "log_tile", "a", NULL),
     {BOTH, "(log2 a)", .formula = "(mul (log a) 1.44269504)"},
-    {BOTH, "(log1p a)", .name = "log1p_tile", UNARY("log1p")},
+    {NEW, "(log1p a)", .name = "log1p_tile", UNARY("log1p")},
+    {OLD, "(log1p a)", .formula = "(select (lt (abs a) 0.03125) " LOG1P_SERIES " (log (add a 1)))"},
     {BOTH, "(sin a)", .name = "sin_tile", UNARY("trigonometry")},
     {BOTH, "(cos a)", .name = "cos_tile", UNARY("trigonometry")},
     {BOTH, "(tan a)", .name = "tan_tile", UNARY("trigonometry")},
-    MOVED("(asin a)", "asin_tile", "a", "trigonometry"),
-    MOVED("(acos a)", "acos_tile", "a", "trigonometry"),
-    MOVED("(atan a)", "atan_tile", "a", "trigonometry"),
+    {NEW, "(asin a)", .name = "asin_tile", UNARY("trigonometry")},
+    {NEW, "(acos a)", .name = "acos_tile", UNARY("trigonometry")},
+    {NEW, "(atan a)", .name = "atan_tile", UNARY("trigonometry")},
+    {OLD, "(asin a)", .formula = "(mul (atan (div a (add (sqrt (mul (sub 1 a) (add a 1))) 1))) 2)"},
+    {OLD, "(acos a)", .formula = "(mul (atan (div (sqrt (sub 1 a)) (sqrt (add a 1)))) 2)"},
+    {OLD, "(atan a)", .name = "atan_tile", .arguments = "a"},
     {OLD, "(erfc a)", .name = "erfc_tile<false>", UNARY("erf_erfc"), .init = "erfc_tile_init<false>"},
     {NEW, "(erfc a)", .name = "erfc_tile", UNARY("erf_erfc")},
     {BOTH, "(erf a)", .name = "erf_tile<false>", UNARY("erf_erfc"), .init = "erf_tile_init<false>"},

@@ -16,10 +16,9 @@ typedef enum {
 
 enum {
     NEEDS_CLEAR_SLOT = 1, /* it adds to its output, which the section must not have used */
-    NEEDS_NEIGHBOURS = 2, /* its second tile is in the slot after its first */
-    NEEDS_ORDER = 4,      /* its second tile is in no lower slot than its first... */
-    NEEDS_ANY_ORDER = 12, /* ...but the two may change places */
-    NEEDS_PACKER = 16,    /* its init masks what is packed, so its uninit ends the section */
+    NEEDS_ORDER = 2,      /* its second tile is in no lower slot than its first... */
+    NEEDS_ANY_ORDER = 6,  /* ...but the two may change places */
+    NEEDS_PACKER = 8,     /* its init masks what is packed, so its uninit ends the section */
 };
 
 /* How to compute a tile that matches `pattern` (see pattern.h): by a call, or as a formula. */

@@ -99,17 +99,28 @@ static bool match_roles(Planner *p, const Role *roles, Channel *channel) {
     int64_t width = grid_size(p->kernel, 0);
     int64_t cores = width * grid_size(p->kernel, 1);
     Node **ids = (Node **)arena_array(&p->cx->arena, (size_t)cores, sizeof *ids);
+    bool is_met[MOST_SENDS] = {false};
     for (int64_t i = 0; i < cores * MOST_SENDS; i++) {
         int64_t core = i / MOST_SENDS;
-        const int64_t *to = roles[core].to[i % MOST_SENDS];
+        int64_t turn = i % MOST_SENDS;
+        const int64_t *to = roles[core].to[turn];
         if (to[0] < 0 || to[1] > width || to[2] < 0 || to[3] > cores / width) return false;
+        int64_t named = (to[1] - to[0]) * (to[3] - to[2]);
+        bool holds_sender = to[0] <= core % width && core % width < to[1] &&
+                            to[2] <= core / width && core / width < to[3];
+        if (!named) continue;
+        if (named == holds_sender || (is_met[turn] && channel->holds_sender[turn] != holds_sender))
+            return false;
+        is_met[turn] = true;
+        channel->holds_sender[turn] = holds_sender;
         for (int64_t y = to[2]; y < to[3]; y++) {
             for (int64_t other = y * width + to[0]; other < y * width + to[1]; other++) {
                 const int64_t *from = roles[other].from;
-                if (other == core || ids[other] || !roles[other].receives ||
-                    from[0] != core % width || from[1] != core / width)
+                if (other == core) continue;
+                if (ids[other] || !roles[other].receives || from[0] != core % width ||
+                    from[1] != core / width)
                     return false;
-                ids[other] = ir_index(p->cx, (int64_t)channel->first_ready + i % MOST_SENDS);
+                ids[other] = ir_index(p->cx, (int64_t)channel->first_ready + turn);
             }
         }
     }

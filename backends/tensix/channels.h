@@ -13,6 +13,7 @@ typedef struct {
     Nodes ready_ids;    /* for each core, of the one that counts it */
     size_t sends;
     bool is_unicast[MOST_SENDS], may_be_empty[MOST_SENDS];
+    bool holds_sender[MOST_SENDS]; /* the range does, and the sender is left out */
 } Channel;
 
 struct Channels {

@@ -26,6 +26,11 @@ typedef struct {
     bool is_read[READINGS];
 } Demand;
 
+/* The kinds of float block that a value is computed from. */
+enum { FROM_F32 = 1, FROM_NARROW = 2 };
+
+#define LARGEST_BF16 0x1.fep127
+
 typedef struct {
     const char *name;
     size_t rank;
@@ -37,6 +42,7 @@ typedef struct {
     bool is_coarse;   /* the matrix unit reads it without loss */
     bool is_rounded;  /* from i32 to f32 */
     double magnitude; /* of its integers */
+    unsigned sources;
     Demand *demand;
     Node *own_block;                            /* of a queue, whose `blocks` may be copies */
     Node *buffers[READINGS], *blocks[READINGS]; /* the two may be the same */
@@ -56,6 +62,7 @@ typedef struct {
     NodeMap predecessors; /* of those that stay there: the variable that each takes over from */
     NodeMap recipes;      /* variables that are one constant, or empty, to their values */
     NodeMap constants;
+    NodeMap piece_indices;
     Nodes lanes; /* the indices of constant tiles */
     Node *lane_numbers[SIDES];
     Nodes locals;     /* lets of the compiler's own buffers, before any are shared */
@@ -113,6 +120,7 @@ Layout queue_layout(size_t rank);
 /* Where the tensors that `value` reads have this index. */
 Direction direction_of(Compute *c, Node *index, Node *value);
 Layout choose_layout(Compute *c, Nodes indices, Node *value);
+Layout layout_with_lanes(Nodes indices, Node *const *lanes);
 /* Adds to `layouts` and `data`. */
 void survey(Compute *c, const Node *block);
 /* Whether an `if` computes both sides, since its condition is in a tile. */
@@ -225,6 +233,7 @@ Node *uniform_condition(Plan *plan, Node *condition);
 
 /* Of an `at` or a scalar variable; else null. */
 Held *held_by(const Compute *c, const Node *read);
+Node *rounded_to_bf16(Context *cx, Node *value); /* and widened again */
 Node *read_tile_for(Plan *plan, Node *read);
 /* The tile as the matrix unit can take it, or null. `transposed` may be null, to forbid that. */
 Node *matrix_operand(Compute *c, const Space *space, Node *value, bool *transposed);
@@ -236,14 +245,28 @@ bool is_zero_past(Compute *c, Node *value, Node *index);
 /* Null if the value is no reduction, and no sum of products. */
 Node *reduction_tile(Plan *plan, Node *value);
 /* Takes the terms one at a time. Gives a read of the result. */
-Node *reduce_serially(Compute *c, Nodes indices, Node *reduction);
+Node *reduce_serially(Compute *c, Nodes indices, Node *const *lanes, Node *reduction);
 /* The term over `*index` rounded up to whole tiles, with `filler` there. Renews the index. */
 Node *padded_term(Context *cx, Node *term, Node **index, Node *filler);
 
 /* compute_products.c */
 
 bool is_matrix_product(Plan *plan, Node *sum);
+/* What a matrix product sums, if its other operand is only ones and zeros; else null. */
+Node *only_factor(Plan *plan, Node *sum);
 void add_product(Plan *plan, Node *sum);
+
+/* compute_wide_sums.c */
+
+unsigned source_of_block(Element element);
+/* Of a value, or of all that a thread awaits. */
+unsigned sources_of(const Compute *c, Node *value);
+/* Whether one matmul would lose bits of this sum that the program wants. */
+bool is_wide_sum(Plan *plan, Node *sum);
+/* A wide sum over one index, as matmuls that lose nothing. */
+Node *sum_in_pieces(Plan *plan, Node *sum);
+/* An index for sums whose terms are in pieces already. */
+Node *piece_index(Compute *c, int64_t length);
 
 /* compute_maxima.c: a maximum or minimum over one index, as an expression that has no reduction. */
 Node *reduce_extreme(Plan *plan, Node *reduction);

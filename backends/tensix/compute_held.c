@@ -108,6 +108,7 @@ Held describe_queue(Compute *c, Node *queue) {
                  .is_coarse = !is_wide(element) || element == TYPE_F16,
                  .is_rounded = element == TYPE_I32,
                  .magnitude = INFINITY,
+                 .sources = source_of_block(element),
                  .demand = map_get(&c->queue_demands, queue)};
     if (!held.demand) held.demand = arena_alloc(&cx->arena, sizeof *held.demand);
     map_put(cx, &c->queue_demands, queue, held.demand);
@@ -197,6 +198,7 @@ static Held *order_numbers(Compute *c) {
     nodes_push(cx, statements, IR(cx, OP_FILL, block, map));
     nodes_push(cx, statements, IR(cx, OP_PUSH, block));
     Held held = describe_queue(c, queue);
+    held.sources = 0;
     return await_held(c, &held);
 }
 

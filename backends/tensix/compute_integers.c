@@ -10,12 +10,7 @@
 #include <stdlib.h>
 
 #define LARGEST_EXACT_INTEGER 0x1p24
-enum {
-    LARGEST_BF16_INTEGER = 256,
-    LARGEST_STRIDE = 1 << 16,
-    EXACT_BITS = 24,
-    DEEPEST_SEARCH = 4096
-};
+enum { LARGEST_BF16_INTEGER = 256, LARGEST_STRIDE = 1 << 16, DEEPEST_SEARCH = 4096 };
 
 double magnitude_of(Compute *c, Node *value) {
     if (element_of(value) == TYPE_BOOL) return 1;

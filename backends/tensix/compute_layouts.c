@@ -61,6 +61,14 @@ Layout choose_layout(Compute *c, Nodes indices, Node *value) {
     return (Layout){{chosen[!first_is_down], chosen[first_is_down]}};
 }
 
+Layout layout_with_lanes(Nodes indices, Node *const *lanes) {
+    Layout layout = {{NO_AXIS, NO_AXIS}};
+    for (size_t axis = 0; axis < indices.count; axis++)
+        for (Direction side = 0; side < SIDES; side++)
+            if (indices.items[axis] == lanes[side]) layout.axes[side] = (int)axis;
+    return layout;
+}
+
 typedef struct {
     const Compute *c;
     bool found;

@@ -142,6 +142,7 @@ static const Target *start_carrying(Compute *c, const Node *statement, size_t k)
 
     Plan *plan = is_stored ? plan_map(c, indices, layout, true, start) : NULL;
     Held held = describe_local(c, variable->text, indices, layout, format);
+    held.sources = sources_of(c, c->thread);
     give_buffers(c, &held, target->is_open ? 1 : 2);
     target->held = reserve_held(c, &held);
     if (plan) store_plan(plan, target->held, NULL);

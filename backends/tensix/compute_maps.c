@@ -259,6 +259,7 @@ Held *hold_map(Compute *c, const char *name, Nodes indices, Layout layout, Node 
     Plan *plan = plan_map(c, indices, layout, true, element);
     Held held = describe_local(c, name, indices, layout, format_for(c, element));
     held.is_coarse |= is_coarse(c, element);
+    held.sources = sources_of(c, element);
     held.magnitude = magnitude_of(c, element);
     give_buffers(c, &held, 1);
     Held *target = reserve_held(c, &held);
@@ -274,9 +275,6 @@ Node *hoist(Compute *c, const char *name, Nodes indices, Node *const *lanes, Nod
                    TL_MAX_RANK);
         used.count = 0;
     }
-    Layout layout = lanes ? (Layout){{NO_AXIS, NO_AXIS}} : choose_layout(c, used, value);
-    for (size_t axis = 0; lanes && axis < used.count; axis++)
-        for (Direction side = 0; side < SIDES; side++)
-            if (used.items[axis] == lanes[side]) layout.axes[side] = (int)axis;
+    Layout layout = lanes ? layout_with_lanes(used, lanes) : choose_layout(c, used, value);
     return name_held(c, hold_map(c, name, used, layout, value), element_of(value), used);
 }

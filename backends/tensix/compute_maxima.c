@@ -46,6 +46,7 @@ static Node *coarse_maximum(const Pooling *pooling, Node *term) {
     Held held = describe_local(c, "maximum", kept, layout_over(kept, pooling->lanes), TYPE_F32);
     held.is_spread = false;
     held.is_coarse = true;
+    held.sources = sources_of(c, term);
     give_buffers(c, &held, 1);
     Held *target = reserve_held(c, &held);
     Nodes body = {0};
@@ -78,7 +79,7 @@ static Node *fold_tiles(Pooling *pooling, Node *term) {
     if (tiles > MOST_UNROLLED_TILES) {
         Node *tile = step_counter(cx, "tile", tiles);
         term = ir_replace(cx, term, index, index_add(cx, index_scale(cx, tile, TILE_SIDE), lane));
-        return reduce_serially(c, pooling->indices, ir_reduce(cx, OP_MAX, &tile, 1, term));
+        return reduce_serially(c, pooling->indices, NULL, ir_reduce(cx, OP_MAX, &tile, 1, term));
     }
     Node *folded = ir_replace(cx, term, index, lane);
     for (int64_t tile = 1; tile < tiles; tile++)
@@ -116,7 +117,7 @@ Node *reduce_extreme(Plan *plan, Node *reduction) {
 
     Pooling pooling = {.c = c, .indices = indices_used(cx, plan->space.indices, term)};
     if (pooling.indices.count == TL_MAX_RANK)
-        return reduce_serially(c, plan->space.indices, reduction);
+        return reduce_serially(c, plan->space.indices, NULL, reduction);
     Direction lie = direction_of(c, index, term);
     Node *other = NULL;
     for (Direction side = 0; side < SIDES; side++) {

@@ -96,6 +96,12 @@ static bool factor_sum(Plan *plan, Node *sum, Factoring *factoring) {
 
 bool is_matrix_product(Plan *plan, Node *sum) { return factor_sum(plan, sum, &(Factoring){0}); }
 
+Node *only_factor(Plan *plan, Node *sum) {
+    Factoring factoring;
+    bool has_one = factor_sum(plan, sum, &factoring) && factoring.factors.count == 1;
+    return has_one ? factoring.factors.items[0] : NULL;
+}
+
 /* `space` has the sum's indices too, the depth last. Past the depth's end an operand is zero, since
  * even the other operand's zeros would not cancel a NaN. */
 static Node *operand_tile(Plan *plan, Space space, Direction side, Node *value, bool *transposed) {

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-#define LARGEST_BF16 0x1.fep127
-
 typedef struct {
     const Held *held;
     Node *position;
@@ -89,7 +87,7 @@ static Node *with_subscript(Context *cx, Node *read, int axis, Node *subscript) 
 
 static Node *number(Context *cx, double value) { return ir_number(cx, TYPE_F32, value); }
 
-static Node *rounded(Context *cx, Node *value) {
+Node *rounded_to_bf16(Context *cx, Node *value) {
     return ir_cast(cx, TYPE_F32, ir_cast(cx, TYPE_BF16, value));
 }
 
@@ -97,9 +95,10 @@ static Node *rounded(Context *cx, Node *value) {
 static Nodes pieces_of(Context *cx, Node *value) {
     Nodes pieces = {0};
     Node *bounded = IR(cx, OP_MIN, value, number(cx, LARGEST_BF16));
-    nodes_push(cx, &pieces, rounded(cx, IR(cx, OP_MAX, bounded, number(cx, -LARGEST_BF16))));
+    nodes_push(cx, &pieces,
+               rounded_to_bf16(cx, IR(cx, OP_MAX, bounded, number(cx, -LARGEST_BF16))));
     Node *rest = IR(cx, OP_SUB, value, pieces.items[0]);
-    nodes_push(cx, &pieces, rounded(cx, rest));
+    nodes_push(cx, &pieces, rounded_to_bf16(cx, rest));
     nodes_push(cx, &pieces, IR(cx, OP_SUB, rest, pieces.items[1]));
     return pieces;
 }
@@ -114,7 +113,7 @@ static Node *special_code(Context *cx, Node *value) {
     Node *is_highest = ir_cast(cx, TYPE_F32, IR(cx, OP_EQ, value, number(cx, INFINITY)));
     Node *is_lowest = ir_cast(cx, TYPE_F32, IR(cx, OP_EQ, value, number(cx, -INFINITY)));
     Node *code = IR(cx, OP_ADD, is_highest, IR(cx, OP_MUL, is_nan, number(cx, 2)));
-    return rounded(cx, IR(cx, OP_ADD, code, IR(cx, OP_MUL, is_lowest, number(cx, 3))));
+    return rounded_to_bf16(cx, IR(cx, OP_ADD, code, IR(cx, OP_MUL, is_lowest, number(cx, 3))));
 }
 
 static Node *by_selection(Plan *plan, Node *read, int axis) {
@@ -122,7 +121,7 @@ static Node *by_selection(Plan *plan, Node *read, int axis) {
     Context *cx = c->cx;
     const Held *held = held_by(c, read);
     int64_t size = held->sizes[axis];
-    Node *k = ir_index_variable(cx, "k", ir_index(cx, tiles_along(size) * TILE_SIDE));
+    Node *k = piece_index(c, tiles_along(size) * TILE_SIDE);
     Node *is_chosen = ir_cast(cx, TYPE_F32, IR(cx, OP_EQ, k, read->args[axis + 1]));
     Node *source = ir_cast(cx, TYPE_F32, with_subscript(cx, read, axis, k));
     Node *is_inside = IR(cx, OP_LT, k, ir_index(cx, size));
@@ -133,7 +132,7 @@ static Node *by_selection(Plan *plan, Node *read, int axis) {
 
     Nodes pieces = {0};
     if (tile_bytes(held->element) < tile_bytes(TYPE_F32))
-        nodes_push(cx, &pieces, rounded(cx, finite));
+        nodes_push(cx, &pieces, rounded_to_bf16(cx, finite));
     else
         pieces = pieces_of(cx, finite);
     Node *sum = NULL;
@@ -163,7 +162,8 @@ static Node *one_by_one(Plan *plan, Node *read, int axis) {
     Node *fixed = by_row ? ir_replace(cx, read, varying, k) : with_subscript(cx, read, axis, k);
     Node *term =
         IR(cx, OP_SELECT, IR(cx, OP_EQ, k, varying), ir_cast(cx, TYPE_F32, fixed), number(cx, 0));
-    return reduce_serially(plan->c, plan->space.indices, ir_reduce(cx, OP_ADD, &k, 1, term));
+    return reduce_serially(plan->c, plan->space.indices, plan->space.lanes,
+                           ir_reduce(cx, OP_ADD, &k, 1, term));
 }
 
 /* Where only copies bypass the matrix unit, an f32 is moved in pieces. */
@@ -176,9 +176,13 @@ static Node *in_pieces(Plan *plan, Node *read) {
     Node *value = ir_cast(cx, TYPE_F32, name_held(c, &whole, element_of(read), indices));
     Nodes pieces = pieces_of(cx, value);
     Node *finite = is_finite(cx, value);
+    /* The matrix unit makes a NaN an infinity of its sign, so the opposite one goes with it. */
+    Node *opposite =
+        IR(cx, OP_SELECT, IR(cx, OP_NE, value, value), IR(cx, OP_NEG, value), number(cx, 0));
     Node *sum = NULL;
     for (size_t i = 0; i < pieces.count; i++) {
-        Node *piece = IR(cx, OP_SELECT, finite, pieces.items[i], i ? number(cx, 0) : value);
+        Node *otherwise = i == 0 ? value : i == 1 ? opposite : number(cx, 0);
+        Node *piece = IR(cx, OP_SELECT, finite, pieces.items[i], otherwise);
         Plan *copy = plan_map(c, indices, whole.layout, false, piece);
         Held held = describe_local(c, "piece", indices, whole.layout, TYPE_F32);
         held.is_coarse = true;

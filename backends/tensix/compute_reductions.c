@@ -64,7 +64,7 @@ static Node *over_fixed_range(Compute *c, Node *reduction) {
     return with_term(cx, reduction, (Nodes){&index, 1, 1}, term);
 }
 
-Node *reduce_serially(Compute *c, Nodes indices, Node *reduction) {
+Node *reduce_serially(Compute *c, Nodes indices, Node *const *lanes, Node *reduction) {
     Context *cx = c->cx;
     Nodes used = indices_used(cx, indices, reduction);
     Node *term = ir_cast(cx, TYPE_F32, ir_last(reduction));
@@ -81,9 +81,10 @@ Node *reduce_serially(Compute *c, Nodes indices, Node *reduction) {
     Node *block = ir_replace(cx, ir_block(cx, body), index, counter);
     Node *carry = IR(cx, OP_CARRY, total, start);
     lower_own_loop(c, IR(cx, OP_FOR, carry, IR(cx, OP_OVER, counter), block),
-                   choose_layout(c, used, term));
+                   lanes ? layout_with_lanes(used, lanes) : choose_layout(c, used, term));
     Held *result = map_get(&c->held, total);
     if (!result) return ir_number(cx, element_of(reduction), 0); /* after an error */
+    result->sources = sources_of(c, reduction);
     result->magnitude = magnitude_of(c, reduction);
     return name_held(c, result, element_of(reduction), used);
 }
@@ -108,7 +109,8 @@ static bool is_product(Plan *plan, Node *value) {
     if (element_of(value) != TYPE_F32 &&
         magnitude_of(plan->c, ir_last(value)) > LARGEST_BF16_INTEGER)
         return false;
-    return !is_misplaced(plan, value) && is_matrix_product(plan, value);
+    return !is_misplaced(plan, value) && is_matrix_product(plan, value) &&
+           !is_wide_sum(plan, value);
 }
 
 /* Counts the products in a sum of them and of one read at most, which *start becomes. Else -1. */
@@ -163,6 +165,18 @@ static Node *nested(Context *cx, Node *reduction) {
     return with_term(cx, reduction, (Nodes){indices.items, 1, 0}, inner);
 }
 
+/* The term, with each reduction that is the same for all of the index's values worked out first. */
+static Node *without_invariants(Plan *plan, Node *term, const Node *index) {
+    Context *cx = plan->c->cx;
+    Nodes inner = ir_collect(cx, term, OP_REDUCE);
+    for (size_t i = 0; i < inner.count; i++) {
+        if (ir_mentions(cx, inner.items[i], index)) continue;
+        Node *held = hoist(plan->c, "reduced", plan->space.indices, NULL, inner.items[i]);
+        term = ir_replace(cx, term, inner.items[i], held);
+    }
+    return term;
+}
+
 static Node *simpler_reduction(Plan *plan, Node *reduction) {
     Compute *c = plan->c;
     Context *cx = c->cx;
@@ -181,12 +195,16 @@ static Node *simpler_reduction(Plan *plan, Node *reduction) {
     if (end->op != OP_CONSTANT && (!is_outer || ir_mentions_any(cx, end, space->indices)))
         return over_fixed_range(c, reduction);
 
+    bool is_wide = is_wide_sum(plan, reduction);
+    term = without_invariants(plan, term, index);
+    reduction = ir_with_body(cx, reduction, term);
+    if (is_wide) return sum_in_pieces(plan, reduction);
     bool uses_both = space->lanes[DOWN] && ir_mentions(cx, term, space->lanes[DOWN]) &&
                      space->lanes[ACROSS] && ir_mentions(cx, term, space->lanes[ACROSS]);
     Op op = (Op)reduction->value.i;
     if ((op == OP_MAX || op == OP_MIN) && !is_outer && !uses_both)
         return reduce_extreme(plan, reduction);
-    return reduce_serially(c, space->indices, reduction);
+    return reduce_serially(c, space->indices, NULL, reduction);
 }
 
 Node *reduction_tile(Plan *plan, Node *value) {

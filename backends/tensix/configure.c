@@ -56,6 +56,11 @@ static Node *companion(Context *cx, const char *name, const char *digits, const 
     return make_call(cx, name, arguments.items, arguments.count);
 }
 
+static bool is_direct(const Configurer *configurer, const Node *buffer) {
+    const Node *circular = map_get(&configurer->buffers, buffer);
+    return circular && unpacks_to_dest(circular);
+}
+
 static State needs_of(const Configurer *configurer, const Node *statement) {
     Context *cx = configurer->cx;
     State needs = {.uninit = NULL};
@@ -67,18 +72,20 @@ static State needs_of(const Configurer *configurer, const Node *statement) {
     if (!call) return needs;
 
     const char *init = call->init ? call->init : arena_format(&cx->arena, "%s_init", call->name);
+    bool bypasses = is_direct(configurer, statement->args[0]); /* by way of SrcA's unpacker */
+    if (call->unit == UNIT_COPY && bypasses && configurer->release->direct_copy_init)
+        init = configurer->release->direct_copy_init;
     needs.parts[call->unit == UNIT_SFPU ? SFPU : FPU] =
         companion(cx, init, call->init_arguments, statement);
     if (call->unit == UNIT_SFPU) return needs;
-    const Node *first = map_get(&configurer->buffers, statement->args[0]);
-    bool bypasses = first && unpacks_to_dest(first); /* by way of SrcA's unpacker */
-    bool is_swapped = call->unit == UNIT_MATMUL || (call->unit == UNIT_BROADCAST && !bypasses);
-    size_t buffers = call->unit == UNIT_MATMUL || call->unit == UNIT_BINARY ? 2 : 1;
-    for (size_t i = 0; i < buffers; i++) {
-        Part part = i ^ is_swapped ? SRC_B : SRC_A;
+    /* A broadcast passes through SrcB, but the format of SrcA says how it is written to DST. */
+    bool is_binary = call->unit == UNIT_MATMUL || call->unit == UNIT_BINARY;
+    size_t sources = is_binary || (call->unit == UNIT_BROADCAST && !bypasses) ? 2 : 1;
+    for (size_t i = 0; i < sources; i++) {
+        Part part = i ^ (call->unit == UNIT_MATMUL) ? SRC_B : SRC_A;
         const char *name =
             part == SRC_A ? "reconfig_data_format_srca" : "reconfig_data_format_srcb";
-        needs.parts[part] = make_call(cx, name, &statement->args[i], 1);
+        needs.parts[part] = make_call(cx, name, &statement->args[is_binary ? i : 0], 1);
     }
     return needs;
 }
@@ -229,12 +236,17 @@ static State start_engines(const Configurer *configurer, Node *thread, Nodes *ou
         state.parts[SRC_A] = needs.parts[SRC_A];
         state.parts[SRC_B] = needs.parts[SRC_B];
     }
+    Node *input = first ? first->args[0] : output;
     if (unit == UNIT_MATMUL)
         ADD_CALL(cx, out, release->start_matmul, first->args[0], first->args[1], output);
     else if (unit == UNIT_BINARY)
         ADD_CALL(cx, out, release->start_binary, first->args[0], first->args[1], output);
+    else if (release->direct_copy_init && is_direct(configurer, input))
+        /* The unary start includes the init that this release avoids. */
+        ADD_CALL(cx, out, release->start_binary, input, input, output);
     else
-        ADD_CALL(cx, out, release->start_unary, first ? first->args[0] : output, output);
+        ADD_CALL(cx, out, release->start_unary, input, output);
+    if (release->start_math) add_call(cx, out, release->start_math, NULL, 0);
     return state;
 }
 

@@ -4,8 +4,11 @@
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/contraction.h"
 
+#include <math.h>
+
 /* Cycles for a tile in compute. */
 enum { MATMUL = 64, PASS = 100, SIMPLE = 80, DIVISION = 600, FUNCTION = 2500, STATEMENT = 200 };
+enum { UNPACKED_BYTES_PER_CYCLE = 64 };
 /* Cycles in a mover. */
 enum { LATENCY = 450, BYTES_PER_CYCLE = 26, PIECE = 30, ELEMENT = 40, SCATTERED_ELEMENT = 300 };
 enum { F32_TILE = 4 * TILE_SIDE * TILE_SIDE };
@@ -49,6 +52,25 @@ static double tile_cycles(const Node *node) {
 
 static uint64_t measure(Meter *m, Node *node);
 
+/* The bytes of a tile as the matrix unit gets it. */
+static double operand_bytes(Node *operand) {
+    operand = without_widening(operand);
+    return operand->op == OP_AT ? (double)tile_bytes(element_of(operand)) : F32_TILE;
+}
+
+/* For two tiles. A subblock's products share the tiles that are unpacked for it. */
+static double product_cycles(Context *cx, const Contraction *product) {
+    int64_t rows = product->row ? tiles_along(extent_bound(cx, product->row)) : 1;
+    int64_t columns = product->column ? tiles_along(extent_bound(cx, product->column)) : 1;
+    double bytes = INFINITY;
+    for (int64_t down = 1; down <= HALF_DST; down++)
+        for (int64_t across = 1; down * across <= HALF_DST; across++)
+            if (rows % down == 0 && columns % across == 0)
+                bytes = fmin(bytes, operand_bytes(product->left) / (double)across +
+                                        operand_bytes(product->right) / (double)down);
+    return fmax(MATMUL, bytes / UNPACKED_BYTES_PER_CYCLE);
+}
+
 static uint64_t measure_reduction(Meter *m, Node *reduction) {
     enum { MOST_INDICES = 60 };
     Context *cx = m->cx;
@@ -69,7 +91,8 @@ static uint64_t measure_reduction(Meter *m, Node *reduction) {
             else
                 m->tiles += (int64_t)tiles_with(m, own, 2);
         }
-        m->cycles += MATMUL * tiles_with(m, bits, product.row && product.column ? 3 : 2);
+        m->cycles += product_cycles(cx, &product) *
+                     tiles_with(m, bits, product.row && product.column ? 3 : 2);
     } else {
         bits = measure(m, ir_last(reduction));
         m->cycles += PASS * tiles_with(m, bits, 2);

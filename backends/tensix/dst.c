@@ -6,11 +6,11 @@ Tile *dst_new_tile(Allocator *allocator) {
     return tile;
 }
 
-void dst_queue_call(Allocator *allocator, const char *name, Node *buffer) {
+static void queue_call(Allocator *allocator, const char *name, Node *buffer) {
     ADD_CALL(allocator->cx, allocator->out, name, buffer, ir_index(allocator->cx, 1));
 }
 
-Spill *dst_take_spill(Allocator *allocator) {
+static Spill *take_spill(Allocator *allocator) {
     Context *cx = allocator->cx;
     Spill *spill = NULL;
     for (size_t i = allocator->spills.count; i--;)
@@ -70,20 +70,19 @@ void dst_close_section(Allocator *allocator) {
                      adding->args[1]);
         allocator->holders[i] = NULL;
         tile->slot = NO_SLOT;
-        tile->spill = dst_take_spill(allocator);
-        dst_queue_call(allocator, "cb_reserve_back", tile->spill->buffer);
+        tile->spill = take_spill(allocator);
+        queue_call(allocator, "cb_reserve_back", tile->spill->buffer);
         ADD_CALL(cx, allocator->out, "pack_tile", ir_index(cx, i), tile->spill->buffer);
-        dst_queue_call(allocator, "cb_push_back", tile->spill->buffer);
+        queue_call(allocator, "cb_push_back", tile->spill->buffer);
         nodes_push(cx, &filled, tile->spill->buffer);
     }
     if (adding && filled.count)
         add_call(cx, allocator->out, adding->text, adding->args, adding->count);
     add_call(cx, allocator->out, "tile_regs_release", NULL, 0);
     for (size_t i = 0; i < filled.count; i++)
-        dst_queue_call(allocator, "cb_wait_front", filled.items[i]);
+        queue_call(allocator, "cb_wait_front", filled.items[i]);
     allocator->in_section = false;
     allocator->used = 0;
-    allocator->sections++;
 }
 
 const Choice *dst_call_of(Allocator *allocator, const Node *math) {
@@ -112,11 +111,9 @@ void dst_add_call(Allocator *allocator, const Choice *call, const Node *math, co
     allocator->used |= 1U << result;
 }
 
-static void load(Allocator *allocator, const Tile *tile, int slot, bool is_zero) {
+static void load(Allocator *allocator, const Tile *tile, int slot) {
     Context *cx = allocator->cx;
-    if (is_zero && !(allocator->used >> slot & 1)) {
-        allocator->used |= 1U << slot;
-    } else if (tile->recipe) {
+    if (tile->recipe) {
         dst_add_call(allocator, dst_call_of(allocator, tile->recipe), tile->recipe, &slot, slot);
     } else if (tile->spill) {
         Node *first = ir_index(cx, 0);
@@ -131,8 +128,8 @@ void dst_use(Allocator *allocator, Tile *tile) {
     if (--tile->uses > 0) return;
     if (tile->slot != NO_SLOT) allocator->holders[tile->slot] = NULL;
     if (tile->spill) {
-        dst_queue_call(allocator, "cb_pop_front", tile->spill->buffer);
-        tile->spill->is_busy = tile->spill->is_carried;
+        queue_call(allocator, "cb_pop_front", tile->spill->buffer);
+        tile->spill->is_busy = false;
     }
     *tile = (Tile){.slot = NO_SLOT};
 }
@@ -144,11 +141,13 @@ static bool is_zero_fill(const Node *recipe) {
 
 void dst_start_slot(Allocator *allocator, const Tile *tile, int slot) {
     open_section(allocator);
-    load(allocator, tile, slot, is_zero_fill(tile->recipe));
+    if (is_zero_fill(tile->recipe))
+        allocator->used |= 1U << slot;
+    else
+        load(allocator, tile, slot);
 }
 
-static SlotRequest request_for(Allocator *allocator, Tile *const *tiles, SlotRequest request,
-                               bool accumulates) {
+static SlotRequest request_for(Allocator *allocator, Tile *const *tiles, SlotRequest request) {
     request.capacity = allocator->capacity;
     request.used = allocator->used;
     unsigned departing = request.occupied = departing_slots(allocator);
@@ -164,33 +163,31 @@ static SlotRequest request_for(Allocator *allocator, Tile *const *tiles, SlotReq
             .is_last_use =
                 tile->uses == uses && (tile->slot == NO_SLOT || !(departing >> tile->slot & 1)),
             .needs_clear =
-                tile->recipe && dst_call_of(allocator, tile->recipe)->needs & NEEDS_CLEAR_SLOT,
-            .is_zero = accumulates && is_zero_fill(tile->recipe)};
+                tile->recipe && dst_call_of(allocator, tile->recipe)->needs & NEEDS_CLEAR_SLOT};
     }
     return request;
 }
 
-void dst_bring(Allocator *allocator, Tile *const *tiles, SlotRequest shape, bool accumulates,
-               int *slots) {
-    SlotRequest request = request_for(allocator, tiles, shape, accumulates);
+void dst_bring(Allocator *allocator, Tile *const *tiles, SlotRequest shape, int *slots) {
+    SlotRequest request = request_for(allocator, tiles, shape);
     if (!choose_slots(&request, slots)) {
         allocator->result.overflows++;
         dst_close_section(allocator);
-        request = request_for(allocator, tiles, shape, accumulates);
+        request = request_for(allocator, tiles, shape);
         if (!choose_slots(&request, slots)) internal_error("a call does not fit in an empty DST");
     }
     open_section(allocator);
     unsigned loaded = 0;
     for (size_t i = 0; i < shape.count; i++) {
         if (slots[i] != tiles[i]->slot && !(loaded >> slots[i] & 1))
-            load(allocator, tiles[i], slots[i], request.operands[i].is_zero);
+            load(allocator, tiles[i], slots[i]);
         loaded |= 1U << slots[i];
     }
 }
 
-int dst_bring_alone(Allocator *allocator, Tile *tile, bool accumulates) {
+int dst_bring_alone(Allocator *allocator, Tile *tile) {
     int slots[MOST_TILE_OPERANDS + 1];
-    dst_bring(allocator, &tile, (SlotRequest){.count = 1}, accumulates, slots);
+    dst_bring(allocator, &tile, (SlotRequest){.count = 1}, slots);
     dst_use(allocator, tile);
     return slots[0];
 }

@@ -14,7 +14,6 @@
 typedef struct {
     Node *buffer;
     bool is_busy;
-    bool is_carried; /* by a loop, which will fill it again */
 } Spill;
 
 /* Has at most one of a slot, a spill and a recipe. */
@@ -43,16 +42,14 @@ typedef struct {
     bool in_section, in_panel;
     LIST(Departure) departures;
     Node *accumulation; /* the call that has the packer add, or null */
-    int sections, depth;
+    int depth;
     LIST(Spill *) spills;
-    NodeMap variables; /* to their tiles */
+    NodeMap variables; /* from the tiles of panels */
     NodeMap tiles;     /* of the current statement's `math` */
     NodeMap needs;     /* slots that computing each `math` takes */
 } Allocator;
 
 Tile *dst_new_tile(Allocator *allocator);
-void dst_queue_call(Allocator *allocator, const char *name, Node *buffer);
-Spill *dst_take_spill(Allocator *allocator);
 /* Keeps the slot as it is, for a `pack` when the section ends. */
 void dst_depart(Allocator *allocator, int slot, const Node *pack);
 /* Packs what departs, and spills every live tile. */
@@ -66,10 +63,9 @@ void dst_add_call(Allocator *allocator, const Choice *call, const Node *math, co
                   int result);
 void dst_use(Allocator *allocator, Tile *tile);
 /* Brings the tiles into DST, as the shape of a call asks. */
-void dst_bring(Allocator *allocator, Tile *const *tiles, SlotRequest shape, bool accumulates,
-               int *slots);
+void dst_bring(Allocator *allocator, Tile *const *tiles, SlotRequest shape, int *slots);
 /* Makes a statement's last use of a tile, and gives a slot that holds it. */
-int dst_bring_alone(Allocator *allocator, Tile *tile, bool accumulates);
+int dst_bring_alone(Allocator *allocator, Tile *tile);
 Tile *dst_hold(Allocator *allocator, Tile *tile, int slot);
 
 #endif

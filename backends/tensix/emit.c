@@ -10,10 +10,12 @@
 const SupportHeader support_headers[] = {
     {SUPPORT_BLOCKS, SUPPORT_CHECKS | SUPPORT_COPIES, "tlc_blocks.hpp", tlc_blocks_hpp},
     {SUPPORT_CHECKS, 0, "tlc_checks.hpp", tlc_checks_hpp},
+    {SUPPORT_COMPUTE, 0, "tlc_compute.hpp", tlc_compute_hpp},
     {SUPPORT_COPIES, 0, "tlc_copies.hpp", tlc_copies_hpp},
     {SUPPORT_CORES, 0, "tlc_cores.hpp", tlc_cores_hpp},
     {SUPPORT_SCALARS, SUPPORT_BLOCKS | SUPPORT_CHECKS | SUPPORT_COPIES | SUPPORT_CORES,
      "tlc_scalars.hpp", tlc_scalars_hpp},
+    {SUPPORT_SHARED, 0, "tlc_shared.hpp", tlc_shared_hpp},
     {0},
 };
 

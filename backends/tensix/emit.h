@@ -10,9 +10,11 @@ typedef unsigned Support;
 enum {
     SUPPORT_BLOCKS = 1,
     SUPPORT_CHECKS = 2,
-    SUPPORT_COPIES = 4,
-    SUPPORT_CORES = 8,
-    SUPPORT_SCALARS = 16,
+    SUPPORT_COMPUTE = 4,
+    SUPPORT_COPIES = 8,
+    SUPPORT_CORES = 16,
+    SUPPORT_SCALARS = 32,
+    SUPPORT_SHARED = 64,
 };
 
 typedef struct {

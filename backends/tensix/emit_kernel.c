@@ -74,11 +74,15 @@ static void declare_shared(Emitter *e, const Launch *launch, Node *thread) {
 
 /* Headers. */
 
+/* A call takes about 100 bytes of code, but one of the vector unit up to a kilobyte. */
+enum { MOST_INLINED_CALLS = 500, MOST_INLINED_VECTOR_CALLS = 48 };
+
 typedef struct {
     Emitter *e;
     LIST(const char *) headers; /* Metalium's, for compute */
     Support support;
-    bool prints;
+    size_t calls, vector_calls;
+    bool is_compute, prints;
 } Needs;
 
 static void include(Needs *needs, const char *header) {
@@ -113,13 +117,19 @@ static bool note_need(void *state, Node *node) {
     if (node->op != OP_DO && node->op != OP_INVOKE) return true;
     const char *name = arena_copy(arena, node->text, strcspn(node->text, "<"));
     reserve_name(&needs->e->speller, name);
-    if (!strncmp(name, "tlc::", strlen("tlc::")))
-        needs->support |= support_for(arena_format(arena, " %s ", name + strlen("tlc::")));
+    needs->calls++;
+    if (!strncmp(name, "tlc::", strlen("tlc::"))) {
+        needs->support |= needs->is_compute
+                              ? SUPPORT_COMPUTE
+                              : support_for(arena_format(arena, " %s ", name + strlen("tlc::")));
+        return true;
+    }
     const char *starts[] = {release->start_unary, release->start_binary, release->start_matmul};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         if (!strcmp(node->text, starts[i])) include(needs, release->start_headers[i]);
     const Choice *call = find_call(release, node->text);
     if (call) include(needs, call->header);
+    needs->vector_calls += call && call->unit == UNIT_SFPU;
     return true;
 }
 
@@ -154,7 +164,7 @@ static void emit_heading(const Needs *needs, const Launch *launch, const Kernel 
         text_format(out, "// Each of %" PRId64 " cores runs its own share of the work.\n",
                     launch->cores);
     text_add(out, "#include <stdint.h>\n\n");
-    if (is_thread(kernel->thread, "compute"))
+    if (needs->is_compute)
         emit_compute_includes(needs, out);
     else
         text_format(out, "#include \"%s\"\n", e->release->mover_header);
@@ -170,15 +180,23 @@ void emit_kernel(Context *cx, HostProgram *program, const Launch *launch, const 
     Emitter e = {.cx = cx, .program = program, .release = release, .depth = 1};
     e.speller.cx = cx;
     e.body.arena = &cx->arena;
-    Needs needs = {.e = &e};
+    bool is_compute = is_thread(kernel->thread, "compute");
+    Needs needs = {.e = &e, .is_compute = is_compute};
     ir_walk(cx, kernel->thread, note_need, &needs);
+    if (is_compute && needs.calls > MOST_CALLS)
+        diag_warning(&cx->diagnostics, launch->loc,
+                     "the compute kernel has %zu calls, and a core holds the code of about %d: "
+                     "Metalium may refuse it",
+                     needs.calls, MOST_CALLS);
+    e.shares_code = is_compute && (needs.calls > MOST_INLINED_CALLS ||
+                                   needs.vector_calls > MOST_INLINED_VECTOR_CALLS);
+    if (e.shares_code) needs.support |= SUPPORT_SHARED;
     declare_shared(&e, launch, kernel->thread);
     emit_block(&e, kernel->thread->args[0], NULL);
 
     if (e.speller.uses_scalars) needs.support |= SUPPORT_SCALARS;
     *support |= needs.support;
     emit_heading(&needs, launch, kernel, out);
-    bool is_compute = is_thread(kernel->thread, "compute");
     text_format(out, "\n%s%s%s", is_compute ? release->compute_opening : "void kernel_main() {\n",
                 text_string(&e.body), is_compute ? release->compute_closing : "}\n");
 }

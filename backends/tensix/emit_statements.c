@@ -259,6 +259,23 @@ static bool starts_paragraph(const Node *block, size_t position, bool is_outermo
            ((ends_step || previous->op == OP_FOR) && starts_step);
 }
 
+/* These others are quick only with constant arguments, or start the engines. */
+static bool is_worth_sharing(const Node *call) {
+    static const char *const others[] = {"matmul_", "mm_", "compute_kernel_", "init_",
+                                         "binary_op_"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (!strncmp(call->text, others[i], strlen(others[i]))) return false;
+    return true;
+}
+
+static void emit_call(Emitter *e, const Node *call) {
+    const char *text = cpp_call(&e->speller, call);
+    if (e->shares_code && is_worth_sharing(call))
+        cpp_line(e, "TLC_SHARED(%s)%s;", call->text, text + strlen(call->text));
+    else
+        cpp_line(e, "%s;", text);
+}
+
 void emit_block(Emitter *e, const Node *block, const Node *owner) {
     Context *cx = e->cx;
     Node *stops = ir_number(cx, TYPE_BOOL, false);
@@ -268,7 +285,7 @@ void emit_block(Emitter *e, const Node *block, const Node *owner) {
         cite(e, block, i);
         Nodes let = {0};
         switch (statement->op) {
-        case OP_DO: cpp_line(e, "%s;", cpp_call(&e->speller, statement)); break;
+        case OP_DO: emit_call(e, statement); break;
         case OP_FOR: emit_loop(e, statement); break;
         case OP_IF: emit_branch(e, statement); break;
         case OP_YIELD: emit_yield(e, statement, owner); break;

@@ -12,6 +12,7 @@ typedef struct {
     Speller speller;
     Text body;
     int depth;
+    bool shares_code;          /* between the calls of one function */
     bool wants_gap;            /* an empty line before the next one */
     const char *aside;         /* a comment to end the next line */
     Loc cited;                 /* by the last comment on a line of its own */

@@ -46,11 +46,13 @@ Node *best_stream(Context *cx, const TensixMachine *machine, Node *loop, double 
 }
 
 Node *tensix_group(Context *cx, Node *function, const void *machine) {
+    machine = machine_for(cx, function, machine);
     FusionCosts costs = costs_of(machine, 0);
     return group(cx, function, &costs);
 }
 
 Node *tensix_stream(Context *cx, Node *function, const void *machine) {
+    machine = machine_for(cx, function, machine);
     Nodes body = operands_of(cx, ir_last(function));
     bool has_streamed = false;
     for (size_t i = 0; i < body.count; i++) {

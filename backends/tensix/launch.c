@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { HIFI4 = 4 };
-
 bool is_runtime_argument(const Node *statement) {
     return let_of(statement, OP_ARGUMENT) || let_of(statement, OP_SHARE_START) ||
            let_of(statement, OP_SHARE_END) || let_of(statement, OP_CORE_X) ||

@@ -7,6 +7,7 @@
 
 /* For the whole chip, and between cores. */
 enum { DRAM_BYTES_PER_CYCLE = 200, MULTICAST_BYTES_PER_CYCLE = 24, HANDSHAKE = 300 };
+enum { HANDSHAKE_OF_EACH = 250 }; /* receiver, in the longer handshake */
 enum { WRITER_READ_BYTES_PER_CYCLE = 78 };
 /* Each shared queue takes semaphores, of which a core has few. */
 enum { MOST_SHARED = 4, MOST_INDICES = 5 };
@@ -14,13 +15,20 @@ enum { MOST_SHARED = 4, MOST_INDICES = 5 };
 typedef struct {
     double cycles, bytes; /* of one block */
     bool is_shareable;
+    size_t step; /* of the iteration's own, which is or holds the transfer */
 } Price;
+
+typedef struct {
+    double movers[2], bytes;
+} Traffic;
 
 typedef struct {
     Context *cx;
     Plan *plan;
     Price *prices;
     double compute;
+    double *step_cycles; /* compute's, in each of the iteration's own steps */
+    Traffic *step_traffic;
     int64_t compute_bytes, room;
     int64_t trips[MOST_INDICES];
     int64_t iterations;
@@ -57,11 +65,36 @@ static void decide(const Layout *layout, const Price *price, Transfer *transfer)
     else if (!follows_bands && layout->band_height == 1 && layout->bands > 1)
         transfer->sharing = SHARED_BY_COLUMN;
     /* On the reader's NoC, senders that stand in one column would all draw on one line of links. */
-    transfer->is_read_by_writer = transfer->sharing == SHARED_BY_BAND && layout->bands > 2;
+    transfer->is_read_by_writer =
+        transfer->sharing == SHARED_BY_BAND && !layout->is_upright && layout->bands > 2;
+}
+
+static double moving_cycles(Traffic traffic) {
+    return fmax(fmax(traffic.movers[0], traffic.movers[1]), traffic.bytes / DRAM_BYTES_PER_CYCLE);
+}
+
+static void add_traffic(Traffic *traffic, const Transfer *transfer, double cycles, double bytes) {
+    traffic->movers[transfer->write || transfer->is_read_by_writer] += cycles;
+    traffic->bytes += bytes;
+}
+
+/* A partly idle band needs a second send, and one that changes in size the longer handshake. */
+static double multicast_cycles(const Layout *layout, const Transfer *transfer, double bytes,
+                               int64_t outer, int64_t inner) {
+    bool by_band = transfer->sharing == SHARED_BY_BAND;
+    int64_t cores = by_band ? layout->width * layout->band_height : layout->bands;
+    int64_t steps = by_band ? inner : outer;
+    bool follows =
+        by_band ? transfer->keeping == KEPT_FOR_ITERATION : transfer->keeping != KEPT_FOR_LAUNCH;
+    double cycles = HANDSHAKE + bytes / MULTICAST_BYTES_PER_CYCLE;
+    if (!follows || steps % cores == 0) return cycles;
+    if (steps > cores) return cycles + (double)cores * HANDSHAKE_OF_EACH;
+    return by_band && steps % layout->width ? 2 * cycles : cycles;
 }
 
 typedef struct {
-    double movers[2], bytes, ends; /* `ends`: before compute can start, and after it is done */
+    Traffic all, *steps;
+    double ends; /* before compute can start, and after it is done */
     int64_t l1_bytes;
     bool waits_for_results; /* the writer reads for an iteration only once the last is stored */
 } Load;
@@ -87,13 +120,13 @@ static void add_up(const Chooser *c, const Layout *layout, size_t position, Load
                       : follows_cores                     ? inner
                                                           : band);
     double cycles = price->cycles;
-    if (transfer->sharing) cycles += HANDSHAKE + price->bytes / MULTICAST_BYTES_PER_CYCLE;
+    if (transfer->sharing) cycles += multicast_cycles(layout, transfer, price->bytes, outer, inner);
     double bytes = price->bytes * (transfer->write && transfer->maps.count ? 2 : 1);
     if (transfer->is_read_by_writer && turns > 0)
         cycles = fmax(cycles, reads / turns * bytes / WRITER_READ_BYTES_PER_CYCLE);
     load->waits_for_results |= transfer->is_read_by_writer && follows_cores;
-    load->movers[transfer->write || transfer->is_read_by_writer] += turns * cycles;
-    load->bytes += reads * bytes;
+    add_traffic(&load->all, transfer, turns * cycles, reads * bytes);
+    add_traffic(&load->steps[price->step], transfer, turns * cycles, reads * bytes);
     if (turns > 0) load->ends += fmax(cycles, reads / turns * bytes / DRAM_BYTES_PER_CYCLE);
     transfer->depth = turns > 1 ? 2 : 1;
     load->l1_bytes += transfer->depth * (int64_t)price->bytes;
@@ -103,7 +136,9 @@ static void add_up(const Chooser *c, const Layout *layout, size_t position, Load
 static double try_layout(const Chooser *c, Layout layout) {
     enum { OVERLAP_LOSS = 3 }; /* one part in so many of what ought to be hidden is not */
     Plan *plan = c->plan;
-    Load load = {.l1_bytes = c->compute_bytes};
+    Steps steps = plan->schedule.steps;
+    Load load = {.steps = c->step_traffic, .l1_bytes = c->compute_bytes};
+    for (size_t i = 0; i < steps.count; i++) load.steps[i] = (Traffic){0};
     for (size_t i = 0; i < plan->schedule.transfers.count; i++) add_up(c, &layout, i, &load);
     for (size_t i = 0; i < plan->schedule.transfers.count && load.l1_bytes > c->room; i++) {
         Transfer *transfer = plan->schedule.transfers.items[i];
@@ -120,12 +155,18 @@ static double try_layout(const Chooser *c, Layout layout) {
     double compute = c->compute * (double)turns;
     if (plan->schedule.uneven && (turns == 1 || layout.is_lockstep)) compute *= 2;
     if (load.waits_for_results) load.ends *= (double)turns;
-    double moving = fmax(fmax(load.movers[0], load.movers[1]), load.bytes / DRAM_BYTES_PER_CYCLE);
+    /* The movers are a block ahead at most, so other work does not hide a loop's own traffic. */
+    double starved = 0;
+    for (size_t i = 0; i < steps.count; i++)
+        if (steps.items[i].statement)
+            starved += fmax(0, moving_cycles(load.steps[i]) - c->step_cycles[i] * (double)turns);
+    double moving = moving_cycles(load.all);
     plan->layout = layout;
     plan->l1_bytes = load.l1_bytes;
-    plan->dram_bytes = load.bytes;
-    plan->cycles = fmax(compute + load.ends, moving) + fmin(compute, moving) / OVERLAP_LOSS +
-                   load.bytes / DRAM_BYTES_PER_CYCLE / OVERLAP_LOSS;
+    plan->dram_bytes = load.all.bytes;
+    plan->cycles = fmax(compute + starved + load.ends, moving) +
+                   fmin(compute, moving) / OVERLAP_LOSS +
+                   load.all.bytes / DRAM_BYTES_PER_CYCLE / OVERLAP_LOSS;
     if (load.l1_bytes > c->room) plan->cycles = INFINITY;
     return plan->cycles;
 }
@@ -143,6 +184,13 @@ static Layout plain_layout(const TensixMachine *machine, int64_t iterations) {
     return best;
 }
 
+static bool holds_transfer(const Step *step, const Transfer *transfer) {
+    for (size_t b = 0; b < COUNT_OF(step->blocks); b++)
+        for (size_t i = 0; i < step->blocks[b].count; i++)
+            if (holds_transfer(&step->blocks[b].items[i], transfer)) return true;
+    return step->transfer == transfer;
+}
+
 static Price *prices_of(Context *cx, const Schedule *schedule) {
     enum { LEAST_SHARE = 32 }; /* of all the traffic, one part in so many */
     size_t count = schedule->transfers.count;
@@ -151,7 +199,9 @@ static Price *prices_of(Context *cx, const Schedule *schedule) {
     double total = 0;
     for (size_t i = 0; i < count; i++) {
         prices[i] = (Price){mover_cycles(cx, transfers[i]),
-                            (double)block_bytes(transfers[i]->block), false};
+                            (double)block_bytes(transfers[i]->block), false, 0};
+        while (!holds_transfer(&schedule->steps.items[prices[i].step], transfers[i]))
+            prices[i].step++;
         total += transfers[i]->write ? 0 : prices[i].bytes * transfers[i]->runs;
     }
     for (size_t shared = 0; shared < MOST_SHARED; shared++) {
@@ -178,11 +228,34 @@ static bool shares_any(const Schedule *schedule) {
     return false;
 }
 
+/* Spare L1 lets a mover fetch all of an inner loop's blocks while compute is busy elsewhere. */
+static void deepen_queues(const Chooser *c) {
+    enum { DEEPEST_QUEUE = 8 };
+    Plan *plan = c->plan;
+    for (int64_t depth = 2; depth < DEEPEST_QUEUE; depth++) {
+        for (size_t i = 0; i < plan->schedule.transfers.count; i++) {
+            Transfer *transfer = plan->schedule.transfers.items[i];
+            int64_t l1_bytes = plan->l1_bytes + (int64_t)c->prices[i].bytes;
+            if (transfer->write || transfer->depth != depth || transfer->burst <= (double)depth ||
+                l1_bytes > c->room)
+                continue;
+            transfer->depth++;
+            plan->l1_bytes = l1_bytes;
+        }
+    }
+}
+
 void choose_grid(Context *cx, const TensixMachine *machine, Plan *plan, int64_t room) {
     Nodes indices = plan->region->indices;
     Chooser c = {cx, plan, prices_of(cx, &plan->schedule), .room = room};
-    c.compute = plan->is_serial ? serial_cycles(cx, ir_block(cx, plan->region->statements))
-                                : compute_cycles(cx, plan->schedule.steps);
+    Steps steps = plan->schedule.steps;
+    c.step_cycles = arena_array(&cx->arena, steps.count + 1, sizeof *c.step_cycles);
+    c.step_traffic = arena_array(&cx->arena, steps.count + 1, sizeof *c.step_traffic);
+    if (plan->is_serial) c.compute = serial_cycles(cx, ir_block(cx, plan->region->statements));
+    for (size_t i = 0; i < steps.count; i++) {
+        c.step_cycles[i] = compute_cycles(cx, (Steps){&steps.items[i], 1, 0});
+        c.compute += c.step_cycles[i];
+    }
     c.compute_bytes = compute_bytes(cx, plan->schedule.steps);
     c.iterations = iterations_of(cx, indices, ~0U);
     bool is_fixed = indices.count <= MOST_INDICES && c.iterations > 0;
@@ -198,15 +271,19 @@ void choose_grid(Context *cx, const TensixMachine *machine, Plan *plan, int64_t 
     for (unsigned across = 0; is_fixed && across < 1U << indices.count; across++) {
         int64_t outer = band_steps(&c, across);
         int64_t inner = c.iterations / outer;
-        for (int64_t height = 1; height <= machine->height; height++) {
-            if ((height - 1) * machine->width >= inner) break;
-            Layout layout = {least(machine->width, inner), height,
-                             least(machine->height / height, outer), across, true};
+        /* Bands of several lines stand upright, so that their senders are in different columns. */
+        for (int64_t height = 1; height <= machine->width; height++) {
+            bool is_upright = height > 1;
+            int64_t line = is_upright ? machine->height : machine->width;
+            int64_t lines = is_upright ? machine->width : machine->height;
+            if ((height - 1) * line >= inner) break;
+            Layout layout = {least(line, inner), height, least(lines / height, outer), across, true,
+                             is_upright};
             double own = try_layout(&c, layout);
             if (own >= cycles || !shares_any(&plan->schedule)) continue;
             cycles = own;
             best = layout;
         }
     }
-    try_layout(&c, best);
+    if (isfinite(try_layout(&c, best))) deepen_queues(&c);
 }

@@ -102,6 +102,7 @@ Node *lower_kernel(Context *cx, const TensixMachine *machine, Node *kernel) {
         if (kinds[kind])
             nodes_push(cx, &threads,
                        kind == THREAD_COMPUTE ? compute : lower_mover(&lowering, kinds[kind]));
+    if (!has_failed(cx)) hand_over_in_parts(&lowering, threads);
     cx->here = kernel->loc;
     Node *launch = has_failed(cx) ? NULL : frame_launch(&lowering, threads);
     return has_failed(cx) ? NULL : launch;

@@ -21,11 +21,6 @@ typedef struct {
 /* The launch, or null after an error. The kernel carries nothing: its tensors are memory. */
 Node *lower_kernel(Context *cx, const TensixMachine *machine, Node *kernel);
 
-/* The L1 that the kernel would take on each core, the compiler's own buffers included. It is
- * INT64_MAX if the kernel cannot be compiled, for too much L1 or for any other reason; nothing is
- * reported. */
-int64_t kernel_l1_bytes(Context *cx, const TensixMachine *machine, Node *kernel);
-
 /* A block is its tiles in row-major order, leading axes first. A vector is row 0. */
 int64_t tiles_of_shape(const Node *tensor);
 /* False after reporting that this buffer alone is far too large. */
@@ -38,6 +33,8 @@ void declare_queue(KernelLowering *lowering, Node *queue, int64_t depth);
 Node *lower_compute(KernelLowering *lowering, Node *thread);
 /* The reader or the writer, likewise. */
 Node *lower_mover(KernelLowering *lowering, Node *thread);
+/* handover.c: changes the lowered threads, and the buffers, where that overlaps sums and writes. */
+void hand_over_in_parts(KernelLowering *lowering, Nodes threads);
 /* The launch of these lowered threads, with all that stands before them in the kernel. */
 Node *frame_launch(KernelLowering *lowering, Nodes threads);
 

@@ -46,7 +46,9 @@ static const Release releases[] = {
      .start_unary = "init_sfpu",
      .start_binary = "binary_op_init_common",
      .start_matmul = "mm_init",
-     .start_headers = {"eltwise_unary/eltwise_unary.h", "eltwise_binary.h", "matmul.h"}},
+     .start_headers = {"eltwise_unary/eltwise_unary.h", "eltwise_binary.h", "matmul.h"},
+     .start_math = "tlc::start_math",
+     .direct_copy_init = "tlc::direct_copy_init"},
 };
 
 static const struct {

@@ -5,9 +5,17 @@
 #include "backends/tensix/tensix.h"
 
 enum { TILE_SIDE = 32 };
+/* Compute holds an integer as an f32, which has this many bits for it. */
+enum { EXACT_BITS = 24 };
 
 /* Tiles in a section of the 32-bit DST. With half of it, math overlaps packing. */
 enum { HALF_DST = 4, FULL_DST = 8 };
+
+/* Out of line, about this many calls of a compute kernel fit a core, with either release. */
+enum { MOST_CALLS = 1450 };
+
+/* The value of a `fidelity` hint that loses nothing. */
+enum { HIFI4 = 4 };
 
 typedef enum { RELEASE_0_59 = 1, RELEASE_0_81 = 2 } ReleaseId;
 
@@ -24,6 +32,8 @@ typedef struct {
     /* A compute kernel's first call, by the unit that it needs. */
     const char *start_unary, *start_binary, *start_matmul;
     const char *start_headers[3]; /* in that order */
+    const char *start_math;       /* follows it, if it is not enough */
+    const char *direct_copy_init; /* for a buffer that unpacks straight to DST, if it differs */
 } Release;
 
 typedef struct {
@@ -38,7 +48,8 @@ typedef struct {
 struct TensixMachine {
     const Chip *chip;
     const Release *release;
-    int width, height; /* of the cores in use */
+    int width, height;  /* of the cores in use */
+    bool has_wide_sums; /* sums along tiles may take more steps, to keep all of an f32 */
 };
 
 /* The options that choose this machine. */

@@ -4,9 +4,11 @@
  *   after:  (parallel (carry q) (carry k) (over m) (over n) (block ...))
  * Maps of one shape that read one tensor share a launch, and so its blocks. A map that only maps
  * read is worked out again by each core that needs it. Both are done where they are quicker. */
+#include "backends/tensix/fit.h"
 #include "backends/tensix/nests.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/describe.h"
+#include "compiler/passes/passes.h"
 #include "compiler/passes/rules.h"
 
 /* These keep the search linear in a long program. */
@@ -33,6 +35,14 @@ static bool holds_maps(const Nest *nest) {
 static double cycles_of(const Merger *m, Nest *nest) {
     if (nest->tiles.cycles == 0) nest->tiles = best_tiles(m->cx, m->machine, nest->statements);
     return nest->tiles.cycles;
+}
+
+/* For a nest that this pass has made, which may be more than a core holds. */
+static double fused_cycles(const Merger *m, Nest *nest) {
+    double estimate = cycles_of(m, nest);
+    Nodes tiled = {0};
+    add_tiled_loop(m->cx, nest->statements, &nest->tiles, &tiled);
+    return tried_cycles(m->cx, m->machine, tiled.items[tiled.count - 1], estimate);
 }
 
 static bool nest_mentions(Context *cx, const Nest *nest, const Node *variable) {
@@ -70,7 +80,7 @@ static void join_sibling(const Merger *m, size_t late) {
         Nest both = {0};
         nodes_append(cx, &both.statements, nest->statements.items, nest->statements.count);
         nodes_push(cx, &both.statements, let);
-        if (cycles_of(m, &both) >= cycles_of(m, nest) + cycles_of(m, &m->nests[late])) continue;
+        if (fused_cycles(m, &both) >= cycles_of(m, nest) + cycles_of(m, &m->nests[late])) continue;
         *nest = both;
         m->nests[late] = (Nest){0};
         return;
@@ -110,7 +120,7 @@ static void recompute(const Merger *m, size_t position) {
         Rewriter r = {.cx = cx, .after = read_formula, .state = let};
         for (size_t k = 0; k < reader->statements.count; k++)
             nodes_push(cx, &fused[i].statements, rewrite(&r, reader->statements.items[k]));
-        saved += cycles_of(m, reader) - cycles_of(m, &fused[i]);
+        saved += cycles_of(m, reader) - fused_cycles(m, &fused[i]);
     }
     if (!(saved > 0)) return;
     EXPLAIN(cx, let->loc, RULE_FUSE_PROLOGUE,
@@ -121,6 +131,7 @@ static void recompute(const Merger *m, size_t position) {
 }
 
 Node *tensix_merge(Context *cx, Node *function, const void *machine) {
+    machine = machine_for(cx, function, machine);
     const Node *body = ir_last(function);
     Merger m = {cx, machine, arena_array(&cx->arena, body->count + 1, sizeof(Nest)), body->count};
     for (size_t i = 0; i < m.count; i++) {
@@ -141,6 +152,7 @@ Node *tensix_merge(Context *cx, Node *function, const void *machine) {
         EXPLAIN(cx, cx->here, RULE_GROUP_SIBLINGS,
                 "fused %s into one launch, so what they share is read from DRAM once",
                 describe_lets(cx, statements));
+        tune_steps(cx, statements.items[0]->args[1], m.nests[i].tiles.steps, TILE_SIDE);
         add_tiled_loop(cx, statements, &m.nests[i].tiles, &out);
     }
     return ir_with_body(cx, function, ir_block(cx, out));

@@ -54,14 +54,24 @@ typedef struct {
 } Copy;
 bool can_copy(Mover *m, Copy copy);
 void add_copy(Mover *m, Copy copy, Nodes *out);
+/* Reads the whole pages that a block's corner lies in. False if that is slower, or not safe. */
+bool add_wider_read(Mover *m, Copy copy, Nodes *out);
 /* `from` is where the first element comes from. False if that is no matter of whole tiles. */
 bool add_transposing_copy(Mover *m, Copy copy, Nodes *out);
+/* Of the last axis if `back` is 1, and so on; 1 if there is no such axis. */
+int64_t size_from_end(const Node *memory, size_t back);
+/* Whether its matrices have one column, which shares no exponent with its padding. */
+bool is_column(const Node *memory);
 /* Whether these columns are all the real ones of each block float's run that they touch. */
 bool is_whole_runs(Context *cx, Spot to, Node *columns);
 void finish_stops(Mover *m, Nodes *out);
 
 /* mover_maps.c: a `fill` or a `write`. */
 void lower_store(Mover *m, Node *statement, Nodes *out);
+
+/* mover_padding.c: whether what lies past a fill of this reserved block must be cleared, along its
+ * last axis if `back` is 1, and so on. */
+bool needs_zeros(Mover *m, const Node *block, size_t back);
 
 /* mover_barriers.c: the same kernel IR, with zeros for new blocks and with barriers. */
 Node *place_barriers(Mover *m, Node *block);

@@ -1,6 +1,7 @@
 /* mover_copies.c: a box, by the cheapest means that its place allows: whole pages; pieces that lie
  * alike in the tiles of both sides; or pieces that may have to stop in a relay. */
 #include "backends/tensix/mover.h"
+#include "backends/tensix/reads.h"
 #include "backends/tensix/statements.h"
 
 static bool is_tiles(Context *cx, Node *index) { return index_is_multiple(cx, index, TILE_SIDE); }
@@ -30,8 +31,13 @@ static bool ends_at_edge(Context *cx, Node *start, Node *length, int64_t size, i
     return index_is_multiple(cx, end, unit) || index_proves_le(cx, ir_index(cx, size), end);
 }
 
-static int64_t size_from_end(const Node *memory, size_t back) {
+int64_t size_from_end(const Node *memory, size_t back) {
     return back <= rank_of(memory) ? size_of(memory, rank_of(memory) - back)->value.i : 1;
+}
+
+bool is_column(const Node *memory) {
+    return size_from_end(memory, 1) == 1 && size_from_end(memory, 2) > 1 &&
+           !element_is_block_float(element_of(memory));
 }
 
 bool is_whole_runs(Context *cx, Spot to, Node *columns) {
@@ -121,6 +127,19 @@ static void add_tile_loops(Mover *m, Copy copy, TileStep step, Nodes *out) {
     add_if(cx, out, condition, loops, (Nodes){0});
 }
 
+bool add_wider_read(Mover *m, Copy copy, Nodes *out) {
+    Context *cx = m->cx;
+    if (!copy.is_corner || map_count(&m->written, copy.from.memory) ||
+        bound_of(cx, copy.rows) <= FACE_SIDE ||
+        (element_of(copy.to.memory) == TYPE_BFP4 && !index_is_multiple(cx, copy.columns, 2)))
+        return false;
+    copy.rows = round_up_to_tiles(cx, copy.rows);
+    copy.columns = round_up_to_tiles(cx, copy.columns);
+    if (!is_pages(m, copy)) return false;
+    add_tile_loops(m, copy, READ_PAGES, out);
+    return true;
+}
+
 bool add_transposing_copy(Mover *m, Copy copy, Nodes *out) {
     if (!is_pages(m, copy) || element_is_block_float(element_of(copy.to.memory))) return false;
     add_tile_loops(m, copy, READ_MIRRORED_PAGES, out);
@@ -155,6 +174,10 @@ static void add_pieces(Mover *m, Copy copy, Nodes *out) {
 void add_copy(Mover *m, Copy copy, Nodes *out) {
     bool reads = is_block(m, copy.to.memory);
     if (!reads && is_aligned(m->cx, copy)) copy = over_padding(m->cx, copy);
+    /* A column's padding comes along, since its rows then lie end to end. */
+    if (reads && is_aligned(m->cx, copy) && is_column(copy.from.memory) &&
+        is_column(copy.to.memory) && is_integer_constant(copy.columns, 1))
+        copy.columns = ir_index(m->cx, TILE_SIDE);
     if (is_pages(m, copy))
         add_tile_loops(m, copy, reads ? READ_PAGES : WRITE_PAGES, out);
     else

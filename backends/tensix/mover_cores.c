@@ -75,6 +75,7 @@ static void steady_send(Mover *m, const Channel *channel, const Node *send, Node
     Node *count = index_mul(cx, width, index_sub(cx, to[3], to[2]));
     size_t turn = (size_t)map_count(&m->lowering->channels->turns, send);
     if (turn >= channel->sends) return;
+    if (channel->holds_sender[turn]) count = index_offset(cx, count, -1);
     Node *ready = word(m, semaphore_with_id(m, channel->first_ready + turn));
     Nodes steps = {0};
     ADD_CALL(cx, &steps, "noc_semaphore_wait", ready, count);
@@ -129,9 +130,10 @@ static void any_send(Mover *m, const Node *send, Nodes *out) {
     Node *grid = grid_of(m);
     Node *self = core_id(cx, kernel);
     Node *address = block_address(m, block);
+    bool skips_self = receiver && thread_kind(receiver) == m->kind;
     ADD_CALL(cx, out, "tlc::send", grid, inboxes.items[0], inboxes.items[inboxes.count - 1], self,
              send->args[1], send->args[2], send->args[3], send->args[4], address,
-             block_bytes(cx, block), m->notes);
+             block_bytes(cx, block), m->notes, ir_number(cx, TYPE_BOOL, skips_self));
     m->has_atomics = true;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     Node *element;
     bool is_corner;
     int *cuts_left;
+    bool *has_overrun; /* for a fill that can clear what lies past the map afterwards */
 } Region;
 
 static void store_region(Mover *m, Region region, Nodes *out);
@@ -170,7 +171,10 @@ static bool store_copy(Mover *m, Region region, Nodes *out) {
     if (!can_copy(m, copy)) return false;
     if (!is_box) return is_block(m, copy.to.memory) && add_transposing_copy(m, copy, out);
     if (!ir_contains(cx, copy.from.row, OP_AT) && !ir_contains(cx, copy.from.column, OP_AT)) {
-        add_copy(m, copy, out);
+        if (region.has_overrun && add_wider_read(m, copy, out))
+            *region.has_overrun = true;
+        else
+            add_copy(m, copy, out);
         return true;
     }
     /* Subscripts are read once, and only if there is something to copy. */
@@ -340,16 +344,22 @@ static bool has_every_matrix(const Node *map, const Node *block) {
     return true;
 }
 
-static void zero_outside(Mover *m, const Region *region, Nodes *out) {
+static void zero_outside(Mover *m, const Region *region, const char *call, Nodes *out) {
     Context *cx = m->cx;
     Node *block = region->origin.memory;
     size_t rank = rank_of(block);
     int64_t height = TILE_SIDE * (rank > 1 ? tiles_along(size_of(block, rank - 2)->value.i) : 1);
     int64_t width = TILE_SIDE * tiles_along(size_of(block, rank - 1)->value.i);
-    if (!is_integer_constant(region->end[ROWS], height) ||
-        !is_integer_constant(region->end[COLUMNS], width))
-        ADD_CALL(cx, out, "tlc::zero_outside", view_of(m, block), region->origin.row,
-                 ir_index(cx, height), region->end[ROWS], region->end[COLUMNS]);
+    Node *columns = region->end[COLUMNS];
+    /* No sum runs along an axis of one element, so nothing counts on the zeros past it. */
+    if (size_from_end(block, 2) == 1) height = 1;
+    if (is_column(block) && is_integer_constant(columns, 1)) columns = ir_index(cx, width);
+    Node *rows = region->end[ROWS];
+    if (*region->has_overrun && !needs_zeros(m, block, 2)) rows = ir_index(cx, height);
+    if (*region->has_overrun && !needs_zeros(m, block, 1)) columns = ir_index(cx, width);
+    if (!is_integer_constant(rows, height) || !is_integer_constant(columns, width))
+        ADD_CALL(cx, out, call, view_of(m, block), region->origin.row, ir_index(cx, height), rows,
+                 columns);
 }
 
 /* The matrix of the map at these leading indices. */
@@ -373,8 +383,13 @@ static void store_matrix(Mover *m, Node *statement, Nodes leading, bool zeroes, 
         region = narrowed(cx, region, axis, ir_index(cx, 0), range_end(region.index[axis]));
     }
     region.is_corner = statement->op == OP_FILL;
-    if (zeroes) zero_outside(m, &region, out);
-    store_region(m, region, out);
+    bool has_overrun = false;
+    region.has_overrun = zeroes ? &has_overrun : NULL;
+    Nodes stores = {0};
+    store_region(m, region, &stores);
+    if (zeroes && !has_overrun) zero_outside(m, &region, "tlc::zero_outside", out);
+    nodes_append(cx, out, stores.items, stores.count);
+    if (has_overrun) zero_outside(m, &region, "tlc::zero_overrun", out);
 }
 
 void lower_store(Mover *m, Node *statement, Nodes *out) {

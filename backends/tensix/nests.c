@@ -1,5 +1,6 @@
 #include "backends/tensix/nests.h"
 
+#include "backends/tensix/fit.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/contraction.h"
 
@@ -58,11 +59,6 @@ typedef struct {
     Tiles best;
 } Trial;
 
-/* The axes that a tile's rows and columns run along. Every other goes one index at a time. */
-typedef struct {
-    size_t row, column;
-} Axes;
-
 static double try_tiles(Trial *t, Axes axes, int64_t rows, int64_t columns) {
     Context *cx = t->cx;
     Tiles tiles = {0};
@@ -116,7 +112,7 @@ static size_t axis_of(const Node *map, const Node *index) {
     return NO_AXIS;
 }
 
-static bool find_product(Context *cx, Node *map, Axes *axes) {
+bool find_tile_axes(Context *cx, Node *map, Axes *axes) {
     Nodes reductions = ir_collect(cx, map, OP_REDUCE);
     for (size_t i = 0; i < reductions.count; i++) {
         Contraction product;
@@ -138,7 +134,7 @@ Tiles best_tiles(Context *cx, const TensixMachine *machine, Nodes lets) {
     bool is_product = false;
     bool reduces = false;
     for (size_t i = 0; i < lets.count; i++) {
-        is_product = is_product || find_product(cx, lets.items[i]->args[1], &axes);
+        is_product = is_product || find_tile_axes(cx, lets.items[i]->args[1], &axes);
         reduces |= ir_contains(cx, lets.items[i], OP_REDUCE);
     }
     /* Block floats are written only as whole tiles. */
@@ -168,7 +164,8 @@ double launch_cycles(Context *cx, const TensixMachine *machine, Nodes statements
         Node *statement = statements.items[i];
         double cycles = 0;
         if (statement->op == OP_PARALLEL) {
-            best_stream(cx, machine, statement, &cycles);
+            Node *streamed = best_stream(cx, machine, statement, &cycles);
+            cycles = tried_cycles(cx, machine, streamed, cycles);
         } else if ((let_of(statement, OP_MAP) || let_of(statement, OP_UPDATE)) &&
                    rank_of(statement->args[0])) {
             Node *let = trial_let(cx, statement->args[1]);

@@ -21,4 +21,11 @@ double launch_cycles(Context *cx, const TensixMachine *machine, Nodes statements
 /* fusion.c: the loop with its chains streamed in the quickest blocks, or whole. */
 Node *best_stream(Context *cx, const TensixMachine *machine, Node *loop, double *cycles);
 
+/* The axes that a tile's rows and columns run along. Every other goes one index at a time. */
+typedef struct {
+    size_t row, column;
+} Axes;
+/* Those of the first matrix product in a map; false if it has none. */
+bool find_tile_axes(Context *cx, Node *map, Axes *axes);
+
 #endif

@@ -4,6 +4,7 @@
 
 const Pass tensix_passes[] = {
     {"sequence", tensix_sequence, LEVEL_NORMAL, false},
+    {"orient", tensix_orient, LEVEL_NORMAL, true},
     {"group", tensix_group, LEVEL_NORMAL, true},
     {"stream", tensix_stream, LEVEL_NORMAL, true},
     {"split", tensix_split, LEVEL_NORMAL, true},
@@ -25,8 +26,7 @@ void *cannot(Context *cx, Loc loc, const char *what, ...) {
     va_start(arguments, what);
     text_vformat(&text, what, arguments);
     va_end(arguments);
-    diag_error(&cx->diagnostics, loc.source ? loc : cx->here, "tensix cannot %s",
-               text_string(&text));
+    diag_error(&cx->diagnostics, loc.source ? loc : cx->here, CANNOT "%s", text_string(&text));
     return NULL;
 }
 
@@ -40,6 +40,26 @@ bool is_for_machine(Context *cx, const Node *function, const TensixMachine *mach
     diag_error(&cx->diagnostics, function->loc, "this IR was compiled with %s; give those again",
                body->args[0]->text);
     return false;
+}
+
+/* A program that is given only narrow floats has f32 tensors too, but no use for their low bits. */
+const TensixMachine *machine_for(Context *cx, const Node *function, const TensixMachine *machine) {
+    Nodes parameters = function_parts(cx, function).parameters;
+    bool has_f32 = false;
+    bool has_narrow = false;
+    for (size_t i = 0; i < parameters.count; i++) {
+        const Node *variable = parameters.items[i]->args[0];
+        Element element = element_of(variable);
+        if (!rank_of(variable) || !element_is_float(element)) continue;
+        if (element == TYPE_F32 || element == TYPE_F64)
+            has_f32 = true;
+        else
+            has_narrow = true;
+    }
+    TensixMachine *used = arena_alloc(&cx->arena, sizeof *used);
+    *used = *machine;
+    used->has_wide_sums = has_f32 || !has_narrow;
+    return used;
 }
 
 /* Edited IR may use a block in a way that no thread can. */

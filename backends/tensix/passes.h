@@ -8,6 +8,7 @@
 #include "compiler/ir/rewrite.h"
 
 Node *tensix_sequence(Context *cx, Node *function, const void *machine);
+Node *tensix_orient(Context *cx, Node *function, const void *machine);
 Node *tensix_group(Context *cx, Node *function, const void *machine);
 Node *tensix_stream(Context *cx, Node *function, const void *machine);
 Node *tensix_split(Context *cx, Node *function, const void *machine);
@@ -20,6 +21,10 @@ Node *tensix_select(Context *cx, Node *function, const void *machine);
 Node *tensix_allocate(Context *cx, Node *function, const void *machine);
 Node *tensix_configure(Context *cx, Node *function, const void *machine);
 
+/* A kernel's hint that only reductions count on the zeros past a short block. */
+#define SPARE_PADDING "spare_padding"
+
+#define CANNOT "tensix cannot "
 /* Reports "tensix cannot WHAT", unless there is an error already. Gives null. */
 void *cannot(Context *cx, Loc loc, const char *what, ...) __attribute__((format(printf, 3, 4)));
 static inline bool has_failed(const Context *cx) { return cx->diagnostics.error_count > 0; }
@@ -27,13 +32,17 @@ static inline bool has_failed(const Context *cx) { return cx->diagnostics.error_
 /* False after reporting that the function was placed on another machine. */
 bool is_for_machine(Context *cx, const Node *function, const TensixMachine *machine);
 
+/* The machine as this function uses it, for every pass that lowers a kernel or tries to. */
+const TensixMachine *machine_for(Context *cx, const Node *function, const TensixMachine *machine);
+
 /* Gives the new statements of a launch. */
 typedef Nodes LaunchPass(Context *cx, Node *launch, const TensixMachine *machine);
 /* Null after an error. */
 Node *rewrite_launches(Context *cx, Node *function, const TensixMachine *machine, LaunchPass *pass);
 
-/* A kernel that copies one tensor in DRAM to another; null if they have no elements. */
-Node *copying_kernel(Context *cx, const TensixMachine *machine, Node *to, Node *from);
+/* A kernel that copies one tensor in DRAM to another, unless a check fails; null if they have no
+ * elements. */
+Node *copying_kernel(Context *cx, const TensixMachine *machine, Node *to, Node *from, Nodes checks);
 
 /* A node with one attribute. */
 #define IR_TEXT(cx, operator, string, ...) \

@@ -4,17 +4,16 @@
  *             (queue ...)) (thread "reader" ...) (thread "compute" ...) (thread "writer" ...)))
  * region.c, blocks.c, schedule.c and layout.c plan it, and threads.c writes it out. Checks go into
  * the next kernel, so that they cost no launch. */
+#include "backends/tensix/fit.h"
 #include "backends/tensix/lower.h"
 #include "backends/tensix/nests.h"
+#include "compiler/ir/choices.h"
 #include "compiler/ir/sx.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/describe.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
-
-enum { HIFI4 = 4 };
 
 typedef struct {
     Context *cx;
@@ -24,6 +23,7 @@ typedef struct {
     Nodes checks;   /* of scalar parameters */
     size_t checked; /* how many of them some kernel has */
     Nodes prelude;  /* a mover's checks of data, which no kernel has yet */
+    Nodes queues;   /* that those need */
     Nodes out;
 } Placer;
 
@@ -38,16 +38,15 @@ static void fail_check(Context *cx, Node *check) {
     diag_error(&cx->diagnostics, check->loc, "%s%s", text_string(&message), rest);
 }
 
-/* The host looks at failed checks only at the end, so a later kernel repeats those that guard it.
- */
-static Nodes top_of(Placer *p, Node *work, int64_t fidelity) {
+/* The host looks at failed checks only at the end, so each later kernel repeats them. */
+static Nodes top_of(Placer *p, int64_t fidelity) {
     Context *cx = p->cx;
     Nodes top = {0};
     if (fidelity != HIFI4)
         nodes_push(cx, &top, IR_TEXT(cx, OP_HINT, "fidelity", ir_index(cx, fidelity)));
-    for (size_t i = 0; i < p->checks.count; i++)
-        if (i >= p->checked || ir_mentions_any(cx, work, ir_free_variables(cx, p->checks.items[i])))
-            nodes_push(cx, &top, p->checks.items[i]);
+    nodes_append(cx, &top, p->checks.items, p->checks.count);
+    nodes_append(cx, &top, p->queues.items, p->queues.count);
+    p->queues = (Nodes){0};
     p->checked = p->checks.count;
     return top;
 }
@@ -56,8 +55,8 @@ static void explain_sharing(Context *cx, const Plan *plan, const Transfer *trans
     const char *name = transfer->block->text;
     const char *cores = transfer->sharing == SHARED_BY_COLUMN ? "down each column of cores"
                         : plan->layout.bands == 1             ? "to all cores"
-                        : plan->layout.band_height == 1       ? "along each row of cores"
-                                                              : "to each band of cores";
+                        : plan->layout.is_upright             ? "to each band of cores"
+                                                              : "along each row of cores";
     if (transfer->sharing)
         EXPLAIN(cx, transfer->loc, "multicast",
                 "multicast '%s' %s, since they read the same blocks of it", name, cores);
@@ -82,33 +81,13 @@ static void explain(Context *cx, const Plan *plan) {
             "placed %s on %" PRId64 "x%" PRId64
             " cores, the quickest layout tried: about %.0f cycles, "
             "%.0f KiB of DRAM traffic and %" PRId64 " KiB of L1",
-            name, layout->width, layout->band_height * layout->bands, plan->cycles,
+            name, cores_along(layout, 0), cores_along(layout, 1), plan->cycles,
             plan->dram_bytes / 1024, plan->l1_bytes / 1024);
     for (size_t i = 0; i < plan->schedule.transfers.count; i++)
         explain_sharing(cx, plan, plan->schedule.transfers.items[i]);
     if (is_balanced(cx, plan))
         EXPLAIN(cx, loop->loc, "balance",
                 "paired long iterations with short ones, so that the cores end together");
-}
-
-/* A plan's L1 is an estimate, so one that turns out too large is made again with less. */
-static Node *fitting_kernel(Context *cx, const TensixMachine *machine, Node *loop, const char *name,
-                            Nodes top, Nodes prelude) {
-    enum { ATTEMPTS = 5 };
-    int64_t room = l1_room(machine);
-    Plan first = plan_launch(cx, machine, loop, room, true);
-    if (isinf(first.cycles)) return cannot(cx, first.obstacle.loc, "%s", first.obstacle.text);
-    Plan plan = first;
-    for (int attempt = 0; attempt < ATTEMPTS && isfinite(plan.cycles); attempt++) {
-        Node *kernel = kernel_of(cx, &plan, name, top, prelude);
-        if (plan.is_serial || kernel_l1_bytes(cx, machine, kernel) <= machine->chip->l1_bytes) {
-            explain(cx, &plan);
-            return kernel;
-        }
-        plan = plan_launch(cx, machine, loop, plan.l1_bytes * 2 / 3, true);
-    }
-    /* `stage` will say what is wrong with it. */
-    return kernel_of(cx, &first, name, top, prelude);
 }
 
 static void place_loop(Placer *p, Node *loop) {
@@ -118,10 +97,19 @@ static void place_loop(Placer *p, Node *loop) {
     for (size_t i = 0; i < hints.count; i++)
         if (is_fidelity_hint(hints.items[i]) && hints.items[i]->args[0]->value.i > fidelity)
             fidelity = hints.items[i]->args[0]->value.i;
-    Nodes top = top_of(p, loop, fidelity);
-    Node *kernel = fitting_kernel(cx, p->machine, loop, p->name, top, p->prelude);
+    Nodes top = top_of(p, fidelity);
+    TensixMachine part = *p->machine;
+    part.width = (int)ask_choice(cx, loop->loc, "cores-across", part.width, between(1, part.width));
+    part.height =
+        (int)ask_choice(cx, loop->loc, "cores-down", part.height, between(1, part.height));
+    Fit fit = fit_launch(cx, &part, loop, p->name, top, p->prelude);
     p->prelude = (Nodes){0};
-    if (kernel) nodes_push(cx, &p->out, kernel);
+    if (fit.fits) explain(cx, &fit.plan);
+    /* `stage` will say what is wrong with a kernel that does not fit. */
+    if (fit.kernel)
+        nodes_push(cx, &p->out, fit.kernel);
+    else
+        cannot(cx, fit.plan.obstacle.loc, "%s", fit.plan.obstacle.text);
 }
 
 /* A launch for the checks that no other can take. */
@@ -129,16 +117,16 @@ static void flush_checks(Placer *p, bool only_of_data) {
     Context *cx = p->cx;
     if (!p->prelude.count && (only_of_data || p->checked == p->checks.count)) return;
     Nodes body = p->prelude;
-    for (; p->checked < p->checks.count; p->checked++)
-        nodes_push(cx, &body, p->checks.items[p->checked]);
+    Nodes statements = top_of(p, HIFI4);
     p->prelude = (Nodes){0};
     bool is_shared = ir_contains(cx, ir_block(cx, body), OP_PARALLEL);
     Node *x = ir_index_variable(cx, "core_x", ir_index(cx, is_shared ? p->machine->width : 1));
     Node *y = ir_index_variable(cx, "core_y", ir_index(cx, is_shared ? p->machine->height : 1));
     Node *overs[] = {IR(cx, OP_OVER, x), IR(cx, OP_OVER, y)};
-    Node *writer = IR_TEXT(cx, OP_THREAD, thread_name(THREAD_WRITER), ir_block(cx, body));
+    nodes_push(cx, &statements,
+               IR_TEXT(cx, OP_THREAD, thread_name(THREAD_WRITER), ir_block(cx, body)));
     nodes_push(cx, &p->out,
-               IR_TEXT(cx, OP_KERNEL_CALL, p->name, overs[0], overs[1], IR(cx, OP_BLOCK, writer)));
+               IR_TEXT(cx, OP_KERNEL_CALL, p->name, overs[0], overs[1], ir_block(cx, statements)));
 }
 
 static void place_kernel(Placer *p, Node *kernel) {
@@ -156,7 +144,7 @@ static void place_kernel(Placer *p, Node *kernel) {
                    "pass a kernel a scalar that comes from '%s': its arguments come from the host; "
                    "pass the tensor",
                    inputs.items[i]->text);
-    Nodes statements = top_of(p, kernel, fidelity);
+    Nodes statements = top_of(p, fidelity);
     nodes_append(cx, &statements, body->args, body->count);
     nodes_push(cx, &p->out, with_statements(cx, kernel, statements));
 }
@@ -176,11 +164,11 @@ static void place_checks(Placer *p, Node *statement) {
             Node *once = IR(cx, OP_OVER, ir_index_variable(cx, "once", ir_index(cx, 1)));
             statement = IR(cx, OP_PARALLEL, once, IR(cx, OP_BLOCK, statement));
         }
-        Region region = serial_region_of(cx, statement);
+        Region region = serial_region_of(cx, statement, 0);
         if (region.obstacle.text)
             cannot(cx, region.obstacle.loc, "%s", region.obstacle.text);
         else
-            nodes_push(cx, &p->prelude, serial_work(cx, &region));
+            nodes_push(cx, &p->prelude, serial_work(cx, &region, &p->queues));
     }
 }
 
@@ -229,6 +217,7 @@ static Node *settled(Rewriter *r, Node *statement) {
 }
 
 Node *tensix_place(Context *cx, Node *function, const void *machine) {
+    machine = machine_for(cx, function, machine);
     Placer p = {.cx = cx, .machine = machine, .name = function->text, .fidelity = HIFI4};
     Rewriter r = {.cx = cx};
     const Node *body = ir_last(function);
@@ -241,7 +230,8 @@ Node *tensix_place(Context *cx, Node *function, const void *machine) {
     return has_failed(cx) ? NULL : ir_with_body(cx, function, ir_block(cx, p.out));
 }
 
-Node *copying_kernel(Context *cx, const TensixMachine *machine, Node *to, Node *from) {
+Node *copying_kernel(Context *cx, const TensixMachine *machine, Node *to, Node *from,
+                     Nodes checks) {
     if (!tiles_over(cx, ir_indices_for(cx, from))) return NULL;
     Node *target = ir_data_variable(cx, to->text, to->type);
     Node *let = IR(cx, OP_LET, target, copy_of(cx, from));
@@ -250,7 +240,7 @@ Node *copying_kernel(Context *cx, const TensixMachine *machine, Node *to, Node *
     add_tiled_loop(cx, (Nodes){&let, 1, 0}, &tiles, &nest);
     EXPLAIN(cx, cx->here, "copy", "copied '%s' in DRAM, in a launch of its own", from->text);
     Plan plan = plan_launch(cx, machine, nest.items[nest.count - 1], l1_room(machine), true);
-    Node *kernel = kernel_of(cx, &plan, "copy", (Nodes){0}, (Nodes){0});
+    Node *kernel = kernel_of(cx, &plan, "copy", checks, (Nodes){0});
     kernel = ir_make(cx, (Head){.op = OP_KERNEL_CALL, .text = kernel->text}, kernel->args + 1,
                      kernel->count - 1);
     return ir_replace(cx, kernel, target, to);

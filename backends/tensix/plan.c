@@ -2,6 +2,8 @@
  * least, and takes the quickest of the first kind that fits. */
 #include "backends/tensix/plan.h"
 
+#include "compiler/ir/choices.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -19,7 +21,7 @@ typedef struct {
     const TensixMachine *machine;
     int64_t room;
     Plan best;
-    int64_t least_l1; /* of the plans that did not fit */
+    Plan smallest; /* of those that did not fit */
 } Search;
 
 static Region *kept(Context *cx, Region region) {
@@ -35,7 +37,11 @@ static void note(Search *s, Obstacle obstacle) {
 /* Gives whether smaller limits might do better. */
 static bool try_depths(Search *s, Region *region, int64_t written) {
     Context *cx = s->cx;
-    for (int64_t depth = UNBOUNDED; depth > 0;) {
+    int64_t tuned =
+        ir_contains(cx, region->loop, OP_REDUCE)
+            ? ask_choice(cx, region->loop->loc, "depth-tiles", CHOICE_OPEN, ladder(1, 32))
+            : CHOICE_OPEN;
+    for (int64_t depth = tuned > 0 ? tuned : UNBOUNDED; depth > 0;) {
         Plan plan = {.region = region, .limits = {depth, written}};
         Nodes statements = in_blocks(cx, region, plan.limits, &plan.limits.depth);
         plan.schedule = schedule_of(cx, region, statements);
@@ -44,11 +50,12 @@ static bool try_depths(Search *s, Region *region, int64_t written) {
             return false;
         }
         choose_grid(cx, s->machine, &plan, s->room);
-        if (plan.l1_bytes < s->least_l1) s->least_l1 = plan.l1_bytes;
+        if (plan.l1_bytes < s->smallest.l1_bytes) s->smallest = plan;
         if (plan.cycles < s->best.cycles)
             s->best = plan;
         else if (isfinite(s->best.cycles) && depth < DEEPEST_BLOCK / 2)
             break;
+        if (tuned > 0 && isfinite(plan.cycles)) break;
         depth = plan.limits.depth > DEEPEST_BLOCK ? DEEPEST_BLOCK : (plan.limits.depth + 1) / 2;
         if (plan.limits.depth <= 1) break;
     }
@@ -67,25 +74,51 @@ static void try_tiles(Search *s, Node *loop, bool is_thorough) {
     }
 }
 
+Plan plan_serially(Context *cx, const TensixMachine *machine, Node *loop, Obstacle why) {
+    static const int64_t largest_locals[] = {256, 0};
+    Loc here = cx->here;
+    Plan plan = {.is_serial = true, .cycles = INFINITY, .obstacle = why};
+    for (size_t i = 0; i < COUNT_OF(largest_locals) && isinf(plan.cycles); i++) {
+        plan.region = kept(cx, serial_region_of(cx, loop, largest_locals[i]));
+        if (!plan.region->obstacle.text && scratch_bytes(cx, plan.region) <= l1_room(machine))
+            choose_grid(cx, machine, &plan, l1_room(machine));
+    }
+    if (isinf(plan.cycles) && plan.region && !plan.region->obstacle.text)
+        plan.obstacle.text = arena_format(
+            &cx->arena, "%s; nor do the loop's own tensors fit in L1, for a mover to work on",
+            why.text);
+    plan.cycles += LAUNCH_CYCLES;
+    cx->here = here;
+    return plan;
+}
+
+static const char *list_room(Context *cx, const Plan *plan) {
+    Text list = {.arena = &cx->arena};
+    for (size_t i = 0; i < plan->schedule.transfers.count; i++) {
+        const Transfer *transfer = plan->schedule.transfers.items[i];
+        text_format(&list, "%" PRId64 " KiB for '%s', ",
+                    transfer->depth * block_bytes(transfer->block) / 1024, transfer->block->text);
+    }
+    text_format(&list, "%" PRId64 " KiB for the loop's own tensors",
+                compute_bytes(cx, plan->schedule.steps) / 1024);
+    return text_string(&list);
+}
+
 Plan plan_launch(Context *cx, const TensixMachine *machine, Node *loop, int64_t room,
                  bool is_thorough) {
     Loc here = cx->here;
-    Search s = {cx, machine, room, {.cycles = INFINITY}, INT64_MAX};
+    Search s = {cx, machine, room, {.cycles = INFINITY}, {.l1_bytes = INT64_MAX}};
     try_tiles(&s, loop, is_thorough);
     cx->here = loop->loc;
-    if (isinf(s.best.cycles) && s.least_l1 < INT64_MAX) {
+    if (isinf(s.best.cycles) && s.smallest.region) {
         s.best.obstacle.text = NULL;
         obstruct(cx, &s.best.obstacle,
                  "fit this loop's tiles in L1: they take %" PRId64
-                 " bytes, and a core has room for %" PRId64 "; use smaller tiles",
-                 s.least_l1, room);
+                 " bytes (%s), and a core has room for %" PRId64 "; use smaller tiles",
+                 s.smallest.l1_bytes, list_room(cx, &s.smallest), room);
     } else if (isinf(s.best.cycles) && is_thorough) {
-        Plan plan = {.region = kept(cx, serial_region_of(cx, loop)), .is_serial = true};
-        if (!plan.region->obstacle.text && serial_work(cx, plan.region)) {
-            choose_grid(cx, machine, &plan, room);
-            plan.obstacle = s.best.obstacle;
-            s.best = plan;
-        }
+        cx->here = here;
+        return plan_serially(cx, machine, loop, s.best.obstacle);
     }
     s.best.cycles += LAUNCH_CYCLES;
     cx->here = here;

@@ -23,13 +23,14 @@ typedef struct {
     NodeMap locals;  /* the tensors that are not in DRAM */
     NodeMap written; /* the loop's carried variables */
     NodeMap reread;  /* those of which an iteration may read what it wrote */
+    Nodes scratch;   /* of a serial region: tensors in L1, which it writes as it does DRAM */
     Obstacle obstacle;
 } Region;
 
 /* A local tensor of more tiles than `largest_local` is computed again wherever it is read. */
 Region block_region_of(Context *cx, Node *loop, int64_t largest_local);
-/* For one mover, an element at a time: no tensor is local, and any scalar is named or carried. */
-Region serial_region_of(Context *cx, Node *loop);
+/* For one mover, an element at a time: any scalar is named or carried. */
+Region serial_region_of(Context *cx, Node *loop, int64_t largest_local);
 
 /* Whether the expression reads a tensor that is in the set. */
 bool reads_any(Context *cx, Node *expression, const NodeMap *tensors);

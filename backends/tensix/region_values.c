@@ -46,7 +46,7 @@ static Node *memory_to_read(RegionMaker *m, Node *variable, const Version *versi
         obstruct(m->cx, &m->region->obstacle,
                  "read what '%s' held before this iteration changed it again: copy that part first",
                  variable->text);
-    return map_get(&m->first, memory);
+    return map_count(&m->is_scratch, memory) ? memory : map_get(&m->first, memory);
 }
 
 static Node *read_element(Rewriter *r, Node *at) {
@@ -96,13 +96,14 @@ static Node *without_unit_indices(Context *cx, Node *binder) {
 
 /* Whole blocks are computed on both sides of a choice; only a mover's copy takes one side. */
 static Node *tidy(Rewriter *r, Node *node) {
-    const RegionMaker *m = r->state;
+    RegionMaker *m = r->state;
     Context *cx = m->cx;
     if (node->op == OP_MAP || node->op == OP_REDUCE) return without_unit_indices(cx, node);
     if (node->op != OP_BRANCH || m->is_serial) return node;
     if (is_copy(cx, node) && reads_data(cx, node) && !reads_any(cx, node, &m->region->locals) &&
         is_integer_work(cx, node))
         return node;
+    m->speculates |= reads_any(cx, node, &m->region->written);
     Node *taken = guard_reads(cx, node->args[1]);
     return IR(cx, OP_SELECT, node->args[0], taken, guard_reads(cx, node->args[2]));
 }

@@ -1,11 +1,11 @@
-/* registers.c: the order in which tiles are computed, and what becomes of them around loops. */
+/* registers.c: the order in which tiles are computed, and where sections of DST end. */
 #include "backends/tensix/registers.h"
 
 #include "backends/tensix/dst.h"
 
 #include <string.h>
 
-static void allocate_block(Allocator *allocator, const Node *block, Tile **yielded);
+static void allocate_block(Allocator *allocator, const Node *block);
 
 static Nodes tile_operands(Allocator *allocator, const Node *math) {
     Nodes tiles = {0};
@@ -77,108 +77,14 @@ static Tile *compute(Allocator *allocator, Node *value) {
     const Choice *call = dst_call_of(allocator, value);
     SlotRequest shape = {.count = operands.count,
                          .has_result = strchr(call->arguments, 'd') != NULL,
-                         .needs_neighbours = call->needs & NEEDS_NEIGHBOURS,
                          .needs_order = call->needs & NEEDS_ORDER};
     if (call->needs == NEEDS_ANY_ORDER) put_in_order(tiles);
     int slots[MOST_TILE_OPERANDS + 1];
     allocator->cx->here = value->loc;
-    dst_bring(allocator, tiles, shape, call->unit == UNIT_MATMUL, slots);
+    dst_bring(allocator, tiles, shape, slots);
     dst_add_call(allocator, call, value, slots, slots[operands.count]);
     for (size_t i = 0; i < operands.count; i++) dst_use(allocator, tiles[i]);
     return dst_hold(allocator, tile, slots[operands.count]);
-}
-
-/* The value of a statement, with one use left. Null after an error. */
-static Tile *evaluate(Allocator *allocator, Node *value) {
-    Loc loc = allocator->cx->here;
-    allocator->tiles = (NodeMap){0};
-    Tile *tile = count_uses(allocator, value) ? compute(allocator, value) : NULL;
-    allocator->cx->here = loc;
-    return tile;
-}
-
-static Tile *bind_variable(Allocator *allocator, Node *variable, Tile *tile) {
-    tile->uses = 0;
-    map_put(allocator->cx, &allocator->variables, variable, tile);
-    return tile;
-}
-
-static void add_loop(Allocator *allocator, Nodes *out, const Node *loop, Nodes body) {
-    allocator->out = out;
-    allocator->cx->here = loop->loc;
-    nodes_push(allocator->cx, out,
-               ir_for(allocator->cx, ir_defined(loop->args[loop->count - 2]), body));
-}
-
-/* A loop that packs nothing stays in one section, and accumulates in place. */
-static void allocate_inner_loop(Allocator *allocator, const Node *loop, Tile *start) {
-    Context *cx = allocator->cx;
-    Node *carried = ir_defined(loop->args[0]);
-    Node *index = ir_defined(loop->args[1]);
-    int slot = dst_bring_alone(allocator, start,
-                               index_proves_lt(cx, range_first(index), range_end(index)));
-    bind_variable(allocator, carried, dst_hold(allocator, dst_new_tile(allocator), slot));
-
-    Nodes *outer = allocator->out;
-    Nodes body = {0};
-    int sections = allocator->sections;
-    Tile *next = NULL;
-    allocator->out = &body;
-    allocate_block(allocator, ir_last(loop), &next);
-    if (next && next->slot == slot && sections == allocator->sections)
-        bind_variable(allocator, carried, next);
-    else
-        cannot(cx, loop->loc, "compile a loop that does more than accumulate");
-    add_loop(allocator, outer, loop, body);
-}
-
-static void fill_spill(Allocator *allocator, Tile *tile, const Spill *spill) {
-    int slot = dst_bring_alone(allocator, tile, false);
-    dst_queue_call(allocator, "cb_reserve_back", spill->buffer);
-    dst_depart(allocator, slot, IR(allocator->cx, OP_PACK, spill->buffer, spill->buffer));
-    dst_close_section(allocator);
-    dst_queue_call(allocator, "cb_push_back", spill->buffer);
-}
-
-static void await_spill(Allocator *allocator, Node *variable, Spill *spill) {
-    dst_queue_call(allocator, "cb_wait_front", spill->buffer);
-    bind_variable(allocator, variable, dst_new_tile(allocator))->spill = spill;
-}
-
-/* Any other loop starts and ends outside a section, and what it carries waits in a buffer. */
-static void allocate_outer_loop(Allocator *allocator, const Node *loop, Tile *start) {
-    Spill *spill = start ? dst_take_spill(allocator) : NULL;
-    if (spill) {
-        spill->is_carried = true;
-        fill_spill(allocator, start, spill);
-    }
-    dst_close_section(allocator);
-
-    Nodes *outer = allocator->out;
-    Nodes body = {0};
-    Tile *next = NULL;
-    allocator->out = &body;
-    allocator->depth++;
-    if (spill) await_spill(allocator, ir_defined(loop->args[0]), spill);
-    allocate_block(allocator, ir_last(loop), &next);
-    if (spill && next) fill_spill(allocator, next, spill);
-    dst_close_section(allocator);
-    allocator->depth--;
-    add_loop(allocator, outer, loop, body);
-    if (!spill) return;
-    spill->is_carried = false;
-    await_spill(allocator, ir_defined(loop->args[0]), spill);
-}
-
-static void allocate_loop(Allocator *allocator, Node *loop) {
-    size_t carries = ir_run_length(loop, 0, OP_CARRY);
-    if (carries > 1) cannot(allocator->cx, loop->loc, "compile a loop that carries several tiles");
-    Tile *start = carries ? evaluate(allocator, loop->args[0]->args[1]) : NULL;
-    if (has_failed(allocator->cx)) return;
-    if (start && !ir_contains(allocator->cx, loop, OP_PACK))
-        allocate_inner_loop(allocator, loop, start);
-    else
-        allocate_outer_loop(allocator, loop, start);
 }
 
 static void allocate_panel(Allocator *allocator, const Node *let) {
@@ -193,7 +99,8 @@ static void allocate_panel(Allocator *allocator, const Node *let) {
         }
         dst_start_slot(allocator, &(Tile){.recipe = start}, slot);
         Node *tile = IR(cx, OP_TILE_OF, let->args[0], ir_index(cx, slot));
-        bind_variable(allocator, tile, dst_hold(allocator, dst_new_tile(allocator), slot));
+        map_put(cx, &allocator->variables, tile,
+                dst_hold(allocator, dst_new_tile(allocator), slot));
     }
     allocator->in_panel = true;
 }
@@ -215,14 +122,15 @@ static void allocate_packs(Allocator *allocator, Node *const *packs, size_t coun
         if (i == 0 || packs[i]->args[0] != packs[i - 1]->args[0]) {
             Tile *tile = compute(allocator, packs[i]->args[0]);
             cx->here = loc;
-            slot = dst_bring_alone(allocator, tile, false);
+            slot = dst_bring_alone(allocator, tile);
         }
         dst_depart(allocator, slot, packs[i]);
     }
     dst_close_section(allocator);
 }
 
-/* A loop or an `if` that carries only scalars. Sections lie within it, unless it is in a panel. */
+/* A loop or an `if`, which carries only scalars. Sections lie within it, unless it is in a panel.
+ */
 static void allocate_control(Allocator *allocator, Node *statement) {
     Context *cx = allocator->cx;
     bool in_panel = allocator->in_panel;
@@ -234,7 +142,7 @@ static void allocate_control(Allocator *allocator, Node *statement) {
         Nodes body = {0};
         allocator->out = &body;
         allocator->depth++;
-        allocate_block(allocator, operands.items[i], NULL);
+        allocate_block(allocator, operands.items[i]);
         if (!in_panel) dst_close_section(allocator);
         allocator->depth--;
         cx->here = statement->loc;
@@ -245,27 +153,19 @@ static void allocate_control(Allocator *allocator, Node *statement) {
         nodes_push(cx, outer, ir_remake(cx, statement, operands.items, operands.count));
 }
 
-static void allocate_block(Allocator *allocator, const Node *block, Tile **yielded) {
+static void allocate_block(Allocator *allocator, const Node *block) {
     Context *cx = allocator->cx;
     for (size_t i = 0; i < block->count && !has_failed(cx); i++) {
         Node *statement = block->args[i];
         Op op = statement->op;
         cx->here = statement->loc;
-        if (op == OP_FOR && statement->args[0]->op == OP_CARRY &&
-            is_tensor(statement->args[0]->args[0])) {
-            allocate_loop(allocator, statement);
-        } else if (op == OP_FOR || op == OP_IF) {
+        if (op == OP_FOR || op == OP_IF) {
             allocate_control(allocator, statement);
-        } else if (op == OP_YIELD && yielded && statement->count == 1) {
-            *yielded = evaluate(allocator, statement->args[0]);
         } else if (op == OP_PACK || op == OP_DRAIN) {
             allocate_packs(allocator, op == OP_PACK ? &statement : statement->args,
                            op == OP_PACK ? 1 : statement->count);
         } else if (let_of(statement, OP_PANEL)) {
             allocate_panel(allocator, statement);
-        } else if (let_of(statement, OP_MATH)) {
-            Tile *tile = evaluate(allocator, statement->args[1]);
-            if (tile) bind_variable(allocator, statement->args[0], tile);
         } else {
             if (calls_function(statement, ACCUMULATION_CALL) && statement->count == 2)
                 allocator->accumulation =
@@ -278,8 +178,7 @@ static void allocate_block(Allocator *allocator, const Node *block, Tile **yield
 Registers allocate_registers(Context *cx, const Node *block, const Release *release, int capacity) {
     Allocator allocator = {.cx = cx, .release = release, .capacity = capacity};
     allocator.out = &allocator.result.statements;
-    Tile *yielded = NULL;
-    allocate_block(&allocator, block, &yielded);
+    allocate_block(&allocator, block);
     dst_close_section(&allocator);
     return allocator.result;
 }

@@ -21,6 +21,7 @@ typedef struct {
     Node *write; /* what the writer does with it, or null */
     Loc loc;
     double runs;      /* in an iteration */
+    double burst;     /* of those, how many come in a row before compute turns to other work */
     unsigned follows; /* a bit for each shared index that changes it, or whether it happens */
     bool is_constant; /* nothing in the launch writes what it reads */
     bool is_hoistable;

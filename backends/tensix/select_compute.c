@@ -158,7 +158,8 @@ static Node *select_statement(Rewriter *r, Node *node) {
                          IR_ARGS(node->args[0], holder_of(selector, node->args[1])));
     case OP_LET:
     case OP_CARRY:
-    case OP_YIELD: return select_operands(selector, node);
+        if (is_tensor(node->args[0])) cannot(cx, node->loc, "keep a tile outside a buffer");
+        return node;
     default: return node->type ? node : NULL;
     }
 }

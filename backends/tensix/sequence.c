@@ -30,6 +30,8 @@ static Nodes add_block(Sequencer *s, const Node *block);
 static Node *look_up(Rewriter *r, Node *node) {
     Sequencer *s = r->state;
     if (node->op == OP_VAR) return map_get(&s->values, node);
+    /* What it stood for in an earlier turn of an unrolled loop no longer holds. */
+    if (node->op == OP_LET || node->op == OP_OVER) map_put(s->cx, &s->values, node->args[0], NULL);
     if (node->op != OP_CARRY) return NULL;
     Node *first = rewrite(r, node->args[1]);
     Node *variable = ir_data_variable(s->cx, node->args[0]->text, first->type);
@@ -297,6 +299,7 @@ static Node *result_of(Sequencer *s, Node *value) {
 }
 
 Node *tensix_sequence(Context *cx, Node *function, const void *machine) {
+    machine = machine_for(cx, function, machine);
     if (!sizes_are_fixed(cx, function, function_parts(cx, function).sizes)) return NULL;
     ir_walk(cx, function, refuse_host_work, cx);
     if (has_failed(cx)) return NULL;

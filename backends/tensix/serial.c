@@ -90,25 +90,91 @@ void add_serially(Context *cx, Node *statement, Nodes *out) {
     nodes_push(cx, out, ir_remake(cx, statement, operands.items, operands.count));
 }
 
-Node *serial_work(Context *cx, const Region *region) {
-    Node *block = ir_block(cx, region->statements);
-    Nodes writes = ir_collect(cx, block, OP_WRITE);
-    for (size_t i = 0; i < writes.count; i++) {
-        Node *write = writes.items[i];
-        Nodes indices = ir_indices(cx, write->args[2]);
-        Nodes position = written_position(cx, write->args[1], write->args[2]);
-        for (size_t axis = 0; axis < indices.count; axis++)
-            if (is_unit(indices.items[axis])) position.items[axis] = write->args[1]->args[axis];
-        Node *own = ir_at(cx, write->args[0], position.items);
-        Nodes reads = accesses_of(cx, write, write->args[0]);
-        for (size_t k = 0; k < reads.count && moving_indices(cx, write->args[2]).count; k++)
-            if (reads.items[k] != own) return NULL;
+/* Scratch tensors of one type lie end to end in one block, a tile wide, so that none is padded. */
+typedef struct {
+    Node *block;
+    int64_t elements;
+} Pool;
+
+typedef struct {
+    Pool pools[TYPE_COUNT];
+    NodeMap offsets;
+} Scratch;
+
+static Scratch scratch_of(Context *cx, const Region *region) {
+    Scratch scratch = {0};
+    for (size_t i = 0; i < region->scratch.count; i++) {
+        Node *memory = region->scratch.items[i];
+        Pool *pool = &scratch.pools[element_of(memory)];
+        map_put(cx, &scratch.offsets, memory, ir_index(cx, pool->elements));
+        int64_t elements = 1;
+        for (size_t axis = 0; axis < rank_of(memory) && elements < UNBOUNDED; axis++)
+            elements *= size_of(memory, axis)->value.i;
+        pool->elements += elements < 1 ? 1 : elements < UNBOUNDED ? elements : UNBOUNDED;
     }
-    block = serial_block(cx, block);
-    if (!region->indices.count) return block;
+    return scratch;
+}
+
+int64_t scratch_bytes(Context *cx, const Region *region) {
+    Scratch scratch = scratch_of(cx, region);
+    int64_t bytes = 0;
+    for (Element element = 0; element < TYPE_COUNT; element++)
+        bytes += tiles_along(tiles_along(scratch.pools[element].elements)) * tile_bytes(element);
+    return bytes;
+}
+
+static Node *in_pool(Rewriter *r, Node *access) {
+    Context *cx = r->cx;
+    const Scratch *scratch = r->state;
+    if (access->op != OP_AT && access->op != OP_WRITE) return access;
+    const Node *memory = access->args[0];
+    Node *offset = map_get(&scratch->offsets, memory);
+    if (!offset) return access;
+    Node *const *subscripts = access->op == OP_AT ? access->args + 1 : access->args[1]->args;
+    Node *flat = ir_index(cx, 0);
+    for (size_t axis = 0; axis < rank_of(memory); axis++)
+        flat = index_add(cx, index_mul(cx, flat, size_of(memory, axis)), subscripts[axis]);
+    flat = index_add(cx, flat, offset);
+    Node *side = ir_index(cx, TILE_SIDE);
+    Node *position[] = {index_div(cx, flat, side), index_mod(cx, flat, side)};
+    Node *block = scratch->pools[element_of(memory)].block;
+    if (access->op == OP_AT) return ir_at(cx, block, position);
+    Node *ones[] = {ir_index_variable(cx, "one", ir_index(cx, 1)),
+                    ir_index_variable(cx, "one", ir_index(cx, 1))};
+    Node *map = ir_map(cx, ones, COUNT_OF(ones), ir_last(access->args[2]));
+    return IR(cx, OP_WRITE, block, ir_origin(cx, position, COUNT_OF(position)), map);
+}
+
+/* The mover holds each pool's block all along, and then takes it back. */
+static Node *with_pools(Context *cx, const Region *region, Node *work, Nodes *queues) {
+    Scratch scratch = scratch_of(cx, region);
+    Nodes out = {0};
+    for (Element element = 0; element < TYPE_COUNT; element++) {
+        Pool *pool = &scratch.pools[element];
+        if (!pool->elements) continue;
+        Node *rows = ir_index(cx, tiles_along(pool->elements));
+        Node *type = type_tensor(cx, element, IR_ARGS(rows, ir_index(cx, TILE_SIDE)));
+        const char *name = arena_format(&cx->arena, "%s_locals", element_name(element));
+        Node *queue = ir_let(cx, queues, name, IR(cx, OP_QUEUE, type, ir_index(cx, 1)));
+        pool->block = ir_let(cx, &out, "locals", IR(cx, OP_RESERVE_BLOCK, queue));
+    }
+    size_t pools = out.count;
+    nodes_push(cx, &out, rewrite(&(Rewriter){.cx = cx, .after = in_pool, .state = &scratch}, work));
+    while (pools--) {
+        const Node *let = out.items[pools];
+        nodes_push(cx, &out, IR(cx, OP_PUSH, let->args[0]));
+        Node *used = ir_let(cx, &out, "used", IR(cx, OP_WAIT, let->args[1]->args[0]));
+        nodes_push(cx, &out, IR(cx, OP_POP, used));
+    }
+    return ir_block(cx, out);
+}
+
+Node *serial_work(Context *cx, const Region *region, Nodes *queues) {
+    Node *work = serial_block(cx, ir_block(cx, region->statements));
     Nodes operands = {0};
     for (size_t i = 0; i < region->indices.count; i++)
         nodes_push(cx, &operands, IR(cx, OP_OVER, region->indices.items[i]));
-    nodes_push(cx, &operands, block);
-    return ir_list(cx, OP_PARALLEL, operands);
+    nodes_push(cx, &operands, work);
+    if (region->indices.count) work = ir_list(cx, OP_PARALLEL, operands);
+    return with_pools(cx, region, work, queues);
 }

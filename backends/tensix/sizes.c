@@ -11,6 +11,7 @@ typedef struct {
     NodeMap checked;
     Nodes sizes; /* that the statement has limited */
     bool has_grown;
+    bool has_checks; /* the statement's blocks check their own sizes */
 } Limiter;
 
 static Node *without_floor(Node *size) {
@@ -59,7 +60,7 @@ static bool find_limits(void *limiter, Node *node) {
         ir_walk(l->cx, ir_last(node), note_read, &reads);
         note_limit(l, range_end(reads.index), reads.most);
     }
-    return node->op != OP_KERNEL_CALL;
+    return node->op != OP_KERNEL_CALL && node->op != OP_BRANCH;
 }
 
 static Node *limited(Rewriter *r, Node *size) {
@@ -89,8 +90,29 @@ static void add_checks(Rewriter *r, Node *statement, Nodes *out) {
     l->sizes.count = 0;
 }
 
+/* A size that only one side of an `if` uses is checked on that side. */
+static Node *limit_block(Rewriter *r, Node *block) {
+    Limiter *l = r->state;
+    Context *cx = r->cx;
+    Limiter outer = *l;
+    l->checked = (NodeMap){0};
+    l->sizes = (Nodes){0};
+    Nodes out = {0};
+    for (size_t i = 0; i < block->count; i++) {
+        cx->here = block->args[i]->loc;
+        l->has_checks = block->args[i]->op == OP_IF;
+        Node *statement = rewrite(r, block->args[i]);
+        add_checks(r, block->args[i], &out);
+        nodes_push(cx, &out, statement);
+    }
+    *l = outer;
+    return ir_block(cx, out);
+}
+
 static Node *limit_sizes(Rewriter *r, Node *node) {
     Context *cx = r->cx;
+    if (node->op == OP_BLOCK && ((const Limiter *)r->state)->has_checks)
+        return limit_block(r, node);
     if (node->op == OP_EMPTY) {
         Nodes sizes = {0};
         for (size_t axis = 0; axis < rank_of(node); axis++)
@@ -115,13 +137,5 @@ Node *with_limited_sizes(Context *cx, Node *function) {
     }
     if (!l.limits.count) return function;
     Rewriter r = {.cx = cx, .before = limit_sizes, .state = &l};
-    const Node *body = ir_last(function);
-    Nodes out = {0};
-    for (size_t i = 0; i < body->count; i++) {
-        cx->here = body->args[i]->loc;
-        Node *statement = rewrite(&r, body->args[i]);
-        add_checks(&r, body->args[i], &out);
-        nodes_push(cx, &out, statement);
-    }
-    return ir_with_body(cx, function, ir_block(cx, out));
+    return ir_with_body(cx, function, limit_block(&r, ir_last(function)));
 }

@@ -17,8 +17,6 @@ static bool has(unsigned set, int slot) { return set >> slot & 1; }
 static int operand_cost(const Search *search, size_t position, int slot) {
     const SlotRequest *request = search->request;
     const SlotOperand *operand = &request->operands[position];
-    if (request->needs_neighbours && position == 1 && slot != search->trial[0] + 1)
-        return IMPOSSIBLE;
     if (request->needs_order && position == 1 && slot < search->trial[0]) return IMPOSSIBLE;
     for (size_t i = 0; i < position; i++)
         if (search->trial[i] == slot)
@@ -28,7 +26,7 @@ static int operand_cost(const Search *search, size_t position, int slot) {
     if (slot == operand->slot) return is_overwritten && !operand->is_last_use ? IMPOSSIBLE : 0;
     if (has(request->occupied, slot)) return IMPOSSIBLE;
     if (has(request->used, slot)) return operand->needs_clear ? IMPOSSIBLE : COPY_COST;
-    return operand->is_zero ? 0 : COPY_COST + CLEAR_SLOT_COST;
+    return COPY_COST + CLEAR_SLOT_COST;
 }
 
 static int result_cost(const Search *search, int slot) {

@@ -11,7 +11,6 @@ typedef struct {
     int slot;         /* where it is now, if it is in DST */
     bool is_last_use; /* so its slot may be overwritten */
     bool needs_clear; /* it can be loaded only into a slot that the section has not used */
-    bool is_zero;     /* such a slot holds it already */
 } SlotOperand;
 
 typedef struct {
@@ -19,8 +18,8 @@ typedef struct {
     unsigned occupied, used; /* a bit for each slot: holds a live tile; written in this section */
     SlotOperand operands[MOST_TILE_OPERANDS];
     size_t count;
-    bool has_result; /* in a slot of the call's choice; else it overwrites the first operand */
-    bool needs_neighbours, needs_order; /* as in calls.h */
+    bool has_result;  /* in a slot of the call's choice; else it overwrites the first operand */
+    bool needs_order; /* as in calls.h */
 } SlotRequest;
 
 /* A slot for each operand and then for the result, with the fewest copies. False if none fit. */

@@ -26,31 +26,7 @@ const char *cpp_string(Context *cx, const char *text) {
     return arena_format(&cx->arena, "\"%s\"", text_string(&out));
 }
 
-/* Of the well-formed UTF-8 character that starts here, or 0. */
-static size_t character_length(const unsigned char *c) {
-    size_t length = *c < 0x80   ? 1
-                    : *c < 0xc2 ? 0
-                    : *c < 0xe0 ? 2
-                    : *c < 0xf0 ? 3
-                    : *c < 0xf5 ? 4
-                                : 0;
-    for (size_t i = 1; i < length; i++)
-        if ((c[i] & 0xc0) != 0x80) return 0;
-    return length;
-}
-
-const char *json_string(Context *cx, const char *text) {
-    Text out = {.arena = &cx->arena};
-    for (const unsigned char *c = (const unsigned char *)text; *c;) {
-        size_t length = character_length(c);
-        if (length == 0 || *c < ' ' || *c == '"' || *c == '\\')
-            text_format(&out, "\\u%04x", length ? *c : 0xfffd);
-        else
-            text_append(&out, (const char *)c, length);
-        c += length ? length : 1;
-    }
-    return arena_format(&cx->arena, "\"%s\"", text_string(&out));
-}
+const char *json_string(Context *cx, const char *text) { return json_quote(&cx->arena, text); }
 
 const char *citation(Context *cx, Loc loc) {
     if (!loc.source) return NULL;
@@ -81,9 +57,10 @@ static bool is_special(Context *cx, const char *name) {
         "thread_local throw true try typedef typeid typename typeof union unsigned using virtual "
         "void volatile while xor xor_eq assert errno linux unix tt_l1_ptr tt_reg_ptr get_arg_val "
         "get_semaphore TensorAccessor TensorAccessorArgs InterleavedAddrGen "
-        "InterleavedAddrGenFast ";
+        "InterleavedAddrGenFast sfpi_inline v_block v_else v_endblock v_endif math_errhandling ";
     size_t length = strlen(name);
-    bool is_macro = length > 1 && !strpbrk(name, "abcdefghijklmnopqrstuvwxyz");
+    /* Some macros start in capitals and go on in lower case, as ALU_ACC_CTRL_Fp32_enabled_RMW. */
+    bool is_macro = strcspn(name, "abcdefghijklmnopqrstuvwxyz") > 1;
     bool is_type = length > 3 && !strcmp(name + length - 2, "_t") && strstr(name, "int");
     return is_macro || is_type || strstr(words, arena_format(&cx->arena, " %s ", name));
 }

@@ -70,6 +70,7 @@ static void add_split(Context *cx, const TensixMachine *machine, Node *let, Node
 }
 
 Node *tensix_split(Context *cx, Node *function, const void *machine) {
+    machine = machine_for(cx, function, machine);
     const Node *body = ir_last(function);
     Nodes out = {0};
     for (size_t i = 0; i < body->count; i++) {

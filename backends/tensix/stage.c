@@ -2,6 +2,7 @@
 #include "backends/tensix/lower.h"
 
 Node *tensix_stage(Context *cx, Node *function, const void *machine) {
+    machine = machine_for(cx, function, machine);
     if (!is_for_machine(cx, function, machine)) return NULL;
     Nodes body = operands_of(cx, ir_last(function));
     for (size_t i = 0; i < body.count; i++) {

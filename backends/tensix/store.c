@@ -3,10 +3,14 @@
  *   after:  (let result (result 0 T)) (kernel "f" ... (write result ...))
  * A value is computed where it has to end up, if that is free by then. A kernel changes a tensor in
  * place unless its old value is still needed, and a copy then runs first. */
-#include "backends/tensix/passes.h"
+#include "backends/tensix/reads.h"
 #include "compiler/ir/kernel.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+/* Up to so many tensors, and one part in so many of DRAM, room is not worth saving. */
+enum { FEW_PLACES = 64, SPARE_DRAM_PART = 64 };
 
 typedef struct {
     Node *memory;
@@ -24,6 +28,7 @@ typedef struct {
     NodeMap wish;               /* the place where a value would save a copy */
     NodeMap last_use;           /* one more than the kernel's number; past them for an output */
     Nodes declarations, launches;
+    Nodes scalars, checks; /* parameters, and the latest kernel's checks of them alone */
     double dram_bytes;
 } Storer;
 
@@ -73,7 +78,13 @@ static void place_signature(Storer *s, Node *function) {
     for (size_t i = 0; i < parts.parameters.count; i++) {
         Node *parameter = parts.parameters.items[i];
         Node *variable = ir_defined(parameter);
-        if (!is_tensor(variable)) continue;
+        if (!is_tensor(variable)) {
+            nodes_push(cx, &s->scalars, variable);
+            continue;
+        }
+        if (!rank_of(variable))
+            cannot(cx, parameter->loc, "change the scalar '%s': pass a tensor of one element",
+                   variable->text);
         Place *place = add_place(s, variable, parameter->loc);
         occupy(s, place, variable);
         place->is_writable = parameter->op == OP_REF;
@@ -115,7 +126,7 @@ static void trace_uses(Storer *s) {
 
 static void copy(Storer *s, const Place *to, const Place *from) {
     if (to == from || has_failed(s->cx)) return;
-    Node *kernel = copying_kernel(s->cx, s->machine, to->memory, from->memory);
+    Node *kernel = copying_kernel(s->cx, s->machine, to->memory, from->memory, s->checks);
     if (kernel) nodes_push(s->cx, &s->launches, kernel);
 }
 
@@ -127,9 +138,15 @@ static bool is_free_for(const Storer *s, const Place *place, const Node *value, 
 static Place *free_place(Storer *s, const Node *value, size_t time) {
     Place *wish = map_get(&s->wish, value);
     if (is_free_for(s, wish, value, time)) return wish;
-    for (size_t i = 0; i < s->places.count; i++)
-        if (s->places.items[i]->is_scratch && is_free_for(s, s->places.items[i], value, time))
-            return s->places.items[i];
+    /* Kernels and profiles call a place by its first value's name, so few others may have it. */
+    bool is_crowded = s->places.count >= FEW_PLACES ||
+                      s->dram_bytes > (double)s->machine->chip->dram_bytes / SPARE_DRAM_PART;
+    for (size_t i = 0; i < s->places.count; i++) {
+        Place *place = s->places.items[i];
+        if (place->is_scratch && is_free_for(s, place, value, time) &&
+            (is_crowded || !strcmp(place->memory->text, value->text)))
+            return place;
+    }
     return add_scratch(s, value);
 }
 
@@ -147,10 +164,22 @@ static Node *place_carry(Storer *s, size_t time, size_t position) {
     return place->memory;
 }
 
+static void note_checks(Storer *s, const Node *block) {
+    Context *cx = s->cx;
+    s->checks = (Nodes){0};
+    for (size_t i = 0; i < block->count; i++) {
+        Node *check = block->args[i];
+        if (check->op == OP_CHECK &&
+            used_among(cx, check, s->scalars).count == ir_free_variables(cx, check).count)
+            nodes_push(cx, &s->checks, check);
+    }
+}
+
 static void place_kernel(Storer *s, size_t time) {
     Context *cx = s->cx;
     Node *kernel = s->kernels.items[time];
     cx->here = kernel->loc;
+    note_checks(s, ir_last(kernel));
     Nodes values = kernel_inputs(cx, kernel);
     Nodes memories = {0};
     for (size_t i = 0; i < values.count; i++) {

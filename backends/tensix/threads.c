@@ -12,7 +12,8 @@ typedef struct {
     Context *cx;
     Plan *plan;
     ThreadKind kind;
-    Node *x, *y;
+    Node *cores[2];              /* this core, on the chip */
+    Node *x, *y;                 /* and in the layout */
     Node *band, *member;         /* this core's band, and its number there */
     Node *band_step, *core_step; /* the iteration, in lockstep */
     int64_t band_steps, core_steps;
@@ -51,9 +52,18 @@ static void add_fill(Context *cx, const Transfer *transfer, Node *block, Nodes *
             add_layer(cx, block, i, transfer->maps.items[i], out);
 }
 
-static void add_send(Context *cx, Node *block, Node *const range[4], Nodes *out) {
+/* A send or a signal, to a range of the layout's columns and one of its rows. */
+static void add_exchange(const Weaver *w, Op op, Node *what, Node *const range[4], Nodes *out) {
+    Context *cx = w->cx;
     if (index_proves_le(cx, range[1], range[0]) || index_proves_le(cx, range[3], range[2])) return;
-    nodes_push(cx, out, IR(cx, OP_SEND, block, range[0], range[1], range[2], range[3]));
+    Node *const *x = w->plan->layout.is_upright ? range + 2 : range;
+    Node *const *y = w->plan->layout.is_upright ? range : range + 2;
+    nodes_push(cx, out, IR(cx, op, what, x[0], x[1], y[0], y[1]));
+}
+
+static Node *receive_from(const Weaver *w, Node *block, Node *x, Node *y) {
+    bool swaps = w->plan->layout.is_upright;
+    return IR(w->cx, OP_RECEIVE, block, swaps ? y : x, swaps ? x : y);
 }
 
 /* How many of `cores` have a step in the turn that starts at `step`. */
@@ -62,7 +72,7 @@ static Node *still_at_work(Context *cx, int64_t cores, int64_t steps, Node *step
     return index_min(cx, ir_index(cx, cores), index_sub(cx, ir_index(cx, steps), step));
 }
 
-/* The rest of the first row, the full rows below it, and what is left of the band. */
+/* The full rows, and what is left of the band. */
 static void send_to_band(const Weaver *w, const Transfer *transfer, Node *block, Nodes *out) {
     Context *cx = w->cx;
     const Layout *layout = &w->plan->layout;
@@ -72,14 +82,15 @@ static void send_to_band(const Weaver *w, const Transfer *transfer, Node *block,
                       : ir_index(cx, size);
     Node *zero = ir_index(cx, 0);
     Node *width = ir_index(cx, layout->width);
-    Node *second = index_offset(cx, w->y, 1);
-    Node *first_row = index_min(cx, cores, width);
-    add_send(cx, block, (Node *[]){ir_index(cx, 1), first_row, w->y, second}, out);
-    if (layout->band_height == 1) return;
-    Node *last = index_add(cx, w->y, index_max(cx, index_div(cx, cores, width), ir_index(cx, 1)));
-    add_send(cx, block, (Node *[]){zero, width, second, last}, out);
-    Node *rest = index_mod(cx, index_sub(cx, cores, first_row), width);
-    add_send(cx, block, (Node *[]){zero, rest, last, index_offset(cx, last, 1)}, out);
+    if (layout->band_height == 1) {
+        Node *below = index_offset(cx, w->y, 1);
+        add_exchange(w, OP_SEND, block, (Node *[]){ir_index(cx, 1), cores, w->y, below}, out);
+        return;
+    }
+    Node *last = index_add(cx, w->y, index_div(cx, cores, width));
+    add_exchange(w, OP_SEND, block, (Node *[]){zero, width, w->y, last}, out);
+    Node *rest = index_mod(cx, cores, width);
+    add_exchange(w, OP_SEND, block, (Node *[]){zero, rest, last, index_offset(cx, last, 1)}, out);
 }
 
 static void add_shared_fill(const Weaver *w, const Transfer *transfer, Node *block, Nodes *out) {
@@ -91,14 +102,14 @@ static void add_shared_fill(const Weaver *w, const Transfer *transfer, Node *blo
     Node *receive = NULL;
     if (transfer->sharing == SHARED_BY_BAND) {
         send_to_band(w, transfer, block, &sending);
-        receive = IR(cx, OP_RECEIVE, block, zero, index_scale(cx, w->band, layout->band_height));
+        receive = receive_from(w, block, zero, index_scale(cx, w->band, layout->band_height));
     } else {
         Node *rows = transfer->keeping == KEPT_FOR_LAUNCH
                          ? ir_index(cx, layout->bands)
                          : still_at_work(cx, layout->bands, w->band_steps, w->band_step);
         Node *next = index_offset(cx, w->x, 1);
-        add_send(cx, block, (Node *[]){w->x, next, ir_index(cx, 1), rows}, &sending);
-        receive = IR(cx, OP_RECEIVE, block, w->x, zero);
+        add_exchange(w, OP_SEND, block, (Node *[]){w->x, next, ir_index(cx, 1), rows}, &sending);
+        receive = receive_from(w, block, w->x, zero);
     }
     Node *is_first = IR(cx, OP_EQ, transfer->sharing == SHARED_BY_BAND ? w->member : w->y, zero);
     Node *taken = ir_block(cx, sending);
@@ -123,11 +134,11 @@ static void add_moves(const Weaver *w, const Transfer *transfer, Nodes *out) {
         nodes_push(cx, out, IR(cx, OP_POP, block));
     }
     if (!map_count(&w->plan->region->reread, transfer->write->args[0])) return;
-    Node *right = index_offset(cx, w->x, 1);
-    Node *below = index_offset(cx, w->y, 1);
-    nodes_push(cx, out,
-               w->kind == THREAD_WRITER ? IR(cx, OP_SIGNAL, w->written, w->x, right, w->y, below)
-                                        : IR(cx, OP_TAKE, w->written, ir_index(cx, 1)));
+    Node *own[] = {w->x, index_offset(cx, w->x, 1), w->y, index_offset(cx, w->y, 1)};
+    if (w->kind == THREAD_WRITER)
+        add_exchange(w, OP_SIGNAL, w->written, own, out);
+    else
+        nodes_push(cx, out, IR(cx, OP_TAKE, w->written, ir_index(cx, 1)));
 }
 
 /* A result's block is reserved before the loop that sums it, whose last turn can then fill it. */
@@ -212,29 +223,6 @@ static Nodes thread_steps(const Weaver *w, Steps steps, Keeping keeping) {
     return out;
 }
 
-/* Names the indices with these bits, of which `step` counts the values. The last goes fastest. */
-static Nodes with_indices(Context *cx, Nodes indices, unsigned bits, Node *step, Nodes body) {
-    Nodes out = {0};
-    Nodes from = {0};
-    Nodes to = {0};
-    Node *block = ir_block(cx, body);
-    int64_t below = iterations_of(cx, indices, bits);
-    for (size_t i = 0; i < indices.count; i++) {
-        Node *index = indices.items[i];
-        if (!(bits >> i & 1)) continue;
-        Node *trips = index_trip_count(cx, index);
-        below /= trips->value.i;
-        if (!ir_mentions(cx, block, index)) continue;
-        Node *count = index_mod(cx, index_div(cx, step, ir_index(cx, below)), trips);
-        Node *value = index_add(cx, range_first(index), index_mul(cx, count, range_step(index)));
-        nodes_push(cx, &from, index);
-        nodes_push(cx, &to, ir_name(cx, &out, index->text, value));
-    }
-    block = ir_substitute(cx, block, from.items, to.items, from.count);
-    nodes_append(cx, &out, block->args, block->count);
-    return out;
-}
-
 /* The body for each of this core's steps, after the loads that are kept for all of them. */
 static Nodes repeated(const Weaver *w, Keeping keeping, Node *step, Node *first, Nodes body) {
     Context *cx = w->cx;
@@ -247,53 +235,6 @@ static Nodes repeated(const Weaver *w, Keeping keeping, Node *step, Node *first,
     return w->kind == THREAD_COMPUTE ? with_pops(cx, out) : out;
 }
 
-/* Deals the longest iterations first, and turns back at the last core: so long pairs with short. */
-static Node *balanced_loop(const Weaver *w, Nodes body) {
-    Context *cx = w->cx;
-    const Plan *plan = w->plan;
-    Nodes indices = plan->region->indices;
-    unsigned uneven = plan->schedule.uneven;
-    int64_t cores = plan->layout.width * plan->layout.band_height;
-    int64_t count = iterations_of(cx, indices, ~0U);
-    Node *turn = ir_index_variable(cx, "turn", ir_index(cx, (count + cores - 1) / cores));
-    Node *is_back = index_mod(cx, turn, ir_index(cx, 2));
-    Node *mirror = index_offset(cx, index_scale(cx, w->member, -2), cores - 1);
-    Node *seat = index_add(cx, w->member, index_mul(cx, is_back, mirror));
-    Nodes outer = {0};
-    Node *left =
-        ir_let(cx, &outer, "left",
-               index_sub(cx, index_offset(cx, index_scale(cx, turn, -cores), count - 1), seat));
-    Node *others = ir_index(cx, iterations_of(cx, indices, ~uneven));
-    body = with_indices(cx, indices, ~uneven, left, body);
-    body = with_indices(cx, indices, uneven, index_div(cx, left, others), body);
-    Node *is_dealt = IR(cx, OP_GE, left, ir_index(cx, 0));
-    Node *taken = ir_block(cx, body);
-    nodes_push(cx, &outer,
-               count % cores ? IR(cx, OP_IF, is_dealt, taken, ir_block(cx, (Nodes){0})) : taken);
-    return ir_for(cx, turn, outer);
-}
-
-bool is_balanced(Context *cx, const Plan *plan) {
-    Nodes indices = plan->region->indices;
-    const Layout *layout = &plan->layout;
-    int64_t count = iterations_of(cx, indices, ~0U);
-    for (size_t i = 0; i < indices.count; i++)
-        if (index_trip_count(cx, indices.items[i])->op != OP_CONSTANT) return false;
-    return plan->schedule.uneven && !layout->is_lockstep && indices.count < TL_MAX_RANK &&
-           count > layout->width * layout->band_height && count < UNBOUNDED;
-}
-
-static Node *shared_loop(const Weaver *w, Nodes body) {
-    Context *cx = w->cx;
-    if (is_balanced(cx, w->plan)) return balanced_loop(w, body);
-    Nodes indices = w->plan->region->indices;
-    Nodes operands = {0};
-    for (size_t i = 0; i < indices.count; i++)
-        nodes_push(cx, &operands, IR(cx, OP_OVER, indices.items[i]));
-    nodes_push(cx, &operands, ir_block(cx, body));
-    return indices.count ? ir_list(cx, OP_PARALLEL, operands) : operands.items[0];
-}
-
 static Nodes thread_body(const Weaver *w) {
     Context *cx = w->cx;
     const Plan *plan = w->plan;
@@ -302,14 +243,14 @@ static Nodes thread_body(const Weaver *w) {
     cx->here = plan->region->loop->loc;
     if (plan->layout.is_lockstep) {
         Nodes indices = plan->region->indices;
-        body = with_indices(cx, indices, ~plan->layout.across, w->core_step, body);
+        body = name_indices(cx, indices, ~plan->layout.across, w->core_step, body);
         body = repeated(w, KEPT_FOR_BAND_STEP, w->core_step, w->member, body);
-        body = with_indices(cx, indices, plan->layout.across, w->band_step, body);
+        body = name_indices(cx, indices, plan->layout.across, w->band_step, body);
         return repeated(w, KEPT_FOR_LAUNCH, w->band_step, w->band, body);
     }
     Nodes out = thread_steps(w, plan->schedule.steps, KEPT_FOR_LAUNCH);
     cx->here = plan->region->loop->loc;
-    if (body.count) nodes_push(cx, &out, shared_loop(w, body));
+    if (body.count) nodes_push(cx, &out, dealt_loop(cx, plan, w->member, body));
     return w->kind == THREAD_COMPUTE ? with_pops(cx, out) : out;
 }
 
@@ -322,8 +263,10 @@ static void lay_out(Weaver *w) {
     Context *cx = w->cx;
     const Layout *layout = &w->plan->layout;
     Node *height = ir_index(cx, layout->band_height);
-    w->x = ir_index_variable(cx, "core_x", ir_index(cx, layout->width));
-    w->y = ir_index_variable(cx, "core_y", ir_index(cx, layout->band_height * layout->bands));
+    w->cores[0] = ir_index_variable(cx, "core_x", ir_index(cx, cores_along(layout, 0)));
+    w->cores[1] = ir_index_variable(cx, "core_y", ir_index(cx, cores_along(layout, 1)));
+    w->x = w->cores[layout->is_upright];
+    w->y = w->cores[!layout->is_upright];
     w->band = index_div(cx, w->y, height);
     w->member = index_add(cx, w->x, index_scale(cx, index_mod(cx, w->y, height), layout->width));
     w->band_steps = iterations_of(cx, w->plan->region->indices, layout->across);
@@ -354,14 +297,18 @@ Node *kernel_of(Context *cx, Plan *plan, const char *name, Nodes top, Nodes prel
     lay_out(&w);
     Nodes statements = {0};
     nodes_append(cx, &statements, top.items, top.count);
+    if (!plan->is_serial)
+        nodes_push(cx, &statements,
+                   ir_make(cx, (Head){.op = OP_HINT, .text = SPARE_PADDING}, NULL, 0));
     declare_queues(&w, &statements);
+    Node *serial = plan->is_serial ? serial_work(cx, plan->region, &statements) : NULL;
     for (w.kind = 0; w.kind < THREAD_KINDS; w.kind++) {
         Nodes body = {0};
         if (w.kind == THREAD_WRITER) nodes_append(cx, &body, prelude.items, prelude.count);
         if (!plan->is_serial)
             nodes_push(cx, &body, ir_block(cx, thread_body(&w)));
         else if (w.kind == THREAD_WRITER)
-            nodes_push(cx, &body, serial_work(cx, plan->region));
+            nodes_push(cx, &body, serial);
         cx->here = loop->loc;
         Node *block = ir_block(cx, body);
         if (w.kind == THREAD_COMPUTE) block = padded(cx, block);
@@ -370,8 +317,8 @@ Node *kernel_of(Context *cx, Plan *plan, const char *name, Nodes top, Nodes prel
     }
     Nodes operands = {0};
     nodes_append(cx, &operands, loop->args, ir_run_length(loop, 0, OP_CARRY));
-    nodes_push(cx, &operands, IR(cx, OP_OVER, w.x));
-    nodes_push(cx, &operands, IR(cx, OP_OVER, w.y));
+    nodes_push(cx, &operands, IR(cx, OP_OVER, w.cores[0]));
+    nodes_push(cx, &operands, IR(cx, OP_OVER, w.cores[1]));
     nodes_push(cx, &operands, ir_block(cx, statements));
     return ir_make(cx, (Head){.op = OP_KERNEL_CALL, .text = name}, operands.items, operands.count);
 }

@@ -15,6 +15,7 @@ static void choose_steps(Context *cx, const void *machine, Node *map, Node **ste
 }
 
 Node *tensix_tile(Context *cx, Node *function, const void *machine) {
+    machine = machine_for(cx, function, machine);
     static const Tiling tiling = {choose_steps, TILE_SIDE, "fidelity"};
     return tile(cx, function, &tiling, machine);
 }

@@ -3,7 +3,7 @@
 #
 #   PATH=../../build/bin:$PATH make run
 TLC ?= tlc
-TARGET ?= ref
+TARGET ?= tensix
 MATMULS := matmul_one_core matmul_many_cores matmul_reuse matmul_multicast
 KERNELS := two_integers $(MATMULS) ping_pong
 
@@ -24,7 +24,7 @@ build/%/program.json: %.tl
 check-%: %.tl
 	$(TLC) check $< $(SIZES)
 
-# On random numbers. With TARGET=tensix, build/NAME.json has the DRAM traffic and estimated cycles.
+# On random numbers. build/NAME.json has the DRAM traffic and estimated cycles. Try TARGET=ref.
 run-%: %.tl
 	@mkdir -p build
 	$(TLC) run $< -t $(TARGET) $(SIZES) --out build/$*.safetensors --stats build/$*.json

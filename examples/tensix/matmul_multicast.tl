@@ -48,6 +48,6 @@ kernel matmul(a: Tensor<bf16, [M, K]>, b: Tensor<bf16, [K, N]>, c: ref Tensor<bf
   }
 }
 
-# targets: ref
+# targets: ref tensix
 # sizes: M=96 K=70 N=130
 # expect: c = a @ b

@@ -32,6 +32,6 @@ kernel peak(frames: Tensor<bf16, [T, M, N]>, y: ref Tensor<bf16, [M, N]>) with c
   }
 }
 
-# targets: ref
+# targets: ref tensix
 # sizes: T=5 M=70 N=40
 # expect: y = frames.max(axis=0)

@@ -14,6 +14,6 @@ fn main(left: i32 = 14, right: i32 = 7) -> Tensor<i32, [1]> {
   return total
 }
 
-# targets: ref
+# targets: ref tensix
 # input: left, right = 40, -19
 # expect: result = [21]

@@ -54,22 +54,39 @@ inline void zero(const AnyBlock &block, uint32_t tiles) {
     zero_bytes(block.address, tiles * block.page_bytes());
 }
 
+// Clears each of some rows from its byte `first` on.
+inline void zero_row_ends(uint32_t at, uint32_t rows, uint32_t row_bytes, uint32_t first) {
+    const uint32_t end = at + rows * row_bytes;
+    for (; first % 4 != 0; ++first)
+        for (uint32_t row = at; row < end; row += row_bytes) l1<uint8_t>(row + first) = 0;
+    for (; first < row_bytes; first += 4)
+        for (uint32_t row = at; row < end; row += row_bytes) l1<uint32_t>(row + first) = 0;
+}
+
 // Clears a matrix of `height` rows, from `top` on, but for the given corner of it.
 __attribute__((noinline)) inline void zero_outside(const AnyBlock &block, uint32_t top,
                                                    int32_t height, int32_t rows, int32_t columns) {
     for (int32_t i = 0; i < height; i += FACE) {
-        for (int32_t j = 0; j < int32_t(block.across * SIDE); j += FACE) {
+        const int32_t whole = i + int32_t(FACE) <= rows ? max<int32_t>(columns, 0) / FACE : 0;
+        for (int32_t j = whole * FACE; j < int32_t(block.across * SIDE); j += FACE) {
             const int32_t width = min<int32_t>(columns - j, FACE);
             const int32_t kept = width > 0 ? max<int32_t>(0, min<int32_t>(rows - i, FACE)) : 0;
             const uint32_t face = block.at(top + i, j), row_bytes = block.bytes(FACE);
             const uint32_t kept_bytes = block.bytes(width + (block.width < 8));
-            for (int32_t row = 0; width < int32_t(FACE) && row < kept; ++row)
-                set_bytes(face + row * row_bytes + kept_bytes, row_bytes - kept_bytes, 0);
+            if (kept > 0) zero_row_ends(face, kept, row_bytes, kept_bytes);
             zero_bytes(face + kept * row_bytes, (FACE - kept) * row_bytes);
             if (block.header)
                 set_bytes(block.tile(top + i, j) + position(i, j) / FACE + kept, FACE - kept, 0);
         }
     }
+}
+
+// The same after a read of whole pages, which has to land first.
+inline void zero_overrun(const AnyBlock &block, uint32_t top, int32_t height, int32_t rows,
+                         int32_t columns) {
+    if (rows >= height && columns >= int32_t(block.across * SIDE)) return;
+    noc_async_read_barrier();
+    zero_outside(block, top, height, rows, columns);
 }
 
 __attribute__((noinline)) inline void fill_words(const AnyBlock &block, const Box &box,

@@ -74,10 +74,11 @@ inline uint32_t await_post(uint32_t core, uint32_t inbox, uint32_t other) {
 template <typename Grid>
 __attribute__((noinline)) void send(Grid, uint32_t inbox, uint32_t other, uint32_t self, int32_t x0,
                                     int32_t x1, int32_t y0, int32_t y1, uint32_t block,
-                                    uint32_t bytes, uint32_t scratch) {
+                                    uint32_t bytes, uint32_t scratch, bool skips_self) {
     const auto for_each_core = [&](auto act) {
         for (int32_t y = y0, n = 0; y < y1; ++y)
-            for (int32_t x = x0; x < x1; ++x, ++n) act(x, y, scratch + 32 * n);
+            for (int32_t x = x0; x < x1; ++x)
+                if (!skips_self || Grid::id(x, y) != self) act(x, y, scratch + 32 * n++);
     };
     uint32_t count = 0;
     bool holds_self = false, agree = true;

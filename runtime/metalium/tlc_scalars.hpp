@@ -4,6 +4,15 @@
 
 #include <stdint.h>
 
+#if defined(__riscv) && !defined(__linux__)
+// Math functions set errno. The C library's own would bring in stdio and malloc, whose data fills a
+// processor's memory.
+extern "C" [[gnu::used]] inline int *__errno() {
+    static int ignored;
+    return &ignored;
+}
+#endif
+
 namespace tlc {
 
 template <typename To, typename From> inline To reinterpret(From value) {

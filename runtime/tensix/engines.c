@@ -43,6 +43,8 @@ void sim_startup(Thread *thread, uint32_t src_a, uint32_t src_b, uint32_t output
     if (engines->next_step != TL_ACQUIRE)
         sim_fault(thread, "%s resets DST, so it cannot stand in a section", thread->site.call);
     *engines = (Engines){.started = true,
+                         .dst_is_set = engines->dst_is_set || !thread->kernel->config.fp32_dest ||
+                                       !thread->machine->program->release->unpacker_widens_dst,
                          .sections = engines->sections,
                          .routes = {[TL_SRC_A] = route_at(thread, TL_SRC_A, src_a),
                                     [TL_SRC_B] = route_at(thread, TL_SRC_B, src_b),
@@ -159,6 +161,11 @@ void sim_finish_sections(const Thread *thread) {
                   step_names[thread->engines.next_step]);
 }
 
+void sim_widen_dst(Thread *thread) {
+    sim_check_started(thread);
+    thread->engines.dst_is_set = true;
+}
+
 void sim_pack_accumulate(Thread *thread, uint32_t on) {
     sim_check_started(thread);
     thread->engines.pack_accumulates = on != 0;
@@ -198,13 +205,15 @@ static uint8_t *page_to_pack(const Thread *thread, Queue *queue, int64_t page, b
                   thread->site.call, page, queue->next_packed, queue->buffer->name);
     if (in_order) page = queue->next_packed++;
     uint8_t *bytes = sim_held_page(thread, queue, &queue->back, page);
-    bool *packed = &queue->packed[(bytes - thread->core->l1 - queue->address) / queue->page_bytes];
-    if (engines->pack_accumulates && !*packed && is_untouched(bytes, queue->page_bytes))
-        sim_fault(thread,
-                  "%s adds to a page of '%s' that nothing has written: call "
-                  "pack_reconfig_l1_acc(0) first",
-                  thread->site.call, queue->buffer->name);
-    *packed = true;
+    PageState *state =
+        &queue->states[(bytes - thread->core->l1 - queue->address) / queue->page_bytes];
+    bool is_blank = *state == PAGE_NEVER_PACKED && is_untouched(bytes, queue->page_bytes);
+    if (engines->pack_accumulates && (is_blank || *state == PAGE_CONSUMED))
+        sim_fault(thread, "%s adds to a page of '%s' that %s: call pack_reconfig_l1_acc(0) first",
+                  thread->site.call, queue->buffer->name,
+                  is_blank ? "nothing has written"
+                           : "holds an earlier result, which has been used");
+    *state = PAGE_PARTIAL;
     return bytes;
 }
 
@@ -226,9 +235,8 @@ void sim_pack(Thread *thread, uint32_t slot, uint32_t buffer, int64_t page, uint
                   queue->buffer->name, format->name);
     bool untilizes = engines->fpu.op == TL_FPU_UNTILIZE;
     if (untilizes && strcmp(thread->site.call, "pack_untilize_block") != 0)
-        sim_fault(thread,
-                  "the packer still writes rows for the %s of line %d: call its uninit first",
-                  engines->fpu_init.call, engines->fpu_init.line);
+        sim_fault(thread, "the packer still writes rows for the %s of %s: call its uninit first",
+                  engines->fpu_init.call, sim_earlier_line(thread, engines->fpu_init));
     if (thread->role != ROLE_PACK) return;
 
     RECORD(thread, EVENT_PACK, .name = queue->buffer->name, .bytes = queue->page_bytes);

@@ -30,15 +30,13 @@ void sim_fpu_init(Thread *thread, const tl_fpu *operation) {
     Engines *engines = &thread->engines;
     sim_check_started(thread);
     if (is_reduction(engines->fpu.op) && !is_reduction(operation->op))
-        sim_fault(
-            thread,
-            "the packer still masks its output for the %s of line %d: end that reduction first",
-            engines->fpu_init.call, engines->fpu_init.line);
+        sim_fault(thread,
+                  "the packer still masks its output for the %s of %s: end that reduction first",
+                  engines->fpu_init.call, sim_earlier_line(thread, engines->fpu_init));
     if (changes_layout(engines->fpu.op) && operation->op != engines->fpu.op)
-        sim_fault(
-            thread,
-            "the engines still change the layout for the %s of line %d: call its uninit first",
-            engines->fpu_init.call, engines->fpu_init.line);
+        sim_fault(thread,
+                  "the engines still change the layout for the %s of %s: call its uninit first",
+                  engines->fpu_init.call, sim_earlier_line(thread, engines->fpu_init));
     sim_queue(thread, operation->buffers[0]);
     sim_queue(thread, operation->buffers[1]);
     engines->fpu = *operation;
@@ -72,8 +70,9 @@ static void check_init(const Thread *thread, const tl_fpu *call) {
         sim_fault(thread, "%s needs its init first", thread->site.call);
     const char *difference = mismatch(thread, &engines->fpu, call);
     if (difference)
-        sim_fault(thread, "%s needs its init first: the latest, %s on line %d, is for %s",
-                  thread->site.call, engines->fpu_init.call, engines->fpu_init.line, difference);
+        sim_fault(thread, "%s needs its init first: the latest, %s on %s, is for %s",
+                  thread->site.call, engines->fpu_init.call,
+                  sim_earlier_line(thread, engines->fpu_init), difference);
 }
 
 static void check_operand(const Thread *thread, tl_fpu_op op, tl_port port, uint32_t buffer) {
@@ -83,6 +82,19 @@ static void check_operand(const Thread *thread, tl_fpu_op op, tl_port port, uint
         sim_fault(thread, "%s cannot read '%s', which unpacks straight to DST", thread->site.call,
                   sim_queue(thread, buffer)->buffer->name);
     sim_check_route(thread, port, buffer);
+}
+
+/* The instruction that spreads a row writes 32 bits only for a format of 32, which Wormhole takes
+ * from SrcA. */
+static void check_row_broadcast(const Thread *thread, uint32_t buffer) {
+    Route route = sim_route(thread, buffer);
+    if (!thread->kernel->config.fp32_dest || route.to_dest) return;
+    if (route.format->tile_bytes < sizeof(Tile))
+        sim_fault(thread,
+                  "%s would write the rows of '%s' as if DST had 16 bits: add them to a tile of "
+                  "zeros with add_tiles_bcast_rows",
+                  thread->site.call, sim_queue(thread, buffer)->buffer->name);
+    sim_check_route(thread, TL_SRC_A, buffer);
 }
 
 /* Returns a bit for each slot, from `slot` on, that held a value before. */
@@ -236,7 +248,10 @@ void sim_fpu(Thread *thread, const tl_fpu *call, uint32_t first, uint32_t second
     check_operand(thread, call->op, port, call->buffers[0]);
     if (!reads_one_buffer(call))
         check_operand(thread, call->op, port == TL_SRC_A ? TL_SRC_B : TL_SRC_A, call->buffers[1]);
+    if (call->op == TL_FPU_BROADCAST && call->part == TL_PART_ROW)
+        check_row_broadcast(thread, call->buffers[0]);
     uint32_t used = claim_slots(thread, call, slot);
+    thread->engines.dst_is_set = true;
     if (thread->role == ROLE_PACK) return;
 
     Operands *bank = next_bank(thread);

@@ -155,6 +155,19 @@ size_t sim_json_choice(Json *json, const cJSON *item, const void *rows, size_t c
     sim_json_fail(json, item, "\"%s\" is not one of %s", text ? text : "", known);
 }
 
+static const char *syntax_fault(const char *text, size_t size, const char *stop) {
+    if (stop >= text + size) return "the JSON ends too early";
+    /* cJSON stops just after the first character of a key. */
+    for (const char *at = stop > text ? stop - 1 : stop; at <= stop; at++) {
+        const char *before = at;
+        while (before > text && strchr(" \t\r\n", before[-1])) before--;
+        if ((*at == '}' || *at == ']') && before > text && before[-1] == ',')
+            return "this is not valid JSON: it has a trailing comma";
+        if (*at == '/') return "this is not valid JSON, which has no comments";
+    }
+    return "this is not valid JSON";
+}
+
 static int syntax_error(const char *path, const char *text, size_t size, const char *stop) {
     size_t line = 1;
     size_t column = 1;
@@ -164,7 +177,7 @@ static int syntax_error(const char *path, const char *text, size_t size, const c
         column = ends_line ? 1 : column + 1;
     }
     return tl_fail(TL_ERROR_FILE, "%s:%zu:%zu: error: %s", path, line, column,
-                   stop >= text + size ? "the JSON ends too early" : "this is not valid JSON");
+                   syntax_fault(text, size, stop));
 }
 
 static void run_reader(Json *json, void (*reader)(Json *, const cJSON *, void *), void *context) {

@@ -73,7 +73,7 @@ static void set_up_core(Machine *machine, size_t place) {
         core->queues[i] = (Queue){.buffer = buffer,
                                   .address = FIRST_BUFFER_ADDRESS + buffer->offset,
                                   .page_bytes = buffer->format->tile_bytes,
-                                  .packed = sim_alloc(machine, buffer->pages, sizeof(bool)),
+                                  .states = sim_alloc(machine, buffer->pages, sizeof(PageState)),
                                   .batons = sim_alloc(machine, buffer->pages, sizeof(Baton))};
     }
 

@@ -26,13 +26,16 @@ typedef struct {
     uint32_t held;  /* pages reserved, or awaited */
 } QueueEnd;
 
+/* As the packer's accumulation sees a page. */
+typedef enum { PAGE_NEVER_PACKED, PAGE_PARTIAL, PAGE_CONSUMED } PageState;
+
 typedef struct {
     const Buffer *buffer;
     uint32_t address; /* within the window */
     uint32_t page_bytes;
     QueueEnd back, front;
     uint32_t next_packed;
-    bool *packed;       /* for each page, whether it ever was */
+    PageState *states;
     Site repeated_wait; /* the last, for pages that were held already, since a pop */
     Baton *batons;      /* from each page's last push or pop */
 } Queue;
@@ -100,6 +103,7 @@ typedef struct {
     int64_t sections; /* those that have ended */
     uint32_t written; /* a bit for each slot of this section */
     bool pack_accumulates;
+    bool dst_is_set; /* math is sure to find it at its width */
 } Engines;
 
 typedef struct Transfer Transfer;
@@ -228,6 +232,8 @@ void sim_say(const Machine *machine, const char *format, ...) PRINTF_LIKE;
 _Noreturn void sim_end(const Machine *machine, int status);
 const char *sim_launch_name(Machine *machine);
 const char *sim_thread_place(const Thread *thread);
+/* "line N", or "FILE:N" if the thread's latest call is in another file. */
+const char *sim_earlier_line(const Thread *thread, Site site);
 
 /* deadlock.c and probe.c */
 _Noreturn void sim_deadlock(Machine *machine);
@@ -343,6 +349,7 @@ void sim_configure(Thread *thread, tl_port port, uint32_t buffer);
 void sim_reconfigure(Thread *thread, tl_port port, uint32_t old_buffer, uint32_t new_buffer);
 void sim_dst(Thread *thread, tl_dst_step step);
 void sim_pack(Thread *thread, uint32_t slot, uint32_t buffer, int64_t page, uint32_t in_order);
+void sim_widen_dst(Thread *thread);
 void sim_pack_accumulate(Thread *thread, uint32_t on);
 void sim_fpu_init(Thread *thread, const tl_fpu *operation);
 void sim_fpu(Thread *thread, const tl_fpu *call, uint32_t first, uint32_t second, uint32_t slot);

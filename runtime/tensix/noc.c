@@ -9,8 +9,8 @@ static void check_overlap(const Thread *thread, uint32_t at, uint32_t bytes, boo
     for (size_t i = list->sent; i < list->count; i++) {
         const Transfer *other = &list->items[i];
         if (other->local >= at + bytes || at >= other->local + other->bytes) continue;
-        sim_fault(thread, "%s comes before the %s of line %d has %s '%s': call %s first",
-                  thread->site.call, other->site.call, other->site.line,
+        sim_fault(thread, "%s comes before the %s of %s has %s '%s': call %s first",
+                  thread->site.call, other->site.call, sim_earlier_line(thread, other->site),
                   reads ? "landed in" : "left", sim_name_at(thread, thread->core, other->local),
                   reads ? "noc_async_read_barrier" : "noc_async_write_barrier");
     }
@@ -72,8 +72,8 @@ static void start(Thread *thread, Transfer *transfer, bool linked) {
     bool reads = transfer->kind == TRANSFER_READ;
     check_alignment(thread, transfer);
     if (thread->linked.call && transfer->route != thread->linked_route)
-        sim_fault(thread, "%s follows the linked %s of line %d, so it needs the same destinations",
-                  thread->site.call, thread->linked.call, thread->linked.line);
+        sim_fault(thread, "%s follows the linked %s of %s, so it needs the same destinations",
+                  thread->site.call, thread->linked.call, sim_earlier_line(thread, thread->linked));
     thread->linked = linked ? thread->site : (Site){0};
     thread->linked_route = transfer->route;
 

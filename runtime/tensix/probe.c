@@ -74,7 +74,8 @@ void sim_probe(Thread *thread, int64_t calls) {
     IGNORE(print), IGNORE(zone), IGNORE(reserve), IGNORE(wait), IGNORE(read), IGNORE(barrier);
     IGNORE(semaphore_wait), IGNORE(startup), IGNORE(configure), IGNORE(reconfigure);
     IGNORE(fpu_init), IGNORE(fpu), IGNORE(fpu_uninit), IGNORE(sfpu_init), IGNORE(sfpu);
-    IGNORE(fail), IGNORE(poll), IGNORE(dst), IGNORE(pack), IGNORE(pack_accumulate);
+    IGNORE(fail), IGNORE(poll), IGNORE(dst), IGNORE(pack), IGNORE(pack_accumulate),
+        IGNORE(widen_dst);
     thread->prospects = sim_alloc(thread->machine, 1, sizeof *thread->prospects);
     thread->prospects->calls_left = calls;
     sim_force(thread);

@@ -71,12 +71,14 @@ static void follow_critical_path(const Machine *machine, const Thread *last, Spo
     }
 }
 
-/* Merges the steps from *next on that end within `grain` cycles, and at least one. */
+/* Merges the steps from *next on that end within `grain` cycles, and at least one. The span stands
+ * for the activity that takes most of them. */
 static TimeSpan next_span(const Thread *thread, size_t *next, int64_t grain) {
     const Timeline *line = &thread->timeline;
     int64_t start = time_after(line, *next);
     int64_t longest = 0;
     int64_t busy = 0;
+    int64_t totals[ACTIVITY_COUNT] = {0};
     TimeSpan span = {.end = start};
     for (; *next < line->steps.count; ++*next) {
         const Step *step = &line->steps.items[*next];
@@ -86,9 +88,11 @@ static TimeSpan next_span(const Thread *thread, size_t *next, int64_t grain) {
         if (differs && step->end - start > grain) break;
         span.merged |= differs;
         span.end = step->end;
-        busy += is_stall(thread->machine->trace->spots[step->spot].activity) ? 0 : cycles;
-        if (cycles > longest) span.spot = step->spot;
-        longest = later(longest, cycles);
+        Activity activity = thread->machine->trace->spots[step->spot].activity;
+        busy += is_stall(activity) ? 0 : cycles;
+        totals[activity] += cycles;
+        if (totals[activity] > longest) span.spot = step->spot;
+        longest = later(longest, totals[activity]);
     }
     span.busy_percent = (uint8_t)(100 * busy / later(span.end - start, 1));
     return span;

@@ -41,7 +41,7 @@ typedef struct {
     bool starts_once;
     bool only_copies_to_dest; /* a transpose or a broadcast cannot read an unpack_to_dest buffer */
     bool swaps_row_sums;      /* the scaler goes to SrcA; else the sum passes through SrcB */
-    bool sorts_slots;         /* a binary SFPU call takes the lower slot for its first operand */
+    bool unpacker_widens_dst; /* so math must hear from it before it uses 32 bits */
 } Release;
 
 typedef struct {

@@ -139,13 +139,23 @@ uint32_t sim_read_address(Thread *thread, uint32_t buffer) {
     return pointer_to(thread, queue, &queue->front);
 }
 
+/* Partial sums go round their buffer unread, so a page that its consumer reads is a result. */
+static void consume(const Queue *queue, uint32_t at, uint32_t bytes) {
+    uint32_t start = at - queue->address;
+    for (uint32_t page = start / queue->page_bytes; page * queue->page_bytes < start + bytes;
+         page++)
+        if (queue->states[page] == PAGE_PARTIAL) queue->states[page] = PAGE_CONSUMED;
+}
+
 uint8_t *sim_held_page(const Thread *thread, const Queue *queue, const QueueEnd *end,
                        int64_t page) {
     if (page >= held_by(thread, end))
         sim_fault(thread, "%s uses page %" PRId64 " of '%s', where the kernel has %s %u",
                   thread->site.call, page, queue->buffer->name, held_as(queue, end),
                   held_by(thread, end));
-    return thread->core->l1 + address_of(queue, end) + page * queue->page_bytes;
+    uint32_t at = address_of(queue, end) + (uint32_t)page * queue->page_bytes;
+    if (end == &queue->front) consume(queue, at, queue->page_bytes);
+    return thread->core->l1 + at;
 }
 
 uint8_t *sim_held_row(const Thread *thread, const Queue *queue, const QueueEnd *end,
@@ -186,11 +196,12 @@ static bool holds(const Thread *thread, const Queue *queue, const QueueEnd *end,
 void sim_check_held(const Thread *thread, uint32_t at, uint32_t bytes) {
     const Queue *queue = sim_queue_holding(thread, thread->core, at, bytes);
     if (!queue->back.owner && !queue->front.owner) return; /* plain scratch memory */
-    if (holds(thread, queue, &queue->back, at, bytes) ||
-        holds(thread, queue, &queue->front, at, bytes))
-        return;
-    sim_fault(thread, "%s touches pages of '%s' that the kernel has neither reserved nor awaited",
-              thread->site.call, queue->buffer->name);
+    if (holds(thread, queue, &queue->front, at, bytes))
+        consume(queue, at, bytes);
+    else if (!holds(thread, queue, &queue->back, at, bytes))
+        sim_fault(thread,
+                  "%s touches pages of '%s' that the kernel has neither reserved nor awaited",
+                  thread->site.call, queue->buffer->name);
 }
 
 static bool is_full(const Queue *queue, uint32_t at, uint32_t bytes) {

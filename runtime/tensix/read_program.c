@@ -55,7 +55,7 @@ static const Release releases[] = {
      .buffer_indices = 32,
      .runtime_args = 256,
      .only_copies_to_dest = true,
-     .sorts_slots = true},
+     .unpacker_widens_dst = true},
 };
 
 const Format *sim_read_format(Json *json, const cJSON *owner) {

@@ -53,6 +53,12 @@ const char *sim_thread_place(const Thread *thread) {
     return sim_text(thread->machine, "%s:%d (%s)", thread->site.file, thread->site.line, source);
 }
 
+const char *sim_earlier_line(const Thread *thread, Site site) {
+    if (thread->site.file && !strcmp(site.file, thread->site.file))
+        return sim_text(thread->machine, "line %d", site.line);
+    return sim_text(thread->machine, "%s:%d", site.file, site.line);
+}
+
 static void say_thread(const Thread *thread) {
     /* Whichever of the three compute threads is ahead finds a fault that they share. */
     bool computes = thread->kernel->kind == KERNEL_COMPUTE;

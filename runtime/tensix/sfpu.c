@@ -37,6 +37,10 @@ static float to_int32(float a) {
     return float_of(bits);
 }
 
+/* A comparison with a scalar tests the sign of a difference, so NaN is not unordered. */
+static bool is_below(float a, float p) { return a - p != 0 && signbit(a - p); }
+static bool is_above(float a, float p) { return a - p != 0 && !signbit(a - p); }
+
 static float choose(float condition, float if_true, float if_false) {
     if (is_poison(condition)) return condition;
     return condition != 0 ? if_true : if_false;
@@ -78,23 +82,26 @@ static void check_init(const Thread *thread, const tl_sfpu *call) {
     const Site *init = &thread->engines.sfpu_init;
     if (!init->call) sim_fault(thread, "%s needs %s first", thread->site.call, needed);
     if (strcmp(init->call, needed) != 0)
-        sim_fault(thread, "%s needs %s first: the latest init is %s, on line %d", thread->site.call,
-                  needed, init->call, init->line);
+        sim_fault(thread, "%s needs %s first: the latest init is %s, on %s", thread->site.call,
+                  needed, init->call, sim_earlier_line(thread, *init));
     if (call->variant != thread->engines.sfpu_variant)
-        sim_fault(thread, "%s and the %s of line %d have different template arguments",
-                  thread->site.call, needed, init->line);
+        sim_fault(thread, "%s and the %s of %s have different template arguments",
+                  thread->site.call, needed, sim_earlier_line(thread, *init));
 }
 
 static void check_call(Thread *thread, const tl_sfpu *call) {
     const Function *function = &functions[call->op];
     check_init(thread, call);
+    if (!thread->engines.dst_is_set)
+        sim_fault(thread,
+                  "%s may run before the unpacker has made DST 32 bits wide: unpack a tile first",
+                  thread->site.call);
     for (int i = 0; i < function->inputs; i++) sim_check_written(thread, call->inputs[i]);
     sim_claim_slot(thread, call->output);
     if (call->op == TL_SFPU_mask && call->inputs[1] != call->inputs[0] + 1)
         sim_fault(thread, "mask_tile takes its mask from the slot after its data, which is %u",
                   call->inputs[0] + 1);
-    if (thread->machine->program->release->sorts_slots && function->inputs == 2 &&
-        call->inputs[0] > call->inputs[1])
+    if (call->sorts_slots && call->inputs[0] > call->inputs[1])
         sim_fault(thread, "%s needs its first operand in the lower slot", thread->site.call);
     /* Every typecast here has a side of 32 bits. */
     if (strcmp(function->init, "typecast_tile_init") == 0 && !thread->kernel->config.fp32_dest)

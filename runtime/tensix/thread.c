@@ -117,6 +117,7 @@ static const tl_engine engine = {
     .sfpu = sim_sfpu,
     .dst = sim_dst,
     .pack = sim_pack,
+    .widen_dst = sim_widen_dst,
     .pack_accumulate = sim_pack_accumulate,
 };
 

@@ -28,6 +28,7 @@ using BufferHandle = std::shared_ptr<NativeBuffer>;
 // A chip. Copies share it, and it stays open while any tensor or program uses it.
 class Device {
   public:
+    // Devices of one id share the chip, which closes with the last of them.
     explicit Device(int id = 0);
     // One that the caller opened, and closes after its tensors and programs are gone.
     explicit Device(NativeDevice &opened) : handle(&opened, [](NativeDevice *) {}) {}

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include <filesystem>
+#include <mutex>
 #include <optional>
 #include <set>
 
@@ -149,7 +150,14 @@ struct PlacedKernel {
 
 } // namespace
 
-Device::Device(int id) : handle(release::open(id)) {}
+// Metalium opens a chip only once.
+Device::Device(int id) {
+    static std::mutex mutex;
+    static std::map<int, DeviceHandle::weak_type> open_chips;
+    const std::lock_guard lock(mutex);
+    handle = open_chips[id].lock();
+    if (!handle) open_chips[id] = handle = release::open(id);
+}
 
 void Device::finish() const { release::finish(native()); }
 

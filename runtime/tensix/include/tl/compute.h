@@ -118,17 +118,20 @@ constexpr bool is_format(uint32_t format) {
         TL_SFPU(TL_SFPU_##f, TL_ACCURATE, idst, {idst}, {tl::bits(n)}); \
     }
 
-// f_tile(first, second, odst) and f_tile_init(). With 0.59 there is no odst: first is overwritten.
-#if TL_METALIUM == 59
-#define TL_BINARY(f)                                               \
-    TL_SFPU_INIT(f##_tile)                                         \
-    inline void f##_tile(uint32_t first, uint32_t second, TL_AT) { \
-        TL_SFPU(TL_SFPU_##f, TL_ACCURATE, first, {first, second}); \
-    }
-#else
-#define TL_BINARY(f)                                                              \
+// f_tile(first, second, odst) and f_tile_init().
+#define TL_BINARY_TO_SLOT(f)                                                      \
     TL_SFPU_INIT(f##_tile)                                                        \
     inline void f##_tile(uint32_t first, uint32_t second, uint32_t odst, TL_AT) { \
         TL_SFPU(TL_SFPU_##f, TL_ACCURATE, odst, {first, second});                 \
     }
+
+// With 0.59 there is no odst: first is overwritten.
+#if TL_METALIUM == 59
+#define TL_BINARY(f)                                                         \
+    TL_SFPU_INIT(f##_tile)                                                   \
+    inline void f##_tile(uint32_t first, uint32_t second, TL_AT) {           \
+        TL_SFPU(TL_SFPU_##f, TL_ACCURATE, first, {first, second}, {}, true); \
+    }
+#else
+#define TL_BINARY TL_BINARY_TO_SLOT
 #endif

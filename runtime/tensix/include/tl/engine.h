@@ -71,7 +71,8 @@ typedef struct {
     uint32_t variant;
     uint32_t output;
     uint32_t inputs[3];
-    uint32_t scalars[3]; /* f32 bits */
+    uint32_t scalars[3];  /* f32 bits */
+    uint32_t sorts_slots; /* it takes the lower slot for its first operand */
 } tl_sfpu;
 
 typedef enum { TL_SRC_A, TL_SRC_B, TL_PACKER } tl_port;
@@ -161,6 +162,7 @@ typedef struct {
     void (*dst)(tl_thread *, tl_dst_step step);
     /* In order, it packs the next page, and `page` is what the kernel expects, or negative. */
     void (*pack)(tl_thread *, uint32_t slot, uint32_t buffer, int64_t page, uint32_t in_order);
+    void (*widen_dst)(tl_thread *); /* for the vector unit, from the math thread */
     void (*pack_accumulate)(tl_thread *, uint32_t on);
 } tl_engine;
 

@@ -63,12 +63,12 @@
     X(lez,             lez_tile,               1,  300, a <= 0)                       \
     X(gtz,             gtz_tile,               1,  300, a > 0)                        \
     X(gez,             gez_tile,               1,  300, a >= 0)                       \
-    X(unary_eq,        unary_eq_tile,          1,  300, a == p)                       \
-    X(unary_ne,        unary_ne_tile,          1,  300, a != p)                       \
-    X(unary_lt,        unary_lt_tile,          1,  300, a < p)                        \
-    X(unary_le,        unary_le_tile,          1,  300, a <= p)                       \
-    X(unary_gt,        unary_gt_tile,          1,  300, a > p)                        \
-    X(unary_ge,        unary_ge_tile,          1,  300, a >= p)                       \
+    X(unary_eq,        unary_eq_tile,          1,  300, a - p == 0)                   \
+    X(unary_ne,        unary_ne_tile,          1,  300, a - p != 0)                   \
+    X(unary_lt,        unary_lt_tile,          1,  300, is_below(a, p))               \
+    X(unary_le,        unary_le_tile,          1,  300, !is_above(a, p))              \
+    X(unary_gt,        unary_gt_tile,          1,  300, is_above(a, p))               \
+    X(unary_ge,        unary_ge_tile,          1,  300, !is_below(a, p))              \
     X(unary_max,       unary_max_tile,         1,  300, larger(a, p))                 \
     X(unary_min,       unary_min_tile,         1,  300, smaller(a, p))                \
     X(add_unary,       binop_with_scalar_tile, 1,  146, a + p)                        \
