@@ -1,6 +1,6 @@
 # tlc itself. It holds and exports all of libtl, for the code that `tlc run` loads.
 TLC := $(BUILD)/bin/tlc
-DRIVER_OBJECTS := $(call objects,$(sort $(wildcard compiler/driver/*.c compiler/driver/profile/*.c)))
+DRIVER_OBJECTS := $(call objects,$(sort $(wildcard compiler/driver/*.c compiler/driver/*/*.c)))
 DRIVER_EXPORTS := compiler/driver/exports.list
 
 all: $(BUILD)/tlc
@@ -16,13 +16,16 @@ $(TLC): $(DRIVER_OBJECTS) $(DRIVER_EXPORTS) $(LIBTLC) $(LIBTL_TENSIX) $(LIBTL) \
 $(BUILD)/tlc: $(TLC) | $(LIBTL_FILES)
 	ln -sf bin/tlc $@
 
-# The page that `tlc profile --html` fills in, as C bytes.
-PAGE_HEADERS := $(addprefix $(BUILD)/generated/profile/,markup.inc script.inc)
+# The pages that `tlc profile --html` and --dump-ir fill in, as C bytes.
+PAGE_HEADERS := $(foreach page,profile dump,$(addprefix $(BUILD)/generated/$(page)/,markup.inc script.inc))
 GENERATED_HEADERS += $(PAGE_HEADERS)
-$(call objects,compiler/driver/profile/page.c): | $(PAGE_HEADERS)
+$(call objects,compiler/driver/profile/page.c compiler/driver/dump/dump.c): | $(PAGE_HEADERS)
 
-$(BUILD)/generated/profile/markup.inc: compiler/driver/profile/page.html
+$(BUILD)/generated/%/markup.inc: compiler/driver/%/page.html
 	$(as_c_bytes)
 
 $(BUILD)/generated/profile/script.inc: $(addprefix compiler/driver/profile/,timeline.js page.js)
+	$(as_c_bytes)
+
+$(BUILD)/generated/dump/script.inc: $(addprefix compiler/driver/dump/,listings.js difference.js page.js)
 	$(as_c_bytes)

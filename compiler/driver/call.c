@@ -1,11 +1,14 @@
 #include "compiler/driver/call.h"
 
 #include "backends/c/interface.h"
+#include "compiler/driver/commands.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/sizes.h"
 #include "compiler/driver/values.h"
 #include "compiler/ir/function.h"
+#include "runtime/host.h"
 #include "runtime/tensor.h"
+#include "runtime/text/externs.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -99,6 +102,9 @@ static bool take_argument(Driver *d, Call *call, const Argument *argument, Nodes
     if (!argument->dashed)
         return FAIL_USAGE(d, "'%s' has no parameter '%s'%s", call->signature.name, name,
                           did_you_mean(d->cx, &suggestion, ""));
+    if (option_named(argument->name))
+        return FAIL_USAGE(d, "--%s does not apply to '%s'", argument->name,
+                          command_title(d->arena, d->options.command));
     options_suggest(&suggestion);
     return FAIL_USAGE(d, "'--%s' is not an option, nor a parameter of '%s'%s", argument->name,
                       call->signature.name, did_you_mean(d->cx, &suggestion, "--"));
@@ -127,9 +133,28 @@ static void call_start(Driver *d, Call *call, tl_signature signature, Loc loc) {
     for (int32_t i = 0; i < signature.count; i++) call->places[i] = loc;
 }
 
-static bool take_given(Driver *d, Call *call, Nodes sizes) {
-    for (size_t i = 0; i < d->options.arguments.count; i++)
-        if (!take_argument(d, call, &d->options.arguments.items[i], sizes)) return false;
+static bool calls_tensalang_tokenizer(Driver *d, Node *function) {
+    Nodes calls = function ? module_calls(d->cx, function) : (Nodes){0};
+    for (size_t i = 0; i < calls.count; i++)
+        if (!strcmp(calls.items[i]->text, "tensalang_tokenize") ||
+            !strcmp(calls.items[i]->text, "tensalang_decode"))
+            return true;
+    return false;
+}
+
+/* `function` is null for an emitted program. */
+static bool take_given(Driver *d, Call *call, Node *function) {
+    Nodes sizes = function ? function_parts(d->cx, function).sizes : (Nodes){0};
+    for (size_t i = 0; i < d->options.arguments.count; i++) {
+        const Argument *argument = &d->options.arguments.items[i];
+        if (!strcmp(argument->name, "tokenizer") && calls_tensalang_tokenizer(d, function)) {
+            if (!argument->value) return FAIL_USAGE(d, "--tokenizer needs a value");
+            tensalang_use_tokenizer(argument->value);
+            if (tl_host_take_failure()) return FAIL(d, (Loc){0}, "%s", tl_last_error());
+            if (find_parameter(call, &(Suggestion){.word = argument->name}) < 0) continue;
+        }
+        if (!take_argument(d, call, argument, sizes)) return false;
+    }
     return !d->options.in || take_all_stored(d, call, d->options.in);
 }
 
@@ -167,20 +192,24 @@ static bool assume_scalars(Driver *d, Call *call) {
     return true;
 }
 
-/* `function` is null for an emitted program, whose shapes are fixed. */
+bool call_allocate(Driver *d, Call *call, Node *function, int32_t index) {
+    const tl_parameter *parameter = &call->signature.parameters[index];
+    int64_t derived[TL_MAX_RANK];
+    if (function && !sizes_of_parameter(d, function, call, (size_t)index, derived)) return false;
+    const int64_t *shape = function ? derived : tl_tensix_shape(call->emitted, index);
+    return tl_alloc(&call->tensors[index], parameter->dtype, parameter->rank, shape) == TL_OK ||
+           FAIL(d, call->places[index], "there is no memory for '%s' with the shape %s",
+                parameter->name, tl_shape_format(parameter->rank, shape).text);
+}
+
 static bool fill_missing(Driver *d, Call *call, Node *function) {
     Text filled = {.arena = d->arena};
     bool checks = d->options.command == COMMAND_CHECK;
     if ((checks && !assume_scalars(d, call)) || !has_all_scalars(d, call)) return false;
     for (int32_t i = 0; i < call->signature.count; i++) {
         const tl_parameter *parameter = &call->signature.parameters[i];
-        int64_t derived[TL_MAX_RANK];
         if (!needs_value(call, i)) continue;
-        if (function && !sizes_of_parameter(d, function, call, (size_t)i, derived)) return false;
-        const int64_t *shape = function ? derived : tl_tensix_shape(call->emitted, i);
-        if (tl_alloc(&call->tensors[i], parameter->dtype, parameter->rank, shape) != TL_OK)
-            return FAIL(d, call->places[i], "there is no memory for '%s' with the shape %s",
-                        parameter->name, tl_shape_format(parameter->rank, shape).text);
+        if (!call_allocate(d, call, function, i)) return false;
         tl_tensor *tensor = &call->tensors[i];
         if (checks && (parameter->dtype.code == TL_INT || parameter->dtype.code == TL_UINT))
             memset(tensor->data, 0, (size_t)tl_element_count(tensor) * (parameter->dtype.bits / 8));
@@ -202,17 +231,31 @@ bool call_prepare_given(Driver *d, Call *call, Node *function) {
         Loc loc = parts.parameters.items[i]->loc;
         if (loc.line) call->places[i] = loc;
     }
-    return take_given(d, call, parts.sizes) && take_defaults(d, call, parts.parameters);
+    return take_given(d, call, function) && take_defaults(d, call, parts.parameters);
 }
 
 bool call_prepare(Driver *d, Call *call, Node *function) {
-    return call_prepare_given(d, call, function) && fill_missing(d, call, function);
+    return call_prepare_given(d, call, function) && sizes_given_are_open(d, &function, 1) &&
+           sizes_given_fit(d, function, call) && fill_missing(d, call, function);
 }
 
 bool call_prepare_emitted(Driver *d, Call *call) {
     call_start(d, call, *tl_tensix_signature(call->emitted),
                file_loc(d, d->options.files.items[0]));
-    return take_given(d, call, (Nodes){0}) && fill_missing(d, call, NULL);
+    return take_given(d, call, NULL) && fill_missing(d, call, NULL);
+}
+
+bool call_copy(Driver *d, const Call *call, Call *copy) {
+    call_start(d, copy, call->signature, (Loc){0});
+    for (int32_t i = 0; i < call->signature.count; i++) {
+        const tl_tensor *tensor = &call->tensors[i];
+        if (call->places) copy->places[i] = call->places[i];
+        if (call->signature.parameters[i].role == TL_RESULT || !tensor->data) continue;
+        if (!runtime_ok(d, tl_alloc(&copy->tensors[i], tensor->dtype, tensor->ndim, tensor->shape)))
+            return false;
+        tl_tensor_gather(tensor, copy->tensors[i].data);
+    }
+    return true;
 }
 
 void call_write_stats(Driver *d, const Call *call) {

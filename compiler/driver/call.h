@@ -24,6 +24,11 @@ bool call_prepare(Driver *d, Call *call, Node *function);
 bool call_prepare_emitted(Driver *d, Call *call);
 /* Leaves without data the parameters that neither the command line nor a default gives. */
 bool call_prepare_given(Driver *d, Call *call, Node *function);
+/* Gives a tensor parameter memory of the shape that it must have. `function` is null for an emitted
+ * program, whose shapes are fixed. */
+bool call_allocate(Driver *d, Call *call, Node *function, int32_t index);
+/* Another call with the same arguments, and no results. */
+bool call_copy(Driver *d, const Call *call, Call *copy);
 /* For --stats. */
 void call_write_stats(Driver *d, const Call *call);
 void call_release(Call *call);

@@ -1,4 +1,5 @@
 /* check.c: tlc check FILE... */
+#include "compiler/driver/commands.h"
 #include "compiler/driver/execute.h"
 #include "compiler/driver/kernels.h"
 #include "compiler/driver/pipeline.h"

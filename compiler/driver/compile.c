@@ -1,5 +1,8 @@
 /* compile.c: tlc FILE... -o PATH */
 #include "backends/tensix/tensix.h"
+#include "compiler/driver/activity.h"
+#include "compiler/driver/commands.h"
+#include "compiler/driver/cpus.h"
 #include "compiler/driver/emit.h"
 #include "compiler/driver/externs.h"
 #include "compiler/driver/kernels.h"
@@ -40,6 +43,12 @@ static bool output_suits_target(Driver *d) {
     bool is_linked = writes_executable(&d->options) || (path && has_suffix(path, ".so"));
     if (d->options.links.count && !is_linked)
         return FAIL_USAGE(d, "--link applies to 'tlc run', and to writing a .so or an executable");
+    CpuFamily family = cpu_family_of(d->options.triple);
+    if (is_linked && family != CPU_OTHER && family != cpu_family_of(NULL))
+        return FAIL_USAGE(d,
+                          "tlc cannot link for '%s'; write a .o or a .a, and link that with "
+                          "tl_runtime.c, using that machine's C compiler",
+                          d->options.triple);
     if (!links_are_usable(d)) return false;
     if (d->options.emit || (!path && (d->options.dump_folder || d->options.explain))) return true;
     if (d->options.target == TARGET_REF)
@@ -79,11 +88,10 @@ static Node *merge_modules(Driver *d, const Program *programs) {
     return ir_list(d->cx, OP_MODULE, functions);
 }
 
-static bool write_native(Driver *d, Node *module, const Exports *exports, Text *out) {
+static bool write_native(Driver *d, const Exports *exports, Text *out) {
     const char *path = d->options.output;
     const NativeOutput *kind = native_output(path);
-    LlvmTarget target = llvm_target(d);
-    if (!llvm_emit(d->cx, module, exports, &target, kind->format, out)) return false;
+    if (!cpus_emit_native(d, exports, kind->format, out)) return false;
     switch (kind->package) {
     case PACKAGE_NONE: break;
     case PACKAGE_ARCHIVE: return link_archive(d, path_with_suffix(d, path_name(path), ".o"), out);
@@ -94,43 +102,50 @@ static bool write_native(Driver *d, Node *module, const Exports *exports, Text *
 
 static bool write_for_cpu(Driver *d, Node *module) {
     const char *path = d->options.output;
-    Exports exports = {d->options.prefix ? d->options.prefix : "", d->options.threads, false};
+    const char *prefix = d->options.prefix ? d->options.prefix : "";
+    bool packed = d->options.packed != NULL;
+    Exports exports = {packed && !*prefix ? "packed_" : prefix, d->options.threads, packed,
+                       option_value(&d->options, "-g") != NULL};
     Text code = {.arena = d->arena}, header = {.arena = d->arena};
-    if (!module || !c_check_exports(d->cx, module, &exports)) return false;
+    if (!c_check_exports(d->cx, module, &exports)) return false;
     if (d->options.target == TARGET_C)
-        c_emit_source(d->cx, module, &exports, &code);
-    else if (!write_native(d, module, &exports, &code))
+        cpus_emit_c(d, &exports, &code);
+    else if (!write_native(d, &exports, &code))
         return false;
-    outputs_add(d, path, code);
+    if (!outputs_add_own(d, path, code)) return false;
     if (d->options.target == TARGET_CPU && native_output(path)->format != LLVM_OBJECT) return true;
     c_emit_header(d->cx, module, &exports, &header);
-    return outputs_add_derived(d, path_with_suffix(d, path, ".h"), header);
+    return outputs_add_own(d, path_with_suffix(d, path, ".h"), header);
 }
 
-static Node *find_main(Driver *d, Node *module) {
-    for (size_t i = 0; i < module->count; i++)
-        if (d->options.entry || !strcmp(module->args[i]->text, "main")) return module->args[i];
-    (void)FAIL(d, file_loc(d, d->options.files.items[0]),
-               "an executable needs an entry point called 'main', or one that -e names");
-    return NULL;
+/* An executable has one entry point, so no time goes into the others. */
+static bool keep_only_main(Driver *d, Program *programs) {
+    size_t count = 0;
+    for (Program *program = programs; program < programs + d->options.files.count; program++) {
+        Nodes kept = {0};
+        for (size_t i = 0; i < program->root->count; i++)
+            if (d->options.entry || !strcmp(program->root->args[i]->text, "main"))
+                nodes_push(d->cx, &kept, program->root->args[i]);
+        program->root = ir_list(d->cx, OP_MODULE, kept);
+        count += kept.count;
+    }
+    return count || FAIL(d, file_loc(d, d->options.files.items[0]),
+                         "an executable needs an entry point called 'main', or one that -e names");
 }
 
 static bool write_executable(Driver *d, Node *module) {
-    Node *function = module ? find_main(d, module) : NULL;
-    if (!function) return false;
+    Node *function = module->args[0];
     Nodes parameters = function_parts(d->cx, function).parameters;
     for (size_t i = 0; i < parameters.count; i++)
         if (rank_of(parameters.items[i]->args[0]))
             return FAIL(d, parameters.items[i]->loc,
                         "an executable takes only scalars and strings, but '%s' is a tensor",
                         parameters.items[i]->args[0]->text);
-    module = IR(d->cx, OP_MODULE, function);
     if (!d->options.links.count && !externs_exist(d, module)) return false;
-    LlvmTarget target = llvm_target(d);
     Text object = {.arena = d->arena}, main_source = {.arena = d->arena};
     c_emit_main(d->cx, function, &main_source);
-    return llvm_emit(d->cx, module, &(Exports){"", d->options.threads, true}, &target, LLVM_OBJECT,
-                     &object) &&
+    Exports exports = {"", d->options.threads, true, option_value(&d->options, "-g") != NULL};
+    return cpus_emit_native(d, &exports, LLVM_OBJECT, &object) &&
            link_executable(d, object, main_source, d->options.output);
 }
 
@@ -167,6 +182,8 @@ static bool write_dependencies(Driver *d) {
         LIST_PUSH(d->arena, &sources, options->files.items[i]);
     for (size_t i = 0; i < options->imported.count; i++)
         LIST_PUSH(d->arena, &sources, options->imported.items[i]);
+    for (size_t i = 0; i < options->tunings.count; i++)
+        LIST_PUSH(d->arena, &sources, options->tunings.items[i]);
     for (size_t i = 0; spelled && i < sources.count; i++)
         spelled = add_make_word(d, &rules, sources.items[i], i + 1 < sources.count ? " " : "\n");
     for (size_t i = 1; spelled && options->phony_dependencies && i < sources.count; i++)
@@ -177,9 +194,26 @@ static bool write_dependencies(Driver *d) {
     return spelled;
 }
 
+/* Gives the programs as they were lowered for the first CPU, or for a target that has none. */
+static Program *lower_all(Driver *d, const Program *checked) {
+    size_t files = d->options.files.count;
+    Program *programs = arena_array(d->arena, files, sizeof *programs);
+    for (size_t cpu = d->cpus.count ? d->cpus.count : 1; cpu-- > 0;) {
+        memcpy(programs, checked, files * sizeof *programs);
+        if (d->cpus.count) cpus_select(d, cpu);
+        for (size_t i = 0; i < files; i++)
+            if (!pipeline_lower(d, &programs[i])) return NULL;
+        if (!d->cpus.count || d->options.emit || !d->options.output) continue;
+        d->cpus.items[cpu].module = merge_modules(d, programs);
+        if (!d->cpus.items[cpu].module) return NULL;
+    }
+    return programs;
+}
+
 static bool write_product(Driver *d, const Program *programs) {
+    activity_begin(d, ACTIVITY_EMIT);
     if (d->options.target == TARGET_TENSIX) return write_for_tensix(d, programs->root->args[0]);
-    Node *module = merge_modules(d, programs);
+    Node *module = d->cpus.items[0].module;
     return writes_executable(&d->options) ? write_executable(d, module) : write_for_cpu(d, module);
 }
 
@@ -189,9 +223,9 @@ bool command_compile(Driver *d) {
     if (d->options.target == TARGET_TENSIX && !d->options.emit &&
         !kernels_rehearse(d, programs->level, programs->root->args[0], NULL))
         return false;
-    for (size_t i = 0; i < d->options.files.count; i++)
-        if (!pipeline_lower(d, &programs[i])) return false;
-    if (d->options.emit && !emit_program(d, programs)) return false;
+    if (writes_executable(&d->options) && !keep_only_main(d, programs)) return false;
+    programs = lower_all(d, programs);
+    if (!programs || (d->options.emit && !emit_program(d, programs))) return false;
     if (!d->options.output) return true;
     return (d->options.emit || write_product(d, programs)) &&
            (!d->options.dependencies || write_dependencies(d));

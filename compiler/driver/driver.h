@@ -17,22 +17,34 @@ typedef struct {
 } Outputs;
 
 typedef struct {
+    const char *name;
+    double seconds;
+} Spell;
+typedef LIST(Spell) Spells;
+
+/* See activity.h. */
+typedef struct {
+    Spells spells;
+    const char *current;
+    double since;
+    const char *advice; /* for a fault in tlc */
+} Activities;
+
+typedef struct {
     Context *cx;
     Arena *arena;
     Options options;
-    CpuMachine cpu_machine;
+    LIST(CpuVariant) cpus;        /* see cpus.h */
+    CpuMachine cpu_machine;       /* the one that the passes are lowering for */
     const void *machine;          /* the target's own */
     LIST(const Source *) sources; /* all that were read */
     Outputs outputs;
+    Activities activities;
+    struct Dump *dump; /* see dump.h */
     char *temporary_folder;
-    bool misused; /* the command line is at fault, not the program or its data */
+    bool misused;     /* the command line is at fault, not the program or its data */
+    bool is_at_fault; /* tlc itself is, as another process found */
 } Driver;
-
-/* The commands, a file each. */
-bool command_compile(Driver *d);
-bool command_run(Driver *d);
-bool command_check(Driver *d);
-bool command_profile(Driver *d);
 
 /* Each reports an error and is false. */
 #define FAIL(d, loc, ...) (diag_error(&(d)->cx->diagnostics, loc, __VA_ARGS__), false)

@@ -1,5 +1,6 @@
 #include "compiler/driver/emit.h"
 
+#include "compiler/driver/describe.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/passes/unschedule.h"
 #include "lang/print.h"
@@ -21,13 +22,17 @@ static bool print_source(Driver *d, const Program *program, Text *out) {
 
 bool emit_program(Driver *d, const Program *program) {
     Text text = {.arena = d->arena};
-    if (!emits_source(&d->options))
+    bool writes_file = d->options.output && strcmp(d->options.output, "-") != 0;
+    if (writes_file && emits_source(&d->options))
+        text_add(&text,
+                 "# " GENERATED_MARK " Delete this line to keep tlc from replacing the file.\n");
+    if (emits_json(&d->options))
+        describe_module(d, program->root, &text);
+    else if (!emits_source(&d->options))
         sx_print(d->cx, program, &text);
     else if (!print_source(d, program, &text))
         return false;
-    if (d->options.output && strcmp(d->options.output, "-") != 0)
-        outputs_add(d, d->options.output, text);
-    else
-        d->outputs.printed = text;
+    if (writes_file) return outputs_add_own(d, d->options.output, text);
+    d->outputs.printed = text;
     return true;
 }

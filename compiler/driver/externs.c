@@ -8,18 +8,12 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#define MODEL_PREFIX "tensalang_"
-
 bool externs_exist(Driver *d, Node *module) {
     Nodes calls = module_calls(d->cx, module);
     bool all = true;
     for (size_t i = 0; i < calls.count; i++) {
         const Node *call = calls.items[i];
         if (foreign_address(d->cx, call->text)) continue;
-        if (!strncmp(call->text, MODEL_PREFIX, strlen(MODEL_PREFIX)))
-            return FAIL(d, call->loc,
-                        "loading weights and tokenizing are not supported yet, and this needs '%s'",
-                        call->text);
         all = FAIL(d, call->loc, "there is no C function '%s' in libc, libm%s", call->text,
                    d->options.links.count ? ", libtl or the files of --link"
                                           : " or libtl; supply it with --link FILE");

@@ -16,6 +16,7 @@ typedef struct {
     Driver *d;
     LIST(struct stat) files; /* by number; two paths may name one file */
     size_t depth;
+    const Editor *editor;
 } Importer;
 
 static Node *parse_source(Importer *importer, const Source *source);
@@ -69,6 +70,15 @@ static const Source *read_file(Driver *d, const Node *import, const char *path) 
     return source;
 }
 
+const Source *read_source(Driver *d, const char *path) {
+    char *bytes;
+    size_t size;
+    if (!runtime_ok(d, tl_os_read(path, MAX_SOURCE_BYTES, &bytes, &size))) return NULL;
+    const Source *source = add_source(d, path, bytes, size);
+    free(bytes);
+    return source;
+}
+
 static bool has_room(const Importer *importer, const Node *import) {
     if (importer->depth == MAX_IMPORT_DEPTH)
         return FAIL(importer->d, import->loc, "imports nest more than %d deep", MAX_IMPORT_DEPTH);
@@ -89,7 +99,11 @@ static Node *resolve_import(Importer *importer, const Node *import, const Source
     Head numeral = {.op = OP_NUMBER, .text = arena_format(d->arena, "%zu", number)};
     Node *parts[2] = {ir_syntax(d->cx, numeral, import->loc, NULL, 0)};
     if (number == importer->files.count) {
-        const Source *source = has_room(importer, import) ? read_file(d, import, path) : NULL;
+        if (!has_room(importer, import)) return NULL;
+        const Editor *editor = importer->editor;
+        const char *unsaved = editor ? editor->unsaved_text(editor->state, path) : NULL;
+        const Source *source =
+            unsaved ? add_source(d, path, unsaved, strlen(unsaved)) : read_file(d, import, path);
         if (!source) return NULL;
         LIST_PUSH(d->arena, &importer->files, about);
         LIST_PUSH(d->arena, &d->options.imported, path);
@@ -104,7 +118,9 @@ static Node *resolve_import(Importer *importer, const Node *import, const Source
 
 static Node *parse_source(Importer *importer, const Source *source) {
     Context *cx = importer->d->cx;
-    Node *file = lang_parse(cx, source);
+    const Editor *editor = importer->editor;
+    Node *file =
+        editor ? lang_parse_unfinished(cx, source, editor->damage) : lang_parse(cx, source);
     if (!file) return NULL;
     Nodes declarations = {0};
     for (size_t i = 0; i < file->count; i++) {
@@ -113,12 +129,17 @@ static Node *parse_source(Importer *importer, const Source *source) {
             declaration = resolve_import(importer, declaration, source);
         if (declaration) nodes_push(cx, &declarations, declaration);
     }
-    if (declarations.count < file->count) return NULL;
+    if (declarations.count < file->count && !editor) return NULL;
+    if (declarations.count < file->count) editor->damage->lacks_import = true;
     return ir_syntax(cx, (Head){.op = OP_FILE}, file->loc, declarations.items, declarations.count);
 }
 
 Node *parse_with_imports(Driver *d, const Source *source) {
-    Importer importer = {.d = d};
+    return parse_for_editor(d, source, NULL);
+}
+
+Node *parse_for_editor(Driver *d, const Source *source, const Editor *editor) {
+    Importer importer = {.d = d, .editor = editor};
     struct stat about = {0};
     (void)stat(source->path, &about); /* if it has gone, no import can name it */
     LIST_PUSH(d->arena, &importer.files, about);

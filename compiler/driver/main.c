@@ -1,7 +1,13 @@
 /* main.c: tlc. See tlc(1). */
+#include "compiler/driver/activity.h"
+#include "compiler/driver/commands.h"
+#include "compiler/driver/complete.h"
+#include "compiler/driver/dump/dump.h"
 #include "compiler/driver/explain.h"
+#include "compiler/driver/leftovers.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/pipeline.h"
+#include "compiler/ir/choices.h"
 
 #include <malloc.h>
 #include <pthread.h>
@@ -25,7 +31,7 @@ typedef struct {
 
 static bool dispatch(Driver *d) {
     if (d->options.help) {
-        options_help(&d->outputs.printed);
+        command_help(d->options.command, &d->outputs.printed);
         return true;
     }
     if (d->options.version) {
@@ -36,31 +42,36 @@ static bool dispatch(Driver *d) {
         pipeline_list_passes(d, &d->outputs.printed);
         return true;
     }
-    switch (d->options.command) {
-    case COMMAND_COMPILE: return command_compile(d);
-    case COMMAND_RUN: return command_run(d);
-    case COMMAND_PROFILE: return command_profile(d);
-    case COMMAND_CHECK: return command_check(d);
-    }
-    return false;
+    return command_row(d->options.command)->run(d);
 }
 
 static void *drive(void *state) {
     Invocation *invocation = state;
     Context *cx = context_new();
     Driver d = {.cx = cx, .arena = &cx->arena, .outputs.printed.arena = &cx->arena};
-    d.misused = !options_parse(cx, invocation->count, invocation->words, &d.options);
+    leftovers_watch(&d);
+    bool completes = invocation->count > 1 && !strcmp(invocation->words[0], "complete") &&
+                     !strcmp(invocation->words[1], "--");
+    if (completes) complete_words(&d, (size_t)invocation->count - 2, invocation->words + 2);
+    d.misused = !completes && !options_parse(cx, invocation->count, invocation->words, &d.options);
+    cx->choices = arena_alloc(d.arena, sizeof *cx->choices);
     cx->remarks.wanted = d.options.explain != NULL;
-    bool succeeded = !d.misused && dispatch(&d);
+    if (!d.misused) activity_watch_for_crashes(&d);
+    bool succeeded = completes || (!d.misused && dispatch(&d));
+    activity_end(&d);
+    succeeded = succeeded && dump_page(&d);
     flush_diagnostics(&d);
+    if (succeeded && option_value(&d.options, "--time-passes")) activity_print_times(&d);
+    if (succeeded) choices_explain_hints(cx);
     if (succeeded) explain_remarks(&d);
     succeeded = succeeded && outputs_commit(&d);
     flush_diagnostics(&d);
     invocation->status = succeeded ? EXIT_SUCCESS : d.misused ? EXIT_USAGE : EXIT_FAILURE;
+    if (d.is_at_fault) invocation->status = EXIT_INTERNAL_ERROR;
 
-    tl_os_outputs_discard(d.outputs.staged);
-    tl_os_remove_tree(d.temporary_folder);
+    leftovers_remove();
     free(d.temporary_folder);
+    internal_error_set_note("");
     context_free(cx);
     return NULL;
 }
@@ -72,9 +83,11 @@ int main(int argc, char **argv) {
 #ifdef M_TOP_PAD
     mallopt(M_TOP_PAD, HEAP_STEP_BYTES);
 #endif
+    leftovers_catch_interrupts();
     pthread_attr_init(&attributes);
     int cause = pthread_attr_setstacksize(&attributes, STACK_BYTES);
     if (!cause) cause = pthread_create(&thread, &attributes, drive, &invocation);
+    if (!cause) leftovers_await_the_end();
     if (!cause) cause = pthread_join(thread, NULL);
     pthread_attr_destroy(&attributes);
     if (cause)

@@ -1,4 +1,5 @@
 /* options.c: reads the command line, and refuses what makes no sense before any file is opened. */
+#include "compiler/driver/commands.h"
 #include "compiler/driver/option_table.h"
 
 #include <ctype.h>
@@ -7,24 +8,22 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_THREADS = 1024 };
+enum { MAX_THREADS = 1024, MAX_SECONDS = 1000000 };
 
 /* In the order of their bits. */
 static const char *const target_names[] = {"cpu", "c", "tensix", "ref"};
-static const char *const command_names[] = {"tlc FILE", "tlc run", "tlc check", "tlc profile"};
-static const char *const planned_commands[] = {"test", "bench", "tune", "reduce", "fmt", "lsp"};
 
 typedef struct {
     Context *cx;
     Options *options;
     char *const *next, *const *end;
-    LIST(const Option *) given;
 } Parser;
 
 #define REFUSE(p, ...) (diag_error(&(p)->cx->diagnostics, (Loc){0}, __VA_ARGS__), false)
 
 const char *target_name(Target target) { return target_names[__builtin_ctz(target)]; }
 
+bool emits_json(const Options *options) { return options->emit && !strcmp(options->emit, "json"); }
 bool emits_source(const Options *options) { return options->emit && !strcmp(options->emit, "tl"); }
 
 bool has_suffix(const char *path, const char *suffix) {
@@ -57,6 +56,22 @@ static const char *spelling(const Option *option) {
     return option->full ? option->full : option->brief;
 }
 
+const char *option_value(const Options *options, const char *name) {
+    for (size_t i = options->given.count; i--;)
+        if (!strcmp(spelling(options->given.items[i].option), name))
+            return options->given.items[i].value;
+    return NULL;
+}
+
+static bool takes_arguments(const Options *options) {
+    return makes_a_call(options) || options->command == COMMAND_TEST;
+}
+
+/* Without -t, these two try each target, which takes the options that suit it. */
+static bool tries_all_targets(const Options *options) {
+    return (options->command & (COMMAND_TEST | COMMAND_REDUCE)) && !options->names_target;
+}
+
 static bool read_count(const char *text, uint64_t *count) {
     char *end;
     errno = 0;
@@ -87,6 +102,36 @@ static bool add_define(Parser *p, const char *text) {
     return true;
 }
 
+static bool add_sizes(Parser *p, const char *list) {
+    GivenSizes *sizes = &p->options->sizes;
+    for (char *rest = arena_copy(&p->cx->arena, list, strlen(list)); rest;) {
+        char *name = strsep(&rest, ",");
+        name += strspn(name, " ");
+        size_t length = assigned_length(name), i = 0;
+        uint64_t value;
+        if (!length || !read_count(name + length + 1, &value) || value > INT64_MAX)
+            return REFUSE(p, "--sizes needs names and whole numbers, as in M=4,N=8, not '%s'",
+                          list);
+        name[length] = '\0';
+        while (i < sizes->count && strcmp(sizes->items[i].name, name) != 0) i++;
+        if (i == sizes->count) LIST_PUSH(&p->cx->arena, sizes, (GivenSize){name, 0});
+        sizes->items[i].value = (int64_t)value;
+    }
+    return true;
+}
+
+static bool set_number(Parser *p, const Option *option, const char *text) {
+    char *end;
+    double number = strtod(text, &end);
+    *(double *)((char *)p->options + option->field) = number;
+    if (option->kind == OPTION_SHARE)
+        return (!*end && number >= 0 && number <= 1) ||
+               REFUSE(p, "%s needs a number from 0 to 1, not '%s'", spelling(option), text);
+    return ((!*end || !strcmp(end, "s")) && number > 0 && number <= MAX_SECONDS) ||
+           REFUSE(p, "%s needs a number of seconds above 0, and at most %d, not '%s'",
+                  spelling(option), MAX_SECONDS, text);
+}
+
 static bool set_option(Parser *p, const Option *option, const char *value) {
     uint64_t count;
     switch (option->kind) {
@@ -94,11 +139,16 @@ static bool set_option(Parser *p, const Option *option, const char *value) {
     case OPTION_LIST:
         LIST_PUSH(&p->cx->arena, (Strings *)((char *)p->options + option->field), value);
         break;
+    case OPTION_OTHER: break;
     case OPTION_TARGET: return set_target(p, value);
     case OPTION_DEFINE: return add_define(p, value);
+    case OPTION_SIZES: return add_sizes(p, value);
+    case OPTION_SECONDS:
+    case OPTION_SHARE: return set_number(p, option, value);
     case OPTION_THREADS:
         if (!read_count(value, &count) || count < 1 || count > MAX_THREADS)
-            return REFUSE(p, "--threads needs a number from 1 to %d, not '%s'", MAX_THREADS, value);
+            return REFUSE(p, "%s needs a number from 1 to %d, not '%s'", option->full, MAX_THREADS,
+                          value);
         p->options->threads = (int)count;
         break;
     case OPTION_SEED:
@@ -108,17 +158,19 @@ static bool set_option(Parser *p, const Option *option, const char *value) {
     return true;
 }
 
-/* *attached is the value of -oVALUE or --option=VALUE, else null. */
-static const Option *find_option(const char *word, const char **attached) {
+/* *attached is the value of -oVALUE or --option=VALUE, else null. Of several rows with one
+ * spelling, it gives the command's own. */
+static const Option *find_option(Command command, const char *word, const char **attached) {
+    const Option *found = NULL;
     for (const Option *option = option_table; option->brief || option->full; option++) {
         const char *name = word[1] == '-' ? option->full : option->brief;
         if (!name || strncmp(word, name, strlen(name)) != 0) continue;
         const char *rest = word + strlen(name);
         if (*rest && (word[1] == '-' ? *rest != '=' : !option->value)) continue;
         *attached = !*rest ? NULL : word[1] == '-' ? rest + 1 : rest;
-        return option;
+        if (!found || option->commands & command) found = option;
     }
-    return NULL;
+    return found;
 }
 
 static void add_dashed_argument(Parser *p, const char *word) {
@@ -130,8 +182,9 @@ static void add_dashed_argument(Parser *p, const char *word) {
 
 static bool parse_option(Parser *p, const char *word) {
     const char *value = NULL;
-    const Option *option = find_option(word, &value);
-    if (!option && word[1] == '-' && makes_a_call(p->options) && p->options->files.count) {
+    const Option *option = find_option(p->options->command, word, &value);
+    bool is_own = option && option->commands & p->options->command;
+    if (!is_own && word[1] == '-' && takes_arguments(p->options) && p->options->files.count) {
         add_dashed_argument(p, word + 2);
         return true;
     }
@@ -146,18 +199,19 @@ static bool parse_option(Parser *p, const char *word) {
     if (option->value && (!value || (!*value && option->field != offsetof(Options, prefix))))
         return REFUSE(p, "%s needs a value: %s %s", spelling(option), spelling(option),
                       option->value);
-    LIST_PUSH(&p->cx->arena, &p->given, option);
+    LIST_PUSH(&p->cx->arena, &p->options->given, (GivenOption){option, value ? value : word});
     return set_option(p, option, value ? value : word);
 }
 
 static bool parse_operand(Parser *p, const char *word) {
     Options *options = p->options;
-    bool is_source = has_suffix(word, ".tl") || has_suffix(word, ".sx");
+    bool is_source = command_row(options->command)->operands == FILES_ANY ||
+                     has_suffix(word, ".tl") || has_suffix(word, ".sx");
     size_t length = assigned_length(word);
     /* Once there is a program to run, config=a.json is a string for it. */
-    bool is_argument = length && makes_a_call(options) && options->files.count;
-    bool may_simulate =
-        makes_a_call(options) || (options->command == COMMAND_CHECK && !options->files.count);
+    bool is_argument = length && takes_arguments(options) && options->files.count;
+    bool may_simulate = options->command & (COMMAND_RUN | COMMAND_PROFILE) ||
+                        (options->command == COMMAND_CHECK && !options->files.count);
     if (!is_argument && (is_source || (may_simulate && has_suffix(word, ".json")))) {
         LIST_PUSH(&p->cx->arena, &options->files, word);
         return true;
@@ -170,7 +224,7 @@ static bool parse_operand(Parser *p, const char *word) {
         LIST_PUSH(&p->cx->arena, &options->arguments, argument);
         return true;
     }
-    if (makes_a_call(options))
+    if (options->command & (COMMAND_RUN | COMMAND_PROFILE))
         return REFUSE(p, "'%s' is not a .tl, .sx or program.json file, nor NAME=VALUE", word);
     if (has_suffix(word, ".json"))
         return REFUSE(
@@ -184,39 +238,58 @@ static bool parse_command(Parser *p) {
     if (p->next == p->end || !**p->next || (*p->next)[name_length(*p->next)]) return true;
     const char *word = *p->next++;
     Suggestion suggestion = {.word = word};
-    for (size_t i = 1; i < COUNT_OF(command_names); i++) {
-        const char *name = command_names[i] + strlen("tlc ");
-        p->options->command = (Command)(1 << i);
-        if (!strcmp(word, name)) return true;
-        suggestion_consider(&suggestion, name);
+    for (const CommandRow *row = command_table; row->name; row++) {
+        p->options->command = row->command;
+        if (!strcmp(word, row->name)) return true;
+        if (*row->name) suggestion_consider(&suggestion, row->name);
     }
-    for (size_t i = 0; i < COUNT_OF(planned_commands); i++)
-        if (!strcmp(word, planned_commands[i]))
-            return REFUSE(p, "'tlc %s' is not supported yet", word);
+    const char *advice = did_you_mean(p->cx, &suggestion, "");
     return REFUSE(p, "'%s' is not a command, nor a .tl or .sx file%s", word,
-                  did_you_mean(p->cx, &suggestion, ""));
+                  *advice ? advice : "; see 'tlc --help'");
+}
+
+static const char *title_of(Parser *p) { return command_title(&p->cx->arena, p->options->command); }
+
+static const char *targets_in_words(Parser *p, unsigned targets) {
+    Strings names = {0};
+    for (size_t i = 0; i < COUNT_OF(target_names); i++)
+        if (targets & 1U << i) LIST_PUSH(&p->cx->arena, &names, target_names[i]);
+    return list_in_words(&p->cx->arena, names);
+}
+
+static bool target_suits_command(Parser *p) {
+    unsigned targets = command_row(p->options->command)->targets;
+    return targets & p->options->target ||
+           REFUSE(p, "'%s' does not apply to -t %s; it is for -t %s", title_of(p),
+                  target_name(p->options->target), targets_in_words(p, targets));
 }
 
 static bool options_apply(Parser *p) {
     const Options *options = p->options;
-    for (size_t i = 0; i < p->given.count; i++) {
-        const Option *option = p->given.items[i];
+    for (size_t i = 0; i < options->given.count; i++) {
+        const Option *option = options->given.items[i].option;
         if (!(option->commands & options->command))
-            return REFUSE(p, "%s does not apply to '%s'%s", spelling(option),
-                          command_names[__builtin_ctz(options->command)],
-                          option->field == offsetof(Options, output) ? "; 'tlc run' has --out"
-                                                                     : "");
-        if (!(option->targets & options->target))
+            return REFUSE(p, "%s does not apply to '%s'%s", spelling(option), title_of(p),
+                          option->field == offsetof(Options, output) &&
+                                  options->command == COMMAND_RUN
+                              ? "; 'tlc run' has --out"
+                              : "");
+        if (!(option->targets & options->target) && !tries_all_targets(options))
             return REFUSE(p, "%s does not apply to -t %s; it is for -t %s", spelling(option),
-                          target_name(options->target), target_name((Target)option->targets));
+                          target_name(options->target), targets_in_words(p, option->targets));
     }
     return true;
 }
 
 static bool options_agree(Parser *p) {
     const Options *o = p->options;
-    if (o->emit && !emits_source(o) && strcmp(o->emit, "sx") != 0)
-        return REFUSE(p, "--emit takes 'sx' or 'tl', not '%s'", o->emit);
+    const char *style = option_value(o, "--diagnostics");
+    if (style && strcmp(style, "plain") != 0 && strcmp(style, "color") != 0 &&
+        strcmp(style, "json") != 0)
+        return REFUSE(p, "--diagnostics takes 'plain', 'color' or 'json', not '%s'", style);
+    if (o->emit && !emits_source(o) && !emits_json(o) && strcmp(o->emit, "sx") != 0)
+        return REFUSE(p, "--emit takes 'sx', 'tl' or 'json', not '%s'", o->emit);
+    if (o->after && emits_json(o)) return REFUSE(p, "--after does not apply to --emit json");
     if (o->after && !o->emit) return REFUSE(p, "--after needs --emit");
     if (o->prefix && o->prefix[name_length(o->prefix)])
         return REFUSE(p, "--prefix '%s' cannot start a name in C", o->prefix);
@@ -225,13 +298,17 @@ static bool options_agree(Parser *p) {
     if (o->dependencies && !o->output) return REFUSE(p, "-MD needs -o");
     if (o->out && !has_suffix(o->out, ".safetensors") && !has_suffix(o->out, ".npy"))
         return REFUSE(p, "--out needs a .safetensors or .npy file, not '%s'", o->out);
+    if (o->skipped.count && tries_all_targets(o))
+        return REFUSE(p, "--skip needs -t here, since each target has passes of its own");
+    Operands operands = command_row(o->command)->operands;
+    if (operands == FILES_ANY) return true;
     if (!o->files.count && !o->list_passes) return REFUSE(p, "no input file; see 'tlc --help'");
-    const char *single = o->command == COMMAND_RUN       ? "'tlc run'"
-                         : o->command == COMMAND_PROFILE ? "'tlc profile'"
-                         : o->target == TARGET_TENSIX    ? "-t tensix"
-                         : o->emit                       ? "--emit"
-                         : o->dump_folder                ? "--dump-ir"
-                                                         : NULL;
+    const char *title = arena_format(&p->cx->arena, "'%s'", title_of(p));
+    const char *single = operands == FILES_ONE        ? title
+                         : o->target == TARGET_TENSIX ? "-t tensix"
+                         : o->emit                    ? "--emit"
+                         : o->dump_folder             ? "--dump-ir"
+                                                      : NULL;
     if (single && o->files.count > 1)
         return REFUSE(p, "%s takes one file, but '%s' is a second", single, o->files.items[1]);
     return true;
@@ -253,8 +330,5 @@ bool options_parse(Context *cx, int count, char *const *words, Options *options)
     if (!options->target && options->command == COMMAND_CHECK && (options->chip || options->cores))
         options->target = TARGET_REF;
     if (!options->target) options->target = simulates ? TARGET_TENSIX : TARGET_CPU;
-    if (options->command == COMMAND_PROFILE && options->target != TARGET_TENSIX)
-        return REFUSE(&p, "'tlc profile' is not supported yet on -t %s; it needs -t tensix",
-                      target_name(options->target));
-    return options_apply(&p) && options_agree(&p);
+    return target_suits_command(&p) && options_apply(&p) && options_agree(&p);
 }

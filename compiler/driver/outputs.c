@@ -1,5 +1,8 @@
 #include "compiler/driver/outputs.h"
 
+#include "compiler/driver/leftovers.h"
+#include "compiler/driver/ownership.h"
+
 #include <cjson/cJSON.h>
 #include <errno.h>
 #include <signal.h>
@@ -9,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BANNER_BYTES = 1024, MAX_PROGRAM_BYTES = 16 << 20 };
+enum { MAX_PROGRAM_BYTES = 16 << 20 };
 
 const char *path_join(Driver *d, const char *folder, const char *name) {
     return arena_format(d->arena, "%s%s%s", folder, has_suffix(folder, "/") ? "" : "/", name);
@@ -41,6 +44,8 @@ static bool is_input(const Options *options, const char *path) {
         if (is_same_file(path, options->files.items[i])) return true;
     for (size_t i = 0; i < options->imported.count; i++)
         if (is_same_file(path, options->imported.items[i])) return true;
+    for (size_t i = 0; i < options->tunings.count; i++)
+        if (is_same_file(path, options->tunings.items[i])) return true;
     for (size_t i = 0; i < options->links.count; i++)
         if (is_same_file(path, options->links.items[i])) return true;
     for (size_t i = 0; i < options->arguments.count; i++)
@@ -53,22 +58,10 @@ static bool spares_inputs(Driver *d, const char *path) {
            FAIL_USAGE(d, "the output '%s' is also an input, and would be lost", path);
 }
 
-static bool holds_data(const char *path) {
-    struct stat about;
-    return stat(path, &about) == 0 && S_ISREG(about.st_mode) && about.st_size > 0;
-}
-
-static bool has_banner(const char *path) {
-    char start[BANNER_BYTES] = "";
-    FILE *file = holds_data(path) ? fopen(path, "rb") : NULL;
-    if (!file) return false;
-    start[fread(start, 1, sizeof start - 1, file)] = '\0';
-    fclose(file);
-    return strstr(start, GENERATED_MARK) != NULL;
-}
-
-static bool may_replace(Driver *d, const char *path) {
-    return !holds_data(path) || has_banner(path) ||
+bool outputs_may_replace(Driver *d, const char *path) {
+    if (!spares_inputs(d, path)) return false;
+    return !holds_data(path) || is_written_by_tlc(path) ||
+           !strncmp(path, "/dev/", strlen("/dev/")) ||
            FAIL(d, file_loc(d, path),
                 "tlc did not write this file, and will not replace it; remove it, or change -o");
 }
@@ -77,9 +70,9 @@ void outputs_add(Driver *d, const char *path, Text contents) {
     LIST_PUSH(d->arena, &d->outputs.files, (OutputFile){path, contents});
 }
 
-bool outputs_add_derived(Driver *d, const char *path, Text contents) {
+bool outputs_add_own(Driver *d, const char *path, Text contents) {
     outputs_add(d, path, contents);
-    return may_replace(d, path);
+    return outputs_may_replace(d, path);
 }
 
 void outputs_place(Driver *d, Outputs *outputs, const char *folder, OutputFiles files) {
@@ -107,7 +100,7 @@ static void find_stale_kernels(Driver *d, const char *folder) {
             const char *name = cJSON_GetStringValue(cJSON_GetObjectItem(kernel, "file"));
             if (!name || *name == '/' || strstr(name, "..")) continue;
             const char *path = path_join(d, folder, name);
-            if (has_banner(path)) LIST_PUSH(d->arena, &d->outputs.stale, path);
+            if (is_written_by_tlc(path)) LIST_PUSH(d->arena, &d->outputs.stale, path);
         }
     }
     cJSON_Delete(program);
@@ -117,7 +110,7 @@ static void find_stale_kernels(Driver *d, const char *folder) {
 bool outputs_add_program(Driver *d, const char *folder, OutputFiles files) {
     for (size_t i = 0; i < files.count; i++) {
         const char *path = path_join(d, folder, files.items[i].path);
-        if (!has_suffix(path, ".json") && !may_replace(d, path)) return false;
+        if (!has_suffix(path, ".json") && !outputs_may_replace(d, path)) return false;
     }
     find_stale_kernels(d, folder);
     outputs_place(d, &d->outputs, folder, files);
@@ -129,11 +122,38 @@ static tl_os_outputs *staging(Outputs *outputs) {
     return outputs->staged;
 }
 
+bool outputs_add_executable(Driver *d, const char *path, Text contents) {
+    const char *reserved = outputs_may_replace(d, path) ? outputs_reserve(d, path) : NULL;
+    if (!reserved) return false;
+    leftovers_hold();
+    FILE *file = fopen(reserved, "wb");
+    struct stat about;
+    bool is_written = file && fwrite(contents.data, 1, contents.length, file) == contents.length &&
+                      fflush(file) == 0 && fstat(fileno(file), &about) == 0;
+    /* Whoever may read it may run it. */
+    if (is_written) fchmod(fileno(file), about.st_mode | (about.st_mode & 0444) >> 2);
+    int cause = errno;
+    if (file && fclose(file) != 0) cause = errno, is_written = false;
+    leftovers_release();
+    return is_written || FAIL(d, file_loc(d, path), "cannot write: %s", strerror(cause));
+}
+
 const char *outputs_reserve(Driver *d, const char *path) {
     const char *temporary;
     if (!spares_inputs(d, path)) return NULL;
+    leftovers_hold();
     int status = tl_os_outputs_reserve(staging(&d->outputs), path, &temporary);
+    leftovers_release();
     return runtime_ok(d, status) ? temporary : NULL;
+}
+
+bool outputs_can_write(Driver *d, const char *path) {
+    tl_os_outputs *probe = tl_os_outputs_new();
+    const char *temporary;
+    bool can =
+        spares_inputs(d, path) && runtime_ok(d, tl_os_outputs_reserve(probe, path, &temporary));
+    tl_os_outputs_discard(probe);
+    return can;
 }
 
 static bool stage(Driver *d, Outputs *outputs) {
@@ -160,12 +180,18 @@ static bool print(Driver *d, const Outputs *outputs) {
 }
 
 bool outputs_write(Driver *d, Outputs *outputs) {
-    bool ready = stage(d, outputs) && print(d, outputs);
-    tl_os_outputs *staged = outputs->staged;
+    leftovers_hold();
+    bool is_written = stage(d, outputs);
+    leftovers_release();
+    is_written = is_written && print(d, outputs);
+    leftovers_hold();
+    if (is_written)
+        is_written = runtime_ok(d, tl_os_outputs_commit(outputs->staged));
+    else
+        tl_os_outputs_discard(outputs->staged);
     outputs->staged = NULL;
-    if (ready) return runtime_ok(d, tl_os_outputs_commit(staged));
-    tl_os_outputs_discard(staged);
-    return false;
+    leftovers_release();
+    return is_written;
 }
 
 static bool was_written(const Outputs *outputs, const char *path) {

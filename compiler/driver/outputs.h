@@ -5,12 +5,17 @@
 #include "compiler/driver/driver.h"
 
 void outputs_add(Driver *d, const char *path, Text contents);
-/* For a file whose name tlc derived, and so may be one of the user's own. */
-bool outputs_add_derived(Driver *d, const char *path, Text contents);
+/* These two replace only a file that tlc wrote. */
+bool outputs_add_own(Driver *d, const char *path, Text contents);
+bool outputs_add_executable(Driver *d, const char *path, Text contents);
 /* Replaces the Tensix program in a folder. */
 bool outputs_add_program(Driver *d, const char *folder, OutputFiles files);
 /* For a file that other code writes: the name to write it under, or null. */
 const char *outputs_reserve(Driver *d, const char *path);
+/* For a command that takes long to learn what it will write. */
+bool outputs_can_write(Driver *d, const char *path);
+/* Whether there is nothing there, or a file of tlc's own. */
+bool outputs_may_replace(Driver *d, const char *path);
 bool outputs_commit(Driver *d);
 
 const char *path_join(Driver *d, const char *folder, const char *name);

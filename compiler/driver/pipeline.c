@@ -2,14 +2,17 @@
 
 #include "backends/cpu/cpu.h"
 #include "backends/tensix/tensix.h"
+#include "compiler/driver/activity.h"
+#include "compiler/driver/cpus.h"
+#include "compiler/driver/dump/dump.h"
 #include "compiler/driver/imports.h"
 #include "compiler/driver/kernels.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/select.h"
 #include "compiler/driver/settings.h"
+#include "compiler/driver/tune/tuning.h"
 #include "compiler/ir/verify.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { STAGE_PARSE, STAGE_CHECK };
@@ -51,7 +54,7 @@ static bool can_show(const Driver *d, const Stage *stage) {
 
 /* The index of the stage to stop after. */
 static bool find_last_stage(Driver *d, Stages stages, size_t *last) {
-    *last = stages.count - 1;
+    *last = emits_json(&d->options) ? STAGE_CHECK : stages.count - 1;
     while (!can_show(d, &stages.items[*last])) --*last;
     const char *latest = stages.items[*last].pass.name;
     if (!d->options.after) return true;
@@ -104,19 +107,17 @@ static size_t find_stage(Stages stages, const Program *program) {
 
 static bool describe_machine(Driver *d) {
     const Options *options = &d->options;
-    LlvmTarget target = llvm_target(d);
     d->machine = &d->cpu_machine;
     switch (options->target) {
     case TARGET_CPU:
-        if (!llvm_describe_machine(d->cx, &target, &d->cpu_machine)) d->machine = NULL;
+    case TARGET_C:
+        if (!cpus_describe(d)) d->machine = NULL;
         break;
-    case TARGET_C: d->cpu_machine = cpu_host_machine(); break;
     case TARGET_TENSIX:
         d->machine = tensix_machine(d->cx, options->chip, options->cores, options->metalium);
         break;
     case TARGET_REF: break;
     }
-    d->cpu_machine.library_function = lang_library_function;
     d->misused = !d->machine;
     return !d->misused;
 }
@@ -127,17 +128,16 @@ static void arrive(Driver *d, Program *program, Stages stages, size_t index) {
     program->level = stage->pass.level;
     program->after = stage->pass.name;
     program->target = stage->back_end;
+    activity_begin(d, "verify");
     const char *problem =
         index == STAGE_PARSE ? NULL : ir_verify(d->cx, program->root, program->level);
     if (problem) {
         flush_diagnostics(d);
         internal_error("the pass '%s' left invalid IR: %s", program->after, problem);
     }
-    if (!d->options.dump_folder) return;
-    OutputFile dump = {arena_format(d->arena, "%02zu-%s.sx", index, program->after),
-                       {.arena = d->arena}};
-    sx_print(d->cx, program, &dump.contents);
-    outputs_place(d, &d->outputs, d->options.dump_folder, (OutputFiles){&dump, 1, 1});
+    activity_end(d);
+    if (d->options.dump_folder)
+        dump_stage(d, program, index, index + 1 == stages.count && index > STAGE_CHECK);
 }
 
 static bool can_resume(Driver *d, const char *path, const Program *program, Stages stages,
@@ -161,23 +161,22 @@ static bool can_resume(Driver *d, const char *path, const Program *program, Stag
         return FAIL(d, loc, "-t %s has no pass '%s' that leaves the %s level for the target '%s'",
                     target_name(target), program->after, level_name(program->level),
                     program->target);
-    return reached <= last ||
+    return reached <= last || emits_json(&d->options) ||
            FAIL(d, loc, "this IR is already past the pass '%s': it is after '%s'",
                 d->options.after ? d->options.after : stages.items[last].pass.name, program->after);
 }
 
 static bool read_program(Driver *d, const char *path, Stages stages, size_t last,
                          Program *program) {
-    char *bytes;
-    size_t size;
-    if (!runtime_ok(d, tl_os_read(path, MAX_SOURCE_BYTES, &bytes, &size))) return false;
-    const Source *source = add_source(d, path, bytes, size);
-    free(bytes);
+    activity_begin(d, stages.items[STAGE_PARSE].pass.name);
+    const Source *source = read_source(d, path);
+    if (!source) return false;
     if (has_suffix(path, ".sx"))
         return sx_read(d->cx, source, program) && can_resume(d, path, program, stages, last) &&
                settings_merge(d, path, program) &&
                (d->options.target != TARGET_TENSIX || describe_machine(d));
     *program = (Program){.root = parse_with_imports(d, source), .level = LEVEL_PARSED};
+    program->syntax = program->root;
     if (!program->root || !settings_merge(d, path, program)) return false;
     arrive(d, program, stages, STAGE_PARSE);
     return true;
@@ -188,6 +187,7 @@ static bool check_program(Driver *d, const char *path, Stages stages, Program *p
                           Strings *names) {
     if (program->level != LEVEL_PARSED)
         return select_entries(d, path, &program->root, names) && select_sizes(d, &program->root);
+    activity_begin(d, stages.items[STAGE_CHECK].pass.name);
     select_note_declarations(d, program->root, names);
     program->root = settings_check(d, program);
     if (!program->root || !select_entries(d, path, &program->root, names)) return false;
@@ -209,14 +209,20 @@ Program *pipeline_load(Driver *d) {
         loaded &= read_program(d, path, stages, last, &programs[i]) &&
                   (last == STAGE_PARSE || check_program(d, path, stages, &programs[i], &names));
     }
-    return loaded && (last == STAGE_PARSE || select_used_all_defines(d, names)) ? programs : NULL;
+    activity_end(d);
+    if (loaded && last != STAGE_PARSE)
+        loaded = select_used_all_defines(d, names) &&
+                 (!d->options.tunings.count || tuning_replay(d, programs));
+    return loaded ? programs : NULL;
 }
 
 static bool run_pass(Driver *d, const Pass *pass, Program *program) {
     Nodes functions = {0};
     size_t errors = d->cx->diagnostics.error_count;
+    activity_begin(d, pass->name);
     for (size_t i = 0; i < program->root->count; i++) {
         d->cx->here = program->root->args[i]->loc;
+        d->cx->choices->function = program->root->args[i];
         Node *function = pass->run(d->cx, program->root->args[i], d->machine);
         if (d->cx->diagnostics.error_count > errors) return false;
         if (!function) internal_error("the pass '%s' failed, and gave no reason", pass->name);
@@ -236,5 +242,7 @@ bool pipeline_lower(Driver *d, Program *program) {
         if (!is_skipped(d, pass) && !run_pass(d, pass, program)) return false;
         arrive(d, program, stages, i);
     }
+    if (last + 1 == stages.count && d->options.tunings.count)
+        tuning_warn_of_unused(d, program->root);
     return true;
 }

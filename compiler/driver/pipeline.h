@@ -16,7 +16,7 @@ Program *pipeline_load(Driver *d);
 bool pipeline_lower(Driver *d, Program *program);
 
 static inline LlvmTarget llvm_target(const Driver *d) {
-    return (LlvmTarget){d->options.triple, d->options.cpu};
+    return (LlvmTarget){d->options.triple, d->cpus.items[0].name};
 }
 
 #endif

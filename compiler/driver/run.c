@@ -1,4 +1,5 @@
 /* run.c: tlc run FILE [NAME=VALUE]... */
+#include "compiler/driver/commands.h"
 #include "compiler/driver/execute.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/pipeline.h"

@@ -25,6 +25,12 @@ static void learn(Driver *d, Known *known, Node *variable, Node *value) {
     nodes_push(d->cx, &known->values, value);
 }
 
+static const GivenSize *find_given(const Driver *d, const Node *size) {
+    for (size_t i = 0; i < d->options.sizes.count; i++)
+        if (!strcmp(d->options.sizes.items[i].name, size->text)) return &d->options.sizes.items[i];
+    return NULL;
+}
+
 static Known known_from(Driver *d, Node *function, const Call *call) {
     Nodes parameters = function_parts(d->cx, function).parameters;
     Known known = {0};
@@ -39,6 +45,11 @@ static Known known_from(Driver *d, Node *function, const Call *call) {
         for (size_t axis = 0; axis < rank_of(parameter); axis++)
             if (is_size_variable(size_of(parameter, axis)))
                 learn(d, &known, size_of(parameter, axis), ir_index(d->cx, argument->shape[axis]));
+    }
+    Nodes sizes = function_parts(d->cx, function).sizes;
+    for (size_t i = 0; i < sizes.count; i++) {
+        const GivenSize *given = find_given(d, sizes.items[i]);
+        if (given) learn(d, &known, sizes.items[i], ir_index(d->cx, given->value));
     }
     return known;
 }
@@ -116,4 +127,54 @@ Node *sizes_fix(Driver *d, Node *function, const Call *call) {
             function = function_fix_size(d->cx, function, known.variables.items[i],
                                          known.values.items[i]->value.i);
     return function;
+}
+
+bool sizes_given_are_open(Driver *d, Node *const *functions, size_t count) {
+    for (size_t i = 0; i < d->options.sizes.count; i++) {
+        Suggestion suggestion = {.word = d->options.sizes.items[i].name};
+        bool is_open = false;
+        for (size_t j = 0; j < count; j++) {
+            Nodes sizes = function_parts(d->cx, functions[j]).sizes;
+            for (size_t k = 0; k < sizes.count; k++) {
+                is_open |= !strcmp(sizes.items[k]->text, suggestion.word);
+                suggestion_consider(&suggestion, sizes.items[k]->text);
+            }
+        }
+        if (!is_open)
+            return FAIL(d, file_loc(d, d->options.files.items[0]),
+                        "--sizes: no size that is still open is called '%s'%s", suggestion.word,
+                        did_you_mean(d->cx, &suggestion, ""));
+    }
+    return true;
+}
+
+bool sizes_given_fit(Driver *d, Node *function, const Call *call) {
+    if (!d->options.sizes.count) return true;
+    Nodes sizes = function_parts(d->cx, function).sizes;
+    Known known = known_from(d, function, call);
+    for (size_t i = 0; i < sizes.count; i++) {
+        const GivenSize *given = find_given(d, sizes.items[i]);
+        int64_t value = evaluate(d, &known, sizes.items[i])->value.i;
+        if (given && given->value != value)
+            return FAIL(d, function->loc,
+                        "--sizes has %s=%" PRId64 ", but the arguments make it %" PRId64,
+                        given->name, given->value, value);
+    }
+    return true;
+}
+
+bool size_is_known(Driver *d, Node *function, const Call *call, Node *size, int64_t *value) {
+    Known known = known_from(d, function, call);
+    size = evaluate(d, &known, size);
+    *value = size->value.i;
+    return size->op == OP_CONSTANT;
+}
+
+void sizes_note_all(Driver *d, Node *function, const Call *call) {
+    Nodes sizes = function_parts(d->cx, function).sizes;
+    Known known = known_from(d, function, call);
+    d->options.sizes = (GivenSizes){0};
+    for (size_t i = 0; i < sizes.count; i++)
+        LIST_PUSH(d->arena, &d->options.sizes,
+                  (GivenSize){sizes.items[i]->text, evaluate(d, &known, sizes.items[i])->value.i});
 }

@@ -1,6 +1,7 @@
 #include "compiler/driver/toolchain.h"
 
 #include "compiler/driver/outputs.h"
+#include "compiler/driver/ownership.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -9,6 +10,10 @@
 #include <unistd.h>
 
 #define BLANKS " \t\n"
+
+/* What libtl's files and tokenizers call. An output depends only on those that it uses. */
+#define HOST_LIBRARIES \
+    "-Wl,--push-state,--as-needed", "-lcjson", "-lpcre2-8", "-lutf8proc", "-Wl,--pop-state"
 
 const char *installed_path(Driver *d, const char *relative) {
     char prefix[PATH_MAX];
@@ -46,7 +51,7 @@ const char *tool_name(const char *variable, const char *fallback) {
 }
 
 /* As in make, a tool may be several words, such as "ccache gcc". `arguments` ends with null. */
-static bool run_tool(Driver *d, const char *tool, const char *const *arguments) {
+static const char *const *command_of(Driver *d, const char *tool, const char *const *arguments) {
     Strings words = {0};
     if (strchr(tool, '/') && access(tool, X_OK) == 0) {
         LIST_PUSH(d->arena, &words, tool);
@@ -57,7 +62,11 @@ static bool run_tool(Driver *d, const char *tool, const char *const *arguments) 
     }
     do LIST_PUSH(d->arena, &words, *arguments);
     while (*arguments++);
-    const char *const *command = words.items;
+    return words.items;
+}
+
+static bool run_tool(Driver *d, const char *tool, const char *const *arguments) {
+    const char *const *command = command_of(d, tool, arguments);
     return runtime_ok(d, tl_os_run(1, &command));
 }
 
@@ -69,6 +78,19 @@ static bool read_back(Driver *d, const char *path, Text *contents) {
     text_append(contents, bytes, size);
     free(bytes);
     return true;
+}
+
+bool filter_through(Driver *d, const char *tool, const char *const *arguments, Text *text) {
+    const char *input = write_temporary(d, "filter.in", *text);
+    const char *output = input ? path_with_suffix(d, input, ".out") : NULL;
+    return input && runtime_ok(d, tl_os_filter(command_of(d, tool, arguments), input, output)) &&
+           read_back(d, output, text);
+}
+
+const char *tool_version(Driver *d, const char *tool) {
+    Text text = {.arena = d->arena};
+    if (!filter_through(d, tool, (const char *[]){"--version", NULL}, &text)) return NULL;
+    return arena_copy(d->arena, text_string(&text), strcspn(text_string(&text), "\n"));
 }
 
 bool link_archive(Driver *d, const char *member_name, Text *contents) {
@@ -134,7 +156,8 @@ bool link_shared_library(Driver *d, Text *contents) {
     const char *library = path_with_suffix(d, object, ".so");
     const char *kept = "-Wl,-u,tl_last_error,-u,tl_free,-u,tl_string_free,-u,tl_set_threads,"
                        "-u,tl_element_get,-z,nodelete";
-    return link_with_user_code(d, WORDS("-shared", "-o", library, object), WORDS(kept, runtime)) &&
+    return link_with_user_code(d, WORDS("-shared", "-o", library, object),
+                               WORDS(kept, runtime, HOST_LIBRARIES)) &&
            read_back(d, library, contents);
 }
 
@@ -151,18 +174,26 @@ const char *link_user_plugin(Driver *d) {
 bool link_executable(Driver *d, Text object, Text main_source, const char *path) {
     const char *runtime = installed_path(d, "lib/libtl.a");
     const char *kernels = runtime ? write_temporary(d, "kernels.o", object) : NULL;
+    add_executable_mark(&main_source);
     const char *start = kernels ? write_temporary(d, "main.c", main_source) : NULL;
-    const char *reserved = start ? outputs_reserve(d, path) : NULL;
-    return reserved &&
-           link_with_user_code(d, WORDS("-o", reserved, start, kernels), WORDS(runtime));
+    const char *linked = start ? path_with_suffix(d, start, "") : NULL;
+    return linked &&
+           link_with_user_code(d, WORDS("-o", linked, start, kernels),
+                               WORDS(runtime, HOST_LIBRARIES)) &&
+           read_back(d, linked, &object) && outputs_add_executable(d, path, object);
 }
 
-const char *compile_c_plugin(Driver *d, Text source) {
+const char *build_plugin(Driver *d, const char *name, Text contents, bool has_lines) {
     const char *headers = installed_path(d, "include");
-    const char *path = headers ? write_temporary(d, "kernels.c", source) : NULL;
+    const char *path = headers ? write_temporary(d, name, contents) : NULL;
     if (!path) return NULL;
     const char *library = path_with_suffix(d, path, ".so");
-    const char *arguments[] = {"-O2", "-march=native", "-fPIC", "-shared", "-pipe", "-I", headers,
-                               "-o",  library,         path,    "-lm",     NULL};
+    const char *arguments[] = {"-O2",   "-march=native",
+                               "-fPIC", "-shared",
+                               "-pipe", "-I",
+                               headers, "-o",
+                               library, path,
+                               "-lm",   has_lines ? "-g" : NULL,
+                               NULL};
     return run_tool(d, tool_name("CC", "cc"), arguments) ? library : NULL;
 }

@@ -67,7 +67,7 @@ bool tensor_convert(Driver *d, const char *path, const char *name, const tl_tens
 }
 
 /* SplitMix64. */
-static uint64_t next_random(uint64_t *state) {
+uint64_t random_next(uint64_t *state) {
     uint64_t z = *state += 0x9e3779b97f4a7c15;
     z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
     z = (z ^ z >> 27) * 0x94d049bb133111eb;
@@ -76,11 +76,11 @@ static uint64_t next_random(uint64_t *state) {
 
 void tensor_fill_random(tl_tensor *tensor, uint64_t seed, const char *name) {
     uint64_t state = seed;
-    for (const char *c = name; *c; c++) state = next_random(&state) ^ (unsigned char)*c;
+    for (const char *c = name; *c; c++) state = random_next(&state) ^ (unsigned char)*c;
     uint8_t code = tensor->dtype.code;
     uint64_t integers = code == TL_BOOL ? 2 : code == TL_INT || code == TL_UINT ? 10 : 0;
     for (int64_t i = 0, count = tl_element_count(tensor); i < count; i++) {
-        uint64_t bits = next_random(&state) >> 11;
+        uint64_t bits = random_next(&state) >> 11;
         tl_element_set(tensor->dtype, tensor->data, i,
                        integers ? (double)(bits % integers) : (double)bits * 0x1p-52 - 1);
     }

@@ -9,6 +9,7 @@ bool value_parse(const char *text, Element element, Scalar *value);
 /* Allocates `to`. Floats are rounded, but any value out of range is an error in the file `path`. */
 bool tensor_convert(Driver *d, const char *path, const char *name, const tl_tensor *from,
                     Element element, tl_tensor *to);
+uint64_t random_next(uint64_t *state);
 /* The numbers depend on the seed and the name alone, so every target sees the same ones. */
 void tensor_fill_random(tl_tensor *tensor, uint64_t seed, const char *name);
 

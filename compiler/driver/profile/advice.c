@@ -154,20 +154,33 @@ static const char *about_launching(const Case *c) {
            "says what keeps launches apart.";
 }
 
+/* Unrolling spreads one function's cycles over several lines of C++. */
+static int64_t critical_in_call(const Case *c, const char *call) {
+    int64_t cycles = 0;
+    for (size_t i = 0; i < c->launch->cost_count; i++) {
+        const SpotCost *cost = &c->launch->costs[i];
+        if (cause_of(&cost->spot) == c->cause && !strcmp(cost->spot.call, call))
+            cycles += cost->critical;
+    }
+    return cycles;
+}
+
+static const char *about_vector_unit(const Case *c) {
+    const char *call = c->worst->spot.call;
+    return arena_format(c->arena,
+                        "%s alone is %d%% of the launch. Apply it to fewer elements, or use a "
+                        "cheaper function; the matrix unit adds and multiplies bf16 several times "
+                        "as fast.",
+                        call, percent(critical_in_call(c, call), c->launch->cycles));
+}
+
 static const char *suggest(const Case *c) {
     const char *idle = about_idle_cores(c);
     const char *pieces = c->cause == CAUSE_ISSUE ? about_pieces(c, worst_traffic(c)) : NULL;
     switch (c->cause) {
     case CAUSE_LAUNCH: return about_launching(c);
     case CAUSE_MATRIX: return idle ? idle : about_matrix_unit(c);
-    case CAUSE_VECTOR:
-        return idle ? idle
-                    : arena_format(c->arena,
-                                   "%s alone is %d%% of the launch. Apply it to fewer elements, or "
-                                   "use a cheaper function; the matrix unit adds and multiplies "
-                                   "bf16 several times as fast.",
-                                   c->worst->spot.call,
-                                   percent(c->worst->critical, c->launch->cycles));
+    case CAUSE_VECTOR: return idle ? idle : about_vector_unit(c);
     case CAUSE_UNPACK:
         return idle ? idle
                     : "Unpacking goes by the byte. Use narrower types, or do more with each tile "

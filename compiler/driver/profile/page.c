@@ -1,6 +1,7 @@
 /* page.c: the profile as one web page: page.html, the figures as JSON, and the scripts. */
 #include "backends/tensix/spell.h"
 #include "compiler/driver/profile/figures.h"
+#include "compiler/driver/web_page.h"
 
 #include <inttypes.h>
 
@@ -114,16 +115,5 @@ static void write_data(Report *report, Text *json) {
 void write_page(Report *report, Text *out) {
     Text json = {.arena = out->arena};
     write_data(report, &json);
-    text_append(out, (const char *)markup, sizeof markup);
-    text_add(out, "<script type=\"application/json\" id=\"profile\">");
-    /* Only a string can hold a '<', which might start a tag or a comment. */
-    for (size_t i = 0; i < json.length; i++) {
-        if (json.data[i] == '<')
-            text_add(out, "\\u003c");
-        else
-            text_append(out, &json.data[i], 1);
-    }
-    text_add(out, "</script>\n<script>\n");
-    text_append(out, (const char *)script, sizeof script);
-    text_add(out, "</script>\n");
+    web_page_write(&(WebPage){markup, script, sizeof markup, sizeof script, "profile"}, json, out);
 }

@@ -1,4 +1,5 @@
 /* profile.c: tlc profile FILE -t tensix [NAME=VALUE]... */
+#include "compiler/driver/commands.h"
 #include "compiler/driver/execute.h"
 #include "compiler/driver/outputs.h"
 #include "compiler/driver/pipeline.h"
@@ -18,6 +19,7 @@ static void add_file(Report *report, const char *path, void (*write)(Report *, T
 
 bool command_profile(Driver *d) {
     const char *path = d->options.files.items[0];
+    if (d->options.target != TARGET_TENSIX && !has_suffix(path, ".json")) return profile_native(d);
     Call call = {0};
     bool ran = has_suffix(path, ".json") ? open_emitted(d, path, &call) && simulate(d, &call)
                                          : profile_source(d, &call);
