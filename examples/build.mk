@@ -1,7 +1,8 @@
 # `make demo`, and the examples, which `make test` builds as a user would. They need LLVM.
 DEMO := $(BUILD)/demo
 DEMO_PROGRAMS := $(DEMO)/native $(DEMO)/agree
-EXAMPLES := $(patsubst %/Makefile,%,$(wildcard examples/*/Makefile))
+# The language models would fetch their weights; test/cli/test_llm.py makes its own.
+EXAMPLES := $(filter-out examples/llm,$(patsubst %/Makefile,%,$(wildcard examples/*/Makefile)))
 TIDY_FLAGS += -I$(DEMO)
 
 .PHONY: demo test-demo test-examples test-example-results $(EXAMPLES)

@@ -1,0 +1,33 @@
+# Qwen2 and Qwen2.5, from a Hugging Face folder. They are Llama with a bias on q, k and v.
+#
+#   tlc run qwen2.tl --model DIR --prompt "Once upon a time" --steps 64 --temperature 0
+#
+# decoder.tl has the forward pass, layers.tl its layer, and generate.tl the sampler.
+import "decoder.tl"
+import "generate.tl"
+
+fn read_config(folder) {
+  const config = open_config(folder, "qwen2")
+  require_flag(config, "use_sliding_window", false)
+  return config
+}
+
+fn main(model: string, prompt: string = "", chat: bool = false, steps: i64 = 256, stops: bool = true,
+        temperature: f32 = 0.8, top_k: i64 = 40, top_p: f32 = 0.95, seed: u64 = 1) {
+  var sampler = new_sampler(temperature, top_k, top_p, seed)
+  const config = read_config(model)
+  const tokenizer = tokenizer_open(model)
+  const qwen = load_decoder(model, config)
+  var text = begin_text(model, config, tokenizer, qwen.context, prompt, chat, steps, stops)
+  var cache = decoder_cache(qwen, len(text.tokens))
+  while is_unfinished(text) {
+    const x = forward(qwen, next_tokens(text), cache, text.seen)
+    if advance(text) { append(text, sample(to_logits(qwen, x[len(x) - 1, new])[0], sampler)) }
+  }
+  finish(text)
+}
+
+# The logits after each of these tokens.
+fn logits(model: string, tokens: Tensor<i32, [T]>, batch: i64 = BATCH) -> Tensor<f32, [T, _]> {
+  return all_logits(load_decoder(model, read_config(model)), tokens, batch)
+}
