@@ -24,7 +24,8 @@ archive = mkdir -p $(@D) && rm -f $@ && $(AR) qcsD $@ $(filter %.o,$^)
 FLAGS_FILE := $(call remember,flags,$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS))
 
 include $(wildcard runtime/build.mk runtime/tensix/build.mk compiler/build.mk man/build.mk \
-                   examples/build.mk test/build.mk test/*/build.mk lint.mk)
+                   examples/build.mk packaging/build.mk python/build.mk test/build.mk \
+                   test/*/build.mk lint.mk)
 
 # An object depends on the makefiles that can set its flags: this one and those above its source.
 makefiles_above = $(if $(1),$(wildcard $(1)/build.mk) \

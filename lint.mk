@@ -11,15 +11,19 @@ project_files = $(or $(wildcard $(shell git ls-files --cached --others --exclude
 C_FILES = $(filter %.c %.h %.cpp %.hpp,$(project_files))
 scripts_for = $(shell awk 'FNR == 1 && /^\#!.*[\/ ]$(1)$$/ { print FILENAME } { nextfile }' \
                       $(project_files))
-PYTHON_FILES = $(sort $(filter %.py,$(project_files)) $(call scripts_for,python3))
-TYPED_PYTHON_FILES = $(filter-out test/cli/test_%,$(PYTHON_FILES))
+PYTHON_FILES = $(sort $(filter %.py %.pyi,$(project_files)) $(call scripts_for,python3))
+TYPED_PYTHON_FILES = $(filter-out test/cli/test_% test/python/test_% test/pytorch/test_% \
+                       test/machines/test_%,$(PYTHON_FILES))
 SHELL_FILES = $(sort $(filter %.sh,$(project_files)) $(call scripts_for,(ba)?sh))
 
-.PHONY: lint lint-format lint-tidy lint-python lint-shell lint-tools format
-lint: lint-format lint-shell lint-python lint-tidy
+.PHONY: lint lint-format lint-includes lint-tidy lint-python lint-shell lint-tools format
+lint: lint-format lint-includes lint-shell lint-python lint-tidy
 
 lint-format:
 	@$(CLANG_FORMAT) --dry-run -Werror $(C_FILES)
+
+lint-includes:
+	@awk -f test/includes.awk $(C_FILES)
 
 lint-shell:
 	shellcheck $(SHELL_FILES)

@@ -1,0 +1,2 @@
+" Vim would otherwise take *.tl for Teal.
+autocmd BufNewFile,BufRead *.tl set filetype=tl

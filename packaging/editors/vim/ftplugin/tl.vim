@@ -1,0 +1,9 @@
+if exists('b:did_ftplugin')
+  finish
+endif
+let b:did_ftplugin = 1
+
+setlocal comments=:# commentstring=#\ %s expandtab shiftwidth=2 softtabstop=2
+setlocal include=^import suffixesadd=.tl
+let b:undo_ftplugin = 'setlocal comments< commentstring< expandtab< shiftwidth< softtabstop<'
+      \ . ' include< suffixesadd<'
