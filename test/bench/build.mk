@@ -1,39 +1,35 @@
-# `make bench`, after `./setup bench`. BENCH_ROUNDS sets how many turns each contestant takes.
-BENCH := $(BUILD)/bench
-BENCH_ROUNDS ?= 7
-BENCH_SOURCES := $(sort $(wildcard test/bench/*.c))
-BENCH_KERNELS := $(patsubst %,$(BENCH)/%.o,kernels_llvm kernels_c fusion_llvm fusion_apart)
-BENCH_HEADERS := $(BENCH_KERNELS:.o=.h)
-openblas = $(or $(shell pkg-config $(1) openblas 2>/dev/null),\
-                $(error OpenBLAS is missing: run ./setup bench))
-BENCH_CFLAGS = -I$(BENCH) $(patsubst -I%,-isystem %,$(call openblas,--cflags))
-TIDY_FLAGS += $(BENCH_CFLAGS)
+# `make bench`, after `./setup bench`. PEERS names an environment to use instead of installing one,
+# and BENCH gives the arguments of bench.py. See tlc-bench(7).
+BENCH ?= --sections all
+CONDA_PEERS := python=3.12 pip numpy=2.5.4 pytorch-cpu=2.13.0 onednn=3.13.4 matplotlib-base \
+               llama.cpp=9222
+PYPI_PEERS := halide==21.0.0 gguf==0.19.0 safetensors==0.8.0 transformers==5.27.1
+OWN_PEERS := $(BUILD)/bench/peers
+PUBLISH = $(or $(PEERS),$(OWN_PEERS))/bin/python test/bench/publish.py \
+          $(BUILD)/bench/results.json $(BUILD)/bench/speed.svg
 
-# Either variable would keep OpenBLAS from choosing its best kernel for this machine.
-.PHONY: bench
-bench: $(BENCH)/bench
-	@env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $< $(BENCH_ROUNDS) \
-		$(BUILD)/tlc examples/linear/linear.tl -o $(BENCH)/linear.o
+.PHONY: bench bench-publish bench-tools bench-probes
+bench: bench-tools
+	@BUILD='$(BUILD)' PEERS='$(PEERS)' test/bench/bench.py $(BENCH) --json $(BUILD)/bench/results.json
+	@[ ! -e $(BUILD)/bench/results.json ] || $(PUBLISH)
 
-$(BENCH)/%_llvm.o $(BENCH)/%_llvm.h: test/bench/%.tl $(BUILD)/tlc
+# Puts the latest run's tables and chart into the manual.
+bench-publish:
+	$(PUBLISH) --manual man
+
+bench-tools: bench-probes $(if $(PEERS),,$(OWN_PEERS)/installed)
+bench-probes: $(BUILD)/tlc $(LIBTL) $(BUILD)/bench/probes.so
+
+$(BUILD)/bench/probes.so: test/bench/probes.c test/bench/build.mk
 	@mkdir -p $(@D)
-	$(BUILD)/tlc $< --prefix llvm_ -o $(BENCH)/$*_llvm.o
+	$(CC) $(ALL_CFLAGS) -O3 -march=native -ffp-contract=fast -fopenmp -fPIC -shared $< -o $@
 
-$(BENCH)/%_apart.o $(BENCH)/%_apart.h: test/bench/%.tl $(BUILD)/tlc
-	@mkdir -p $(@D)
-	$(BUILD)/tlc $< --prefix apart_ --skip group --skip stream -o $(BENCH)/$*_apart.o
-
-$(BENCH)/%_c.c $(BENCH)/%_c.h: test/bench/%.tl $(BUILD)/tlc
-	@mkdir -p $(@D)
-	$(BUILD)/tlc $< --prefix c_ -t c -o $(BENCH)/$*_c.c
-
-# With the options of `tlc run -t c`.
-$(BENCH)/kernels_c.o: $(BENCH)/kernels_c.c
-	$(CC) -O2 -march=native -I$(BUILD)/include -c $< -o $@
-
-$(call objects,$(BENCH_SOURCES)): private ALL_CFLAGS += $(BENCH_CFLAGS)
-$(call objects,test/bench/triad.c): private ALL_CFLAGS += -O3 -march=native -fopenmp
-$(call objects,$(BENCH_SOURCES)) $(BENCH_SOURCES:%=$(BUILD)/lint/%.tidy): $(BENCH_HEADERS)
-
-$(BENCH)/bench: $(call objects,$(BENCH_SOURCES)) $(BENCH_KERNELS) $(LIBTL)
-	$(CC) $(CFLAGS) $(LDFLAGS) -fopenmp $^ $(call openblas,--libs) $(LIBTL_LIBS) -o $@
+$(OWN_PEERS)/installed: $(call remember,peers,$(CONDA_PEERS) $(PYPI_PEERS))
+	@command -v micromamba >/dev/null || { \
+		echo 'bench: error: installing the peers needs micromamba on the PATH. Install it, or'; \
+		echo 'set PEERS to a conda environment that has: $(CONDA_PEERS) $(PYPI_PEERS)'; \
+		exit 1; } >&2
+	rm -rf $(@D)
+	micromamba create -q -y -p $(abspath $(@D)) --override-channels -c conda-forge $(CONDA_PEERS)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $(PYPI_PEERS)
+	@touch $@
