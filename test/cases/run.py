@@ -151,7 +151,7 @@ class Job:
     def check_dumps(
         self, folder: Path, call: Call, original: dict[str, Tensor], expected: dict[str, Array]
     ) -> None:
-        dumps = sorted((folder / "ir").iterdir())
+        dumps = sorted((folder / "ir").glob("*.sx"))
         passes = self.invoke("--list-passes", "-t", self.target).stdout.split()
         if [dump.name for dump in dumps] != [f"{i:02}-{name}.sx" for i, name in enumerate(passes)]:
             raise CaseError(f"the dumps are not those of the passes {passes}")

@@ -115,6 +115,7 @@ class Outputs(Compile):
             for name in "k.o", "k.a", "k.so":
                 self.tlc("linear.tl", "-o", name)
             self.tlc("linear.tl", "-t", "c", "-o", "k.c", "--dump-ir", "ir")
+            (self.folder / "ir/passes.html").unlink()  # which has times
             return self.snapshot()
 
         self.assertEqual(build(), build())
@@ -155,7 +156,7 @@ class Ir(TlcTest):
     def test_every_dump_gives_the_same_result(self):
         expected = self.tlc("run", "linear.tl", *SIZES)
         self.tlc("linear.tl", "--dump-ir", "ir")
-        for dump in sorted((self.folder / "ir").iterdir()):
+        for dump in sorted((self.folder / "ir").glob("*.sx")):
             with self.subTest(dump.name):
                 self.assertEqual(self.tlc("run", dump, *SIZES), expected)
 
@@ -169,7 +170,7 @@ class Ir(TlcTest):
         options = ("-DSTEP=5", "-DN=3", "-e", "first")
         expected = self.tlc("run", "k.tl", *options)
         self.tlc("k.tl", *options, "--dump-ir", "ir")
-        dumps = sorted((self.folder / "ir").iterdir())
+        dumps = sorted((self.folder / "ir").glob("*.sx"))
         for dump in dumps:
             with self.subTest(dump.name):
                 self.assertEqual(self.tlc("run", dump), expected)

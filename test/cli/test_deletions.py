@@ -15,33 +15,8 @@ CALL = re.compile(
     r"|\w+_(?:un)?init\w*|compute_kernel_hw_startup|invalidate_l1_cache)[<(]",
     re.MULTILINE,
 )
-MULTICAST = """
-kernel matmul(a: Tensor<bf16, [64, 160]>, b: Tensor<bf16, [160, 96]>, y: ref Tensor<bf16, [64, 96]>)
-    with cores=[3, 2] {
-  buffer left, right, product: Tensor<bf16, [32, 32]>
-  reader {
-    for k in 0..160 by 32 {
-      with p = reserve(left), q = reserve(right) {
-        if core.x > 0 { receive(p, from=[0, core.y]) } else {
-          p = a[32 * core.y:32 * core.y + 32, k]
-          send(p, to=[1..3, core.y])
-        }
-        if core.y > 0 { receive(q, from=[core.x, 0]) } else {
-          q = b[k, 32 * core.x:32 * core.x + 32]
-          send(q, to=[core.x, 1..2])
-        }
-      }
-    }
-  }
-  compute {
-    with r = reserve(product) {
-      for k in 0..160 by 32 { with p = wait(left), q = wait(right) { r += p @ q } }
-    }
-  }
-  writer {
-    with r = wait(product) { y[32 * core.y:32 * core.y + 32, 32 * core.x:32 * core.x + 32] = r }
-  }
-}
+MATMUL = """
+fn matmul(a: Tensor<bf16, [M, K]>, b: Tensor<bf16, [K, N]>) -> Tensor<bf16, [M, N]> { return a @ b }
 """
 SEEDS = ("1", "2", "3")
 
@@ -125,11 +100,13 @@ class Deletions(TlcTest):
             print(f"{each} is harmless: {each.excuse()}")
         print(f"{len(deletions) - len(unreported)} other deletions are reported")
 
-    def test_emitted_from_a_kernel(self):
-        self.prepare(64, 160, 96)
-        self.write("matmul.tl", MULTICAST)
-        self.tlc("matmul.tl", "-t", "tensix", "-o", "kernels")
-        self.assertIn("noc_async_write_multicast", self.read("kernels/reader.cpp"))
+    def test_emitted_from_a_formula(self):
+        self.prepare(384, 1024, 384)
+        self.write("matmul.tl", MATMUL)
+        sizes = ("-DM=384", "-DK=1024", "-DN=384")
+        self.tlc("matmul.tl", *sizes, "-t", "tensix", "--cores", "3x3", "-o", "kernels")
+        for mover in ("reader", "writer"):
+            self.assertIn("noc_async_write_multicast", self.read(f"kernels/{mover}.cpp"))
         self.try_each(self.folder / "kernels")
 
     def test_seeds_shuffle_the_threads_repeatably(self):

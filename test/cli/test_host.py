@@ -244,21 +244,6 @@ class HostTest(TlcTest):
             self.command("cc", "-Wall", "-Wextra", "-Werror", "caller.c", output, *library)
             self.assertEqual(self.command("./a.out").stdout, "0 k999 1\n1 0\n")
 
-    def test_weights_pass_the_checker(self) -> None:
-        self.write(
-            "model.tl",
-            "extern fn open(path: string) -> i64 = tensalang_safetensors_open\n"
-            "extern fn tokenize(text: string) -> Tensor<i32, [P]> = tensalang_tokenize\n"
-            "fn main(path: string) -> Tensor<f32, [O]> {\n"
-            "  const st = open(path)\n"
-            '  const w: Tensor<f16, [O, I]> = st[layer_key("layers.", len(tokenize("a")), ".w")]\n'
-            "  return w @ ones([I])\n"
-            "}\n",
-        )
-        self.tlc("check", "model.tl")
-        message = "model.tl:4:14: error: loading weights and tokenizing are not supported yet"
-        self.refuses(1, message, "run", "model.tl", "path=a.safetensors")
-
     def test_effects_keep_their_order(self) -> None:
         self.write("effects.tl", EFFECTS)
         for target in TARGETS:

@@ -1,8 +1,9 @@
 """Seeing what the compiler did: --emit tl, --explain and --skip."""
 
+import json
 import re
 
-from support import ROOT, SIZES, TLC, TlcTest
+from support import BUILD, ROOT, SIZES, TLC, TlcTest
 
 # Each of these prints as itself, after the pass that is given.
 PRINTOUTS = {"attention.tl": "tile", "control.tl": "check", "indices.tl": "check"}
@@ -130,5 +131,37 @@ class Skip(TlcTest):
         skips = [f"--skip={name}" for name in self.optional_passes()]
         for words in [*([skip] for skip in skips), [*skips, "--dump-ir", "ir"]]:
             self.assertEqual(self.tlc("run", "stages.tl", "-DN=19", *words), wanted, words)
-        for dump in (self.folder / "ir").iterdir():
+        for dump in (self.folder / "ir").glob("*.sx"):
             self.assertEqual(self.tlc("run", dump), wanted, dump.name)
+
+
+class Interface(TlcTest):
+    def test_a_binding_needs_only_the_json_and_packed_entries(self):
+        self.write(
+            "sum.tl",
+            'import "scale.tl"\n\n# Adds "them".\n#\n# Twice.\n'
+            "fn fma(a: i32, b: ref f32, c: f64 = 0.25) -> f64 { b += 1; return a + b + c }\n",
+        )
+        described = json.loads(self.tlc("sum.tl", "--emit", "json"))
+        self.assertEqual(described["sources"], ["sum.tl", "scale.tl"])
+        (entry,) = described["entries"]
+        self.assertEqual(entry["comment"], 'Adds "them".\n\nTwice.')
+        self.assertEqual(
+            [tuple(parameter.values()) for parameter in entry["parameters"]],
+            [
+                ("a", "input", "i32", 0),
+                ("b", "ref", "f32", 0),
+                ("c", "input", "f64", 0, "0.25"),
+                ("result", "result", "f64", 0),
+            ],
+        )
+        self.write(
+            "main.c",
+            '#include "sum.h"\nint main(void) { int a = 2; float b = 3; double c = 4, y;\n'
+            "return packed_fma((void *[]){&a, &b, &c, &y}) || y != 10 || b != 4; }\n",
+        )
+        for target, output in ("cpu", "sum.o"), ("c", "sum.c"):
+            self.tlc("sum.tl", "--packed", "-t", target, "-o", output)
+            runtime = f"-I{BUILD}/include", BUILD / "lib/libtl.a", "-lm"
+            self.command("cc", "-Wall", "-Werror", "main.c", output, *runtime)
+            self.command("./a.out")

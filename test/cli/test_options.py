@@ -9,7 +9,9 @@ WRONG_COMMAND_LINES = {
     "": "no input file",
     "run": "no input file",
     "rnu linear.tl": "did you mean 'run'?",
-    "fmt linear.tl": "'tlc fmt' is not supported yet",
+    "fmt linear.sx": "'linear.sx' is not a .tl file, nor a folder",
+    "lsp linear.tl": "'tlc lsp' takes no file",
+    "check linear.tl --diagnostics xml": "--diagnostics takes 'plain', 'color' or 'json'",
     "linear.txt -o a.o": "not a .tl or .sx file",
     "program.json -o a.o": "only be given to 'tlc run'",
     "linear.tl": "nothing to write",
@@ -40,14 +42,16 @@ WRONG_COMMAND_LINES = {
     "linear.tl -o a.o --skip=check": "needs the pass 'check'; its optional passes are simplify, ",
     "linear.tl -o a.o --skip fuse --skip fues": "has no pass 'fues'; its optional passes are ",
     "run linear.tl -t ref --skip fuse": "it has no optional pass",
-    "linear.tl -o a.c -t c --cpu haswell": "it is for -t cpu",
+    "linear.tl -o a -t tensix --cpu haswell": "it is for -t cpu",
+    "linear.tl -o a.o --cpu haswell,": "with commas between",
+    "linear.tl --emit sx --cpu x86-64,haswell --triple x86_64-linux-gnu": "one CPU's code",
     "linear.tl -o a -t tensix --chip grayskull": "grayskull",
     "linear.tl -o a -t tensix --cores 9x9": "9x9",
     "linear.tl -o a -t tensix --metalium 0.1": "0.1",
     "linear.tl --emit tl --after parse": "from 'check' to 'tile', but not 'parse'",
     "linear.tl --emit tl --after vectorize": "from 'check' to 'tile', but not 'vectorize'",
     "linear.tl -o a.tl": "add --emit tl",
-    "linear.tl --emit json": "takes 'sx'",
+    "linear.tl --emit yaml": "takes 'sx'",
     "linear.tl --emit sx --after fues": "did you mean 'fuse'?",
     "linear.tl scale.tl --emit sx": "takes one file",
     "run linear.tl scale.tl": "takes one file",
@@ -79,7 +83,14 @@ class Options(TlcTest):
         self.assertEqual(self.tlc("--version"), "tlc 0.1.0\n")
 
     def test_the_manual_has_every_option_of_help(self):
-        options = re.findall(r"(?:^  |(?<=^  -.), )(--?[\w-]+)", self.tlc("run", "--help"), re.M)
+        helps = {"": self.tlc("--help")}
+        for command in re.findall(r"^  ([a-z]+) ", helps[""], re.M):
+            helps[command] = self.tlc(command, "--help")
+            self.assertTrue(helps[command].startswith(f"usage: tlc {command} "))
+        for option, command, other in ("--out", "run", ""), ("--prefix", "", "run"):
+            self.assertIn(f" {option} ", helps[command])
+            self.assertNotIn(f" {option} ", helps[other])
+        options = re.findall(r"(?:^  |(?<=^  -.), )(--?[\w-]+)", "".join(helps.values()), re.M)
         self.assertIn("--metalium", options)
         manual = (ROOT / "man/tlc.1.md").read_text()
         self.assertEqual([name for name in options if not re.search(f"`{name}[` ]", manual)], [])

@@ -134,7 +134,7 @@ class Profile(TlcTest):
 
     def test_refusals(self):
         call = ("profile", "scale.tl", "-DSIZE=4", "by_factor=2")
-        self.refuses(2, "'tlc profile' is not supported yet on -t cpu; it needs -t tensix", *call)
+        self.refuses(2, "'tlc profile' does not apply to -t ref", *call, "-tref")
         self.refuses(2, "--html does not apply to 'tlc run'", "run", "scale.tl", "--html=p")
         call += ("-t", "tensix")
         self.refuses(2, "--out does not apply to 'tlc profile'", *call, "--out=y.npy")

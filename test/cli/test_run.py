@@ -186,7 +186,7 @@ class Results(Run):
 
     def test_stats(self):
         self.tlc(
-            "run", "linear.tl", "-DM=64", "-DK=64", "-DN=64", "--stats", "s.json", "--threads=1"
+            "run", "linear.tl", "-DM=70", "-DK=64", "-DN=200", "--stats", "s.json", "--threads=1"
         )
         figures = json.loads(self.read("s.json"))
         self.assertEqual(list(figures), ["scratch_bytes"])

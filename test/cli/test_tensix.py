@@ -37,6 +37,26 @@ class Tensix(TlcTest):
         np.save(self.folder / "b.npy", np.ones(9))
         self.refuses(1, "linear.tl:2:", "run", "a/b é/program.json", "b=b.npy")
 
+    def test_long_kernels(self):
+        def warnings(steps):
+            head = "fn deep(x: Tensor<f32, [8]>) -> Tensor<f32, [8]> {\n  var y = x\n"
+            self.write("deep.tl", head + "  y = sin(cos(y))\n" * steps + "  return y\n}\n")
+            return self.command(TLC, "deep.tl", "-t", "tensix", "-o", "out").stderr
+
+        self.assertEqual(warnings(10), "")
+        self.assertNotIn("TLC_SHARED", self.read("out/compute.cpp"))
+        self.assertEqual(warnings(30), "")
+        self.assertEqual(self.read("out/compute.cpp").count("TLC_SHARED(sin_tile)(0);"), 30)
+        self.assertEqual(warnings(400), "")
+        self.assertEqual(len(json.loads(self.read("out/program.json"))["launches"]), 2)
+        head = "fn deep(x: Tensor<f32, [32, 32]>, out: ref Tensor<f32, [32, 32]>) {\n"
+        head += "  parallel for m in 0..32 by 32 {\n    var y = x[m]\n"
+        self.write("deep.tl", head + "    y = sin(cos(y))\n" * 400 + "    out[m] = y\n  }\n}\n")
+        self.assertRegex(
+            self.command(TLC, "deep.tl", "-t", "tensix", "-o", "out").stderr,
+            r"deep.tl:\d+:\d+: warning: the compute kernel has \d+ calls, .* about 1450",
+        )
+
     def test_the_machine(self):
         program = self.emit(
             *"linear.tl -DM=512 -DK=32 -DN=512 --chip blackhole --cores 3x2 --metalium 0.59".split()
@@ -52,7 +72,7 @@ class Tensix(TlcTest):
 
         self.write("twice.tl", TWO_LAUNCHES.replace("64", "300"))
         self.emit("twice.tl", "--dump-ir", "ir")
-        dumps = sorted((self.folder / "ir").iterdir())
+        dumps = sorted((self.folder / "ir").glob("*.sx"))
         self.assertGreater(len(dumps), 7)
         for dump in dumps:
             self.emit(dump, folder="again")
@@ -63,7 +83,7 @@ class Tensix(TlcTest):
     def test_a_dump_remembers_its_machine(self):
         machine = ("--metalium", "0.59", "--cores", "2x1")
         first = self.emit("linear.tl", *SIZES, *machine, "--dump-ir", "ir")
-        for dump in sorted((self.folder / "ir").iterdir()):
+        for dump in sorted((self.folder / "ir").glob("*.sx")):
             self.assertEqual(self.emit(dump, folder="again"), first, dump.name)
 
     def test_a_file_name_stays_text(self):

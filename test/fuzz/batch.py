@@ -50,7 +50,8 @@ class Job:
 
     def write(self, source: str) -> None:
         s = self.case.settings
-        head = f"{len(self.case.sizes)} {int(not s.interpret_only)} {s.cpu} {s.c} ,{s.skip},\n"
+        numbers = len(self.case.sizes), not s.interpret_only, s.guard == "start", s.tuning or 0
+        head = f"{' '.join(str(int(n)) for n in numbers)} {s.cpu} {s.c} ,{s.skip}, ,{s.faulty},\n"
         parts = [head.encode()]
         for arguments in self.case.arguments:
             for value in arguments.values():

@@ -7,6 +7,7 @@ comparison or a narrow rounding, widens only the elements that lie on it. Intege
 
 import math
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +32,8 @@ OPERATION_ERROR = 2
 DIVISION_ERROR = 4
 FUNCTION_ERROR = 10  # 4 ULP from libm, which is itself within 1
 UNDERFLOW = {"f32": 2.0**-126, "f64": 2.0**-1022}
+# Whether to allow for the precision in tl-tensix(7) as well.
+ON_TENSIX = ContextVar("on_tensix", default=False)
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,9 @@ def cast(x: Value, kind: str) -> Value:
     if not is_float(x.kind):
         return exact(kind, rounded(x.low, kind) if is_float(kind) else x.low, x.unknown)
     if is_float(kind):
-        return between(kind, x.low, x.high, x.unknown)
+        ties_either_way = ON_TENSIX.get() and kind == "bf16"
+        nudge = np.nan_to_num(x.size() * 2.0**-30, posinf=0) * ties_either_way
+        return between(kind, x.low - nudge, x.high + nudge, x.unknown)
     low = saturated(x.low, kind)
     return exact(kind, low, x.unknown | (low != saturated(x.high, kind)))
 

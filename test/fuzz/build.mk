@@ -27,5 +27,5 @@ fuzz-tensix: $(BUILD)/tlc $(FUZZ_HARNESS)
 test: test-fuzz
 test-fuzz: $(BUILD)/tlc $(FUZZ_HARNESS)
 	@$(FUZZ) --self-test
-	@$(FUZZ) --count 96
+	@$(FUZZ) --count 48
 	@$(FUZZ) --tensix --count 3

@@ -9,8 +9,8 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
-from bounds import Value, exact
-from case import ENTRY, Settings, Sizes, argument
+from bounds import ON_TENSIX, Value, exact
+from case import BLOCK_FLOATS, ENTRY, Settings, Sizes, argument
 from elements import FLOATS, is_float
 from functions import RunError, UndecidedError
 from oracle import Oracle
@@ -29,7 +29,6 @@ SIZES = {
 MOST_ELEMENTS = 800
 MOST_STATEMENTS = 600  # that one of the program's may run
 USUAL_FLOATS = ("f32",) * 12 + ("bf16", "f16") * 2 + FLOATS
-TENSIX_FLOATS = ("f32", "f32", "bf16", "f16")
 
 
 class RejectedError(Exception):
@@ -109,16 +108,17 @@ def tight_elements(value: Value) -> int:
     finite = abs(value.low[np.isfinite(value.low)]) if is_float(value.kind) else value.low[None][:0]
     if not finite.size:
         return int((~value.unknown).sum())
-    is_wide = value.high - value.low > 1e-2 * (abs(value.low) + finite.mean())
+    share = 0.1 if ON_TENSIX.get() else 0.01
+    is_wide = value.high - value.low > share * (abs(value.low) + finite.mean())
     return int((~(is_wide | value.unknown)).sum())
 
 
 class Builder:
     def __init__(self, seed: int, chance: random.Random, settings: Settings) -> None:
         self.random = chance
-        self.is_portable = bool(settings.tensix)
+        ON_TENSIX.set(bool(settings.tensix))
         self.fixed_share = self.pick((0, 0, 0, 0.4, 1))
-        calls = 1 if self.fixed_share == 1 or self.is_portable else 2
+        calls = 1 if self.fixed_share == 1 or settings.tensix else 2
         self.draft = Draft(seed, settings, [{} for _ in range(calls)])
         self.scopes: list[dict[str, Any]] = [{} for _ in range(calls)]
         self.work_left = 0
@@ -151,7 +151,7 @@ class Builder:
     def new_axis(self, role: str = "awkward") -> str:
         """A size, as a name or as a number. Only the first call gets a long one."""
         sizes = [self.pick(SIZES[role]), self.pick(SIZES["few" if role == "few" else "short"])]
-        if not self.is_portable and self.chance(0.15):
+        if self.chance(0.15):
             sizes[self.chance(0.85)] = 0
         if self.chance(self.fixed_share):
             return str(sizes[0])
@@ -180,7 +180,7 @@ class Builder:
         return shape if self.chance(0.7) else shape[::-1]
 
     def float_kind(self) -> str:
-        return self.pick(TENSIX_FLOATS if self.is_portable else USUAL_FLOATS)
+        return self.pick(USUAL_FLOATS)
 
     def oracles(self) -> list[Oracle]:
         definitions = parse_definitions("\n".join(self.draft.helpers))
@@ -194,6 +194,9 @@ class Builder:
             raise RejectedError
         is_ref = bool(shape) and sample == "normal" and self.chance(0.15)
         variable = Variable(self.name("x"), kind or self.float_kind(), shape, is_ref, sample)
+        may_be_blocks = shape and not (kind or is_ref) and sample == "normal"
+        if ON_TENSIX.get() and may_be_blocks and variable.kind == "f32" and self.chance(0.1):
+            variable = replace(variable, sample=self.pick(list(BLOCK_FLOATS)))
         self.reset_parameters([variable])
         self.draft.parameters.append(variable)
         self.draft.variables.append(variable)
@@ -206,7 +209,8 @@ class Builder:
                 scope[p.name] = argument((self.draft.seed, call), sizes, declared, p.sample)
 
     def known(self, kinds: Sequence[str]) -> list[Variable]:
-        return [v for v in self.draft.variables if v.kind in kinds and v.sample == "normal"]
+        samples = ("normal", *BLOCK_FLOATS)
+        return [v for v in self.draft.variables if v.kind in kinds and v.sample in samples]
 
     def operand(self, shape: Shape, kinds: Sequence[str] = FLOATS) -> Variable:
         known = [v for v in self.known(kinds) if v.shape == shape]
@@ -243,7 +247,7 @@ class Builder:
         return self.draft.variables[-1]
 
     def variable(self, shape: Shape, initial: str = "", kind: str = "") -> Variable:
-        kind = kind or (self.float_kind() if self.chance(0.25) and not self.is_portable else "f32")
+        kind = kind or (self.float_kind() if self.chance(0.25) else "f32")
         declared = Variable(self.name("t"), kind, shape)
         self.emit(f"var {declared.declaration}" + (initial and f" = {initial}"))
         return self.remember(declared.name, shape, True)

@@ -2,8 +2,10 @@
 
 # seed: 12                      from which the inputs are drawn
 # sizes: M=3 N=5 | M=1 N=0      a call for each set
-# inputs: x=special p=N         normal, special or mask; a size gives integers below it
+# inputs: x=special p=N         normal, special, mask, bfp8 or bfp4; a size gives integers below it
 # settings: cpu=host skip=fuse  see Settings
+
+For the oracle, a line `# means: fn ...` stands for the kernel after it.
 """
 
 import re
@@ -12,7 +14,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from bounds import Value, exact
+from bounds import ON_TENSIX, Value, exact
 from elements import holder, is_float, rounded
 from functions import RunError, whole
 from oracle import Oracle
@@ -21,6 +23,8 @@ from syntax import Tree, parse_block, parse_definitions
 ENTRY = "fuzz"
 MASK_RUN = 130  # a mask is all false over some squares of this side, which cover whole blocks
 SPECIAL_FLOATS = (0.0, -0.0, np.inf, -np.inf, np.nan, 1.0, -1.0, 0.5, -2.5, 1e-30, 3e9, -7e19)
+# tlc takes such an input in that type. Below 4, these steps are exact whatever shares an exponent.
+BLOCK_FLOATS = {"bfp8": 1 / 32, "bfp4": 1 / 2}
 
 Sizes = dict[str, int]
 # The ref parameters and then the results, or the words of the error that the call must give.
@@ -32,10 +36,16 @@ class Settings:
     cpu: str = "host"  # for LLVM
     c: str = "host"  # the machine that the C is shaped for; see harness/job.h
     skip: str = ""  # passes, with commas between
+    faulty: str = ""  # likewise, those whose output gets a mistake
+    tuning: str = ""  # if not empty, the seed of random answers to the passes' choices
+    guard: str = "end"  # the side of each tensor that touches a page which faults; or start
     cc: str = "cc,-O0"  # the C compiler and its options, likewise
     reprint: str = ""  # if not empty, what --emit tl prints is tried too
     interpret_only: str = ""  # if not empty, no native code is made
-    tensix: str = ""  # if not empty, the program runs there alone
+    tensix: str = ""  # if not empty, the program runs there alone, on this chip
+    metalium: str = ""
+    cores: str = ""
+    threads: str = ""  # the seed of the order in which the simulator's threads run
 
 
 def sample(seed: tuple[int, int], name: str, kind: str, shape: list[int], how: str | int) -> Value:
@@ -47,6 +57,9 @@ def sample(seed: tuple[int, int], name: str, kind: str, shape: list[int], how: s
         runs = np.ix_(*(np.arange(size) // MASK_RUN for size in shape))
         kept = (normal[runs] > 0) & (normal > -1)
         return exact(kind, kept if kind == "bool" else np.where(kept, 0, -np.inf))
+    if how in BLOCK_FLOATS:
+        step = BLOCK_FLOATS[how]
+        return exact(kind, np.clip(np.rint(normal / step) * step, step - 4, 4 - step) + 0.0)
     if kind == "bool":
         return exact(kind, normal > -0.5)
     is_special = rng.random(shape) < 0.4 * (how == "special")
@@ -66,7 +79,7 @@ def argument(seed: tuple[int, int], sizes: Sizes, parameter: Tree, how: str) -> 
     oracle.scope.update({name: exact("i64", size) for name, size in sizes.items()})
     declared = parameter.parts[0]
     shape = [whole(oracle.value(size)) for size in declared.parts]
-    if how in ("normal", "special", "mask"):
+    if how in ("normal", "special", "mask", *BLOCK_FLOATS):
         return sample(seed, parameter.text, declared.text, shape, how)
     end = whole(oracle.value(parse_block(how).parts[0]))
     return sample(seed, parameter.text, declared.text, shape, end)
@@ -101,6 +114,7 @@ class Case:
         return [self.expect(arguments) for arguments in self.arguments]
 
     def expect(self, arguments: dict[str, Value]) -> Expected:
+        ON_TENSIX.set(bool(self.settings.tensix))
         try:
             results, changed = Oracle(self.definitions).enter(self.definitions[ENTRY], arguments)
         except RunError as error:

@@ -8,7 +8,7 @@ from elements import FLOATS, INTEGERS
 Leaf = Callable[[], str]
 
 ACTIVATIONS = ("relu({0})", "tanh({0})", "sigmoid({0})", "silu({0})", "gelu({0})")
-# None of these amplifies an error much, and Tensix has them all.
+# None of these amplifies an error much.
 GENTLE_UNARY = (
     *ACTIVATIONS,
     *("(-{0})", "abs({0})", "exp(-abs({0}))", "sqrt({0} * {0} + 1)", "log(abs({0}) + 2)"),
@@ -69,10 +69,10 @@ def formula(b: Builder, first: str, leaf: Leaf, depth: int = 2) -> str:
     for _ in range(b.random.randint(1, depth)):
         other = formula(b, leaf(), leaf, depth - 1) if depth > 1 and b.chance(0.2) else ""
         if b.chance(0.5):
-            first = b.pick(GENTLE_UNARY if b.is_portable else UNARY).format(first)
-        elif b.is_portable or b.chance(0.85):
+            first = b.pick(UNARY).format(first)
+        elif b.chance(0.85):
             pair = b.shuffled([first, other or leaf()])
-            first = b.pick(GENTLE_BINARY if b.is_portable else BINARY).format(*pair)
+            first = b.pick(BINARY).format(*pair)
         else:
             first = f"where({condition(b, leaf)}, {first}, {other or b.pick((leaf(), '0.5'))})"
     return first
@@ -99,7 +99,7 @@ def broadcasting(b: Builder, shape: Shape, kinds: tuple[str, ...] = FLOATS) -> L
             return b.operand(shape, kinds).name
         if len(shape) > 1 and b.chance(0.3):
             return f"{b.operand(shape[-2:-1], kinds)}[:, new]"
-        if b.is_portable or b.chance(0.7):
+        if b.chance(0.7):
             return b.operand(shape[b.random.randint(0, len(shape)) :], kinds).name
         if kinds is FLOATS and b.chance(0.4):
             return b.pick((f"(iota({shape[-1]}) * 0.125)", f"({shape[0]} as f32)"))

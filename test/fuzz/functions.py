@@ -12,6 +12,7 @@ from elements import LITERALS, Array, computed, holder, is_float, mixed
 
 OUT_OF_RANGE = "out of range"
 EXTRA_TERMS = 4  # a sum may start from zero, be scaled, and be joined from parts
+MATRIX_UNIT_ERROR = 2.0**-9 + 2.0**-10  # of a product, whose operands keep 10 and 11 bits
 
 
 class UndecidedError(Exception):
@@ -51,7 +52,10 @@ def identity(operator: str, kind: str) -> Value:
 
 
 def sum_error(kind: str, terms: int, size: Array, is_whole: Any) -> Array:
-    return np.where(is_whole & (size < 2**20), 0, (terms + EXTRA_TERMS) * roundoff(kind) * size)
+    error, exact_below = (terms + EXTRA_TERMS) * roundoff(kind), 2**20
+    if bounds.ON_TENSIX.get() and kind == "f32":
+        error, exact_below = error + MATRIX_UNIT_ERROR, 2**10
+    return np.where(is_whole & (size < exact_below), 0, error * size)
 
 
 def position(operator: str, x: Value) -> Value:

@@ -18,7 +18,7 @@ def product(b: Builder, x: Variable, columns: str, around: str = "{0}") -> Varia
     is_transposed = b.chance(0.4)
     w = b.operand((columns, depth) if is_transposed else (depth, columns))
     shape = (*x.shape[:-1], columns)
-    if b.chance(0.6) or (b.is_portable and len(x.shape) != 2):
+    if b.chance(0.6):
         return b.define(
             shape, around.format(f"({x} @ {f'transpose({w})' if is_transposed else w})")
         )

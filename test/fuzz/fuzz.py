@@ -20,9 +20,10 @@ from builder import Draft, tight_elements
 from case import Case
 from generate import BATCH, STEPS, Recipe, generate
 from judge import Fault
-from seeded import catches_seeded_faults
+from kernel_steps import KERNELS
+from seeded import catches_faulty_passes, catches_seeded_faults
 from shrink import shrink
-from tensix import run_on_tensix
+from tensix import LIMIT, run_on_tensix
 
 PROGRESS_SECONDS = 15
 
@@ -30,6 +31,7 @@ PROGRESS_SECONDS = 15
 @dataclass
 class Tally:
     programs: int = 0
+    refused: int = 0
     elements: int = 0
     tight: int = 0
     reached: set[str] = field(default_factory=set)
@@ -37,6 +39,7 @@ class Tally:
 
     def add(self, other: "Tally") -> None:
         self.programs += other.programs
+        self.refused += other.refused
         self.elements += other.elements
         self.tight += other.tight
         self.reached |= other.reached
@@ -59,6 +62,9 @@ def run_seeds(tools: Tools, recipe: Recipe, seeds: range) -> Tally:
     cases = [Case(draft.text()) for draft in drafts]
     tally = Tally(len(cases))
     for draft, case, (fault, reached) in zip(drafts, cases, run_cases(tools, cases), strict=True):
+        if fault and fault.kind == LIMIT:
+            tally.refused += 1
+            continue
         if fault:
             tally.failures.append((draft, fault))
             continue
@@ -96,9 +102,10 @@ def explore(tools: Tools, recipe: Recipe, options: argparse.Namespace) -> bool:
                 print(f"{progress}, {len(total.failures)} failed", flush=True)
     native = [] if options.interpret_only else tools.listed("target")
     targets = "tensix" if options.tensix else ", ".join(["ref", *native])
-    passed = total.programs - len(total.failures)
+    passed = total.programs - total.refused - len(total.failures)
     print(f"{passed} of {total.programs} random programs agree on {targets}")
     if options.tensix:
+        print(f"{total.refused} were refused for a limit that tl-tensix(7) states")
         return not total.failures
     print(f"{total.tight} of their {total.elements} elements had a bound within 1%")
     is_complete = reach.report(tools, total.reached)
@@ -120,7 +127,7 @@ def main() -> None:
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--shrink", type=int, default=5, metavar="N", help="the first N failures")
     parser.add_argument("--steps", type=int, default=0, help="in each program; by default 1 to 3")
-    steps = [step.__name__ for step in STEPS]
+    steps = [step.__name__ for step in (*STEPS, *KERNELS)]
     parser.add_argument(
         "--only",
         action="append",
@@ -131,14 +138,15 @@ def main() -> None:
     )
     parser.add_argument("--interpret-only", action="store_true", help="the passes alone: quicker")
     parser.add_argument("--reach-all", action="store_true", help="fail if anything is not reached")
-    parser.add_argument("--tensix", action="store_true", help="what Tensix supports, run there")
+    parser.add_argument("--tensix", action="store_true", help="run on the Tensix simulator")
     parser.add_argument("--show", action="store_true", help="print the programs, and run none")
     parser.add_argument("--self-test", action="store_true", help="check that faults are caught")
     options = parser.parse_args()
     np.seterr(all="ignore")
     tools = Tools(options.build)
     recipe = Recipe(
-        tools.listed("optional"),
+        tools.listed("tensix-optional" if options.tensix else "optional"),
+        tools.listed("cpu"),
         options.only,
         options.steps,
         options.tensix,
@@ -148,7 +156,7 @@ def main() -> None:
         for seed in range(options.first, options.first + options.count):
             print(generate(seed, recipe).text())
     elif options.self_test:
-        sys.exit(not catches_seeded_faults(tools))
+        sys.exit(not (catches_seeded_faults(tools) and catches_faulty_passes(tools)))
     elif options.files:
         sys.exit(sum(not replay(tools, path) for path in options.files) > 0)
     else:

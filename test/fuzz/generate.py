@@ -1,6 +1,5 @@
 """Makes the program of a seed, from a few random steps."""
 
-import platform
 import random
 import re
 from collections.abc import Callable, Sequence
@@ -18,6 +17,7 @@ from builder import Builder, Draft, RejectedError, Variable, grouped, mentions
 from case import Case, Settings
 from elements import is_float
 from functions import RunError
+from kernel_steps import KERNELS
 
 Step = Callable[[Builder], None]
 
@@ -32,15 +32,12 @@ MOST_RESULTS = 4
 # What stands before a name where a statement gives it a value.
 WRITES = r"(^ *|[{;] |var |const (\((\w+, )?)?|helper\d+\()"
 
-PORTABLE_STEPS: dict[Step, float] = {
+STEPS: dict[Step, float] = {
     tensors.elementwise: 8,
     tensors.transpose: 1,
     tensors.overwrite: 2,
     fusion.matmul: 3,
     loops.tiled_matmul: 1.5,
-}
-STEPS: dict[Step, float] = {
-    **PORTABLE_STEPS,
     **dict.fromkeys((tensors.indexed_map, tensors.integers, tensors.special_values), 3),
     **dict.fromkeys((tensors.reduce, tensors.indexed_reduce, tensors.rearrange), 4),
     **dict.fromkeys((tensors.convert, tensors.sliced, tensors.assign_slice), 3),
@@ -52,6 +49,7 @@ STEPS: dict[Step, float] = {
     **dict.fromkeys((indices.remap, indices.masked, indices.element_loop), 3),
     products.contraction: 4,
     **dict.fromkeys((products.convolution, products.experts), 1),
+    **dict.fromkeys((products.narrow_matmul, products.quantised_product), 2),
     fusion.attention: 5,
     chains.near_attention: 4,
     chains.near_layers: 2,
@@ -69,6 +67,7 @@ STEPS: dict[Step, float] = {
 @dataclass(frozen=True)
 class Recipe:
     optional: Sequence[str]  # the passes that may be skipped
+    cpus: Sequence[str]  # whose code this machine can run
     only: Sequence[str]  # the names of the steps to take; empty for all
     steps: int
     tensix: bool
@@ -80,26 +79,53 @@ def c_compiler(batch: int) -> str:
     return OTHER_C[turn % len(OTHER_C)] if place == 1 else QUICK_C
 
 
-def choose_settings(seed: int, chance: random.Random, recipe: Recipe) -> Settings:
-    older = ("x86-64", "x86-64-v2") if platform.machine() == "x86_64" else ()
+def choose_skipped(chance: random.Random, recipe: Recipe) -> str:
     skipped = [name for name in recipe.optional if chance.random() < 0.3]
+    return ",".join(skipped) * (chance.random() < 0.2)
+
+
+def choose_settings(seed: int, chance: random.Random, recipe: Recipe) -> Settings:
+    # Each draw is the same on any machine, so that a seed's program is too.
+    other = recipe.cpus[int(chance.random() * len(recipe.cpus))] if recipe.cpus else "host"
     return Settings(
-        cpu=chance.choice(("host", "host", "cramped") * 4 + older),
+        cpu=chance.choice(("host", "host", "cramped", other, other)),
         c=chance.choice(("host", "baseline", "cramped")),
-        skip=",".join(skipped) * (chance.random() < 0.2),
+        skip=choose_skipped(chance, recipe),
+        tuning=str(seed + 1) * (chance.random() < 0.25),
+        guard=chance.choice(("end", "end", "start")),
         cc=c_compiler(seed // BATCH),
         interpret_only="yes" * recipe.interpret_only,
         reprint="yes" * (chance.random() < 0.06),
     )
 
 
+def choose_tensix(seed: int, chance: random.Random, recipe: Recipe) -> Settings:
+    """On few cores, small tensors take several turns and are multicast."""
+    return Settings(
+        tensix=chance.choice(("wormhole", "blackhole")),
+        metalium=chance.choice(("0.81", "0.81", "0.59")),
+        cores=chance.choice(("", "", "1x1", "2x2", "3x2", "1x3")),
+        skip=choose_skipped(chance, recipe),
+        threads=str(seed) * (chance.random() < 0.5),
+        reprint="yes" * (chance.random() < 0.25),
+    )
+
+
 def choose_step(b: Builder, only: Sequence[str]) -> Step:
-    if not b.is_portable and b.chance(0.2):
+    if b.chance(0.2):
         nest = b.pick((nesting.in_control_flow, nesting.over_batch, nesting.over_tiles))
         return partial(nest, step=choose_step(b, only))
-    steps = PORTABLE_STEPS if b.is_portable else STEPS
-    steps = {step: weight for step, weight in steps.items() if step.__name__ in only} or steps
+    steps = {step: weight for step, weight in STEPS.items() if step.__name__ in only} or STEPS
     return b.random.choices(list(steps), list(steps.values()))[0]
+
+
+def choose_kernels(b: Builder, recipe: Recipe) -> list[Step]:
+    """The kernels that the program may start with. They need the whole grid."""
+    named: list[Step] = [step for step in KERNELS if step.__name__ in recipe.only]
+    if not recipe.tensix or not (named if recipe.only else b.chance(0.2)):
+        return []
+    b.draft.settings = replace(b.draft.settings, cores="")
+    return named or list(KERNELS)
 
 
 def choose_results(b: Builder) -> list[Variable]:
@@ -143,21 +169,23 @@ def risk_failure(b: Builder) -> None:
 
 
 def generate(seed: int, recipe: Recipe) -> Draft:
-    tensix = recipe.tensix
     chance = random.Random(seed)
-    b = Builder(
-        seed, chance, Settings(tensix="yes") if tensix else choose_settings(seed, chance, recipe)
-    )
-    b.work_left = LARGE_WORK if tensix or b.chance(0.25) else USUAL_WORK
-    wanted: float = recipe.steps or b.pick((2, 3, 4, 6) if tensix else (1, 1, 1, 2, 2, 3))
+    settings = (choose_tensix if recipe.tensix else choose_settings)(seed, chance, recipe)
+    b = Builder(seed, chance, settings)
+    b.work_left = LARGE_WORK if recipe.tensix or b.chance(0.25) else USUAL_WORK
+    kernels = choose_kernels(b, recipe)
+    wanted: float = recipe.steps or b.pick((1, 1, 1, 2, 2, 3))
     while not b.draft.statements or (wanted > 0 and b.work_left > USUAL_WORK // 10):
-        step = choose_step(b, recipe.only)
+        step = b.pick(kernels) if kernels else choose_step(b, recipe.only)
+        kernels = kernels * b.chance(0.3)
         # A step that is tried again is not crowded out by those that seldom fail.
         wanted -= 1 if any(b.attempt(step) for _ in range(3)) else 0.5
     b.draft.results = choose_results(b)
     b.work_left += USUAL_WORK // 10
-    if not tensix and b.chance(0.1):
+    if b.chance(0.1):
         b.attempt(b.pick((return_early, risk_failure)))
-    if not tensix and b.chance(0.05):
+    if b.chance(0.05):
         b.draft.hints = f"with tile={b.pick(('[8, 64]', '[3, 5]', '[16]'))} "
+    elif recipe.tensix and b.chance(0.15):
+        b.draft.hints = f"with stages={b.pick((1, 3, 4))} "
     return b.draft

@@ -207,10 +207,9 @@ def tiled_matmul(b: Builder) -> None:
     bias = b.operand((columns,))
     y = b.variable((rows, columns), "1")
     step = f"acc += {left}[m, k] @ {right}[k, n]"
-    if not b.is_portable:
-        indexed = f"acc[i, j] += sum(l) {left}[m, k][i, l] * {right}[k, n][l, j]"
-        step = b.pick((step, step, indexed, f"{step} + k.len"))
-    hint = b.pick(HINTS) * (not b.is_portable and b.chance(0.3))
+    indexed = f"acc[i, j] += sum(l) {left}[m, k][i, l] * {right}[k, n][l, j]"
+    step = b.pick((step, step, indexed, f"{step} + k.len"))
+    hint = b.pick(HINTS) * b.chance(0.3)
     b.emit(
         f"parallel for m in 0..{rows} by {span(b)}, n in 0..{columns} by {span(b)} {{\n"
         f"  var acc: Tensor<f32, [m, n]>\n"

@@ -1,6 +1,6 @@
 """Contractions of any form, which the back ends must turn into packed products."""
 
-from builder import Builder
+from builder import Builder, Variable
 from elements import FLOATS, INTEGERS
 from formulas import ACTIVATIONS, at, formula, subscripting
 
@@ -63,3 +63,45 @@ def experts(b: Builder) -> None:
         f"for e in 0..{count} {{ {y} += where({chosen}[:, new] == e, {x} @ {w}[e], 0) }}",
     )
     b.emit(b.pick(forms))
+
+
+def narrow_matmul(b: Builder) -> None:
+    """Both operands are of the types that dot product instructions take."""
+    kinds = b.pick((("bf16",), ("i8", "u8"), ("i8",), ("i8", "u8", "i16", "u16")))
+    rows, depth, columns = b.axis(b.pick(("awkward", "medium"))), b.axis(), b.axis()
+    sample = "normal" if kinds == ("bf16",) else "special"
+    x, is_turned = b.parameter((rows, depth), b.pick(kinds), sample), b.chance(0.4)
+    w = b.parameter((columns, depth) if is_turned else (depth, columns), b.pick(kinds), sample)
+    product = f"{x} @ {f'transpose({w})' if is_turned else w}"
+    b.define((rows, columns), product, "f32" if sample == "normal" else "i32")
+
+
+def quantised_product(b: Builder) -> None:
+    """Bytes or halves of bytes with a scale for each block, in rows or in interleaved panels."""
+    rows, blocks, length = b.axis("short"), b.axis("few"), b.pick((32, 32, 16, 64))
+    is_packed = b.chance(0.5)
+
+    def scales(*shape: str) -> Variable:
+        """Small whole numbers. Others would round with each part of an inner sum."""
+        return b.parameter(shape, b.pick(("f32", "f16", "bf16")), "4")
+
+    stored, kind = (length // 2, "u8") if is_packed else (length, b.pick(("i8", "i8", "u8")))
+    place = f"j % {stored}" if is_packed else "j"
+    if b.chance(0.5):
+        columns = b.axis()
+        w = b.parameter((columns, blocks, str(stored)), kind, "special")
+        weight, scale = f"{w}[n, k, {place}]", f"{scales(columns, blocks)}[n, k]"
+    else:
+        panels, width = b.axis("few"), b.pick(("32", "32", "16"))
+        columns = f"{panels} * {width}"
+        w = b.parameter((panels, blocks, str(stored // 4), width, "4"), kind, "special")
+        weight = f"{w}[n / {width}, k, {place} / 4, n % {width}, j % 4]"
+        scale = f"{scales(panels, blocks, width)}[n / {width}, k, n % {width}]"
+    if is_packed:
+        weight = f"(({weight} >> j / {stored} * 4 & 15) - {b.pick((8, 8, 0))})"
+    activation = b.pick(("i8", "i8", "i8", "u8", "f32"))
+    sample = "normal" if activation == "f32" else "special"
+    x = b.parameter((rows, blocks, str(length)), activation, sample)
+    scale += f" * {scales(rows, blocks)}[t, k]" * b.chance(0.6)
+    total = f"sum(k) {scale} * (sum(j) {weight} * {x}[t, k, j])"
+    b.indexed((rows, columns), "t, n", total, "f32")

@@ -11,7 +11,7 @@ from oracle import library
 ROOT = Path(__file__).parents[2]
 GROUPS = {"op": "IR operators", "function": "library functions", "rule": "fusion rules"}
 # These act on the world, or serve the back ends alone.
-OTHER_LIBRARIES = ("host.tl", "vector_math.tl")
+OTHER_LIBRARIES = ("host.tl", "text.tl", "weights.tl", "vector_math.tl")
 
 
 def functions_of(case: Case) -> set[str]:

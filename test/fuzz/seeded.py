@@ -1,5 +1,5 @@
-"""Shows that the bounds can fail: tlc gets programs with one small fault each, as a wrong pass
-might leave them, while the oracle gets the right ones."""
+"""Shows that the fuzzer can fail. First tlc gets programs with one small fault each, while the
+oracle gets the right ones. Then each pass in turn makes a mistake, and has to get the blame."""
 
 from batch import Tools, run_batch
 from case import Case
@@ -26,6 +26,24 @@ FAULTS = {
     "an integer through a float": ("Tensor<i64, [M, N]>", "n / 3", "floor(n as f64 / 3) as i64"),
     "a read out of range": (VECTOR, "x[:, N - 1]", "x[:, (n[0, 0] & 1) + N]"),
 }
+# No operation here is idle, so any mistake shows.
+FOR_PASSES = """# settings: interpret_only=yes faulty={}
+fn fuzz(x: Tensor<f32, [4, 32]>, y: Tensor<f32, [4, 32]>) -> Tensor<f32, [4, 32]> {{
+  return (x - y) * (x + 2) - y * y
+}}
+"""
+
+
+def catches_faulty_passes(tools: Tools) -> bool:
+    names = tools.listed("required") + tools.listed("optional")
+    verdicts = run_batch(tools, [Case(FOR_PASSES.format(name)) for name in names])
+    problems = [
+        f"FAIL a mistake in {name} is not laid at its door: {fault}"
+        for name, (fault, _) in zip(names, verdicts, strict=True)
+        if not fault or fault.kind != "wrong" or fault.stage.split()[0] != name
+    ]
+    print("\n".join(problems) or f"the fuzzer blames each of {len(names)} passes for its mistake")
+    return not problems
 
 
 def catches_seeded_faults(tools: Tools) -> bool:

@@ -22,7 +22,7 @@ def without_statement(draft: Draft, position: int) -> Draft:
 
 
 def candidates(draft: Draft) -> Iterator[Draft]:
-    for name in ("skip", "reprint"):
+    for name in ("skip", "tuning", "reprint", "cores", "metalium", "threads"):
         if getattr(draft.settings, name):
             yield replace(draft, settings=replace(draft.settings, **{name: ""}))
     for sizes in draft.sizes if len(draft.sizes) > 1 else ():

@@ -13,6 +13,7 @@ LEVELS = ("||", "&&", "< <= > >= == !=", "|", "^", "&", "<< >>", "+ -", "* / % @
 BINDING = {word: level for level, words in enumerate(LEVELS) for word in words.split()}
 REDUCTIONS = ("sum", "prod", "max", "min", "argmax", "argmin")
 REDUCTION_HEAD = re.compile(r"\( (\w+ , )*\w+ (in |\) (?!as |with |by )[\w(!~])")
+KERNEL = re.compile(r"^# means: (.*)\nkernel .*\n(?:  .*\n)*}", re.M)
 # What an extern may name, and a body that does the same.
 C_FUNCTIONS = {"llabs": "return abs(x)", "fdimf": "return max(x - y, 0)"}
 
@@ -195,7 +196,7 @@ class Parser:
 
 @lru_cache
 def parse_definitions(source: str) -> dict[str, Tree]:
-    parser = Parser(source + "\n}")
+    parser = Parser(KERNEL.sub(r"\1", source) + "\n}")
     return {tree.text: tree for tree in parser.items(parser.definition, "}")}
 
 

@@ -1,37 +1,83 @@
-"""Runs a program on the Tensix simulator, whose own precision needs a plain tolerance."""
+"""Runs a program on the Tensix simulator, for the chip and the release of its settings."""
 
+import re
 import sys
 import tempfile
 from pathlib import Path
 
 from batch import Tools
-from case import ENTRY, Case
-from judge import Fault
+from case import BLOCK_FLOATS, ENTRY, Case
+from elements import encode
+from judge import Fault, Outcome, Stored, misfit
+from syntax import KERNEL
 
 sys.path.append(str(Path(__file__).parents[1] / "cases"))
 import tensors
 
-PRECISION = 2 * tensors.TENSIX_PRECISION
+LIMIT = "limit"  # the kind of a fault that is none
+STATED_LIMITS = re.compile(
+    r"\.tl:\d+:\d+: error: tensix cannot "
+    r"(call '\w+': its cores|size a result at run time|pass '\w+' as an f64|let data decide)"
+)
+
+
+def machine_options(case: Case) -> list[str]:
+    settings = case.settings
+    given = {"chip": settings.tensix, "metalium": settings.metalium, "cores": settings.cores}
+    chosen = [word for name, value in given.items() if value for word in (f"--{name}", value)]
+    skipped = [f"--skip={name}" for name in settings.skip.split(",") if name]
+    return ["-t", "tensix", "-e", ENTRY, *chosen, *skipped]
+
+
+def with_block_floats(case: Case) -> str:
+    text = case.text
+    for name, sample in case.inputs.items():
+        if sample in BLOCK_FLOATS:
+            text = re.sub(rf"\b{name}: Tensor<f32", f"{name}: Tensor<{sample}", text)
+    return text
+
+
+def simulate(tools: Tools, case: Case, source: Path, options: list[str]) -> Outcome:
+    (arguments,), (expected,) = case.arguments, case.expected
+    inputs, outputs = source.with_name("i.safetensors"), source.with_name("o.safetensors")
+    given = {name: tensors.Tensor.of(x.low, x.kind) for name, x in arguments.items() if x.shape}
+    tensors.write_safetensors(inputs, given)
+    scalars = [f"{name}={x.low}".lower() for name, x in arguments.items() if not x.shape]
+    files: list[str | Path] = [
+        "--in",
+        inputs,
+        "--out",
+        outputs,
+        f"--seed={case.settings.threads or 0}",
+    ]
+    done = tools.tlc("run", source, *options, *files, *scalars)
+    if done.returncode:
+        return Outcome(error=done.stderr[:2000] or f"exit status {done.returncode}")
+    results = tensors.read_safetensors(outputs)
+    names = [] if isinstance(expected, str) else case.output_names(len(expected))
+    found = [results[name] for name in names]
+    return Outcome([Stored(x.dtype, x.stored.shape, encode(x.values(), x.dtype)) for x in found])
 
 
 def run_on_tensix(tools: Tools, case: Case) -> Fault | None:
-    (arguments,), (expected,) = case.arguments, case.expected
-    assert not isinstance(expected, str)
-    given = {name: tensors.Tensor.of(x.low, x.kind) for name, x in arguments.items() if x.shape}
-    scalars = [f"{name}={x.low}" for name, x in arguments.items() if not x.shape]
     with tempfile.TemporaryDirectory(prefix="tlc-fuzz-") as folder:
-        source, inputs, outputs = (
-            Path(folder, n) for n in ("p.tl", "i.safetensors", "o.safetensors")
-        )
-        source.write_text(case.text)
-        tensors.write_safetensors(inputs, given)
-        done = tools.tlc(
-            "run", source, "-t", "tensix", "-e", ENTRY, "--in", inputs, "--out", outputs, *scalars
-        )
+        source, printed = Path(folder, "p.tl"), Path(folder, "printed.tl")
+        source.write_text(with_block_floats(case))
+        options = machine_options(case)
+        if KERNEL.search(case.text):  # which the harness cannot run
+            outcome = simulate(tools, case, source, ["-t", "ref", "-e", ENTRY])
+            if found := misfit(case, outcome, case.expected[0]):
+                return Fault("ref", *found)
+        outcome = simulate(tools, case, source, options)
+        if STATED_LIMITS.search(outcome.error or ""):
+            return Fault("tensix", LIMIT, outcome.error or "")
+        if found := misfit(case, outcome, case.expected[0]):
+            return Fault("tensix", *found)
+        if not case.settings.reprint or outcome.error:
+            return None
+        sizes = [f"-D{name}={size}" for name, size in case.sizes[0].items()]
+        done = tools.tlc(source, *options, *sizes, "--emit", "tl", "-o", printed)
         if done.returncode:
-            return Fault("tensix", "failed", done.stderr[:2000])
-        results = tensors.read_safetensors(outputs)
-    for name, value in zip(case.output_names(len(expected)), expected, strict=True):
-        if problem := tensors.difference(name, results[name], value.low, PRECISION):
-            return Fault("tensix", "wrong", problem)
-    return None
+            return Fault("reprint", "failed", done.stderr)
+        found = misfit(case, simulate(tools, case, printed, options), case.expected[0])
+        return Fault("reprint", *found) if found else None

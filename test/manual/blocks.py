@@ -9,11 +9,18 @@ example.tl, or under the name that its first line gives as `# NAME.tl`, for late
 
 A block is IR if it is marked `sx` or starts with `(tlc-ir`. It must read back as it stands, and
 give the same results on each target.
+
+A block marked `python` or `sh` is a script, which must succeed and, if it has `# => ` comments,
+print exactly what they say. It runs among the files of the blocks before it, those of
+examples/linear, and x.npy, w.npy and b.npy for that. Its /tmp is private, and tuning is cut short.
+
+A path that a page names inside one of the repository's folders must exist.
 """
 
 import argparse
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -26,8 +33,10 @@ from tensors import read_safetensors
 
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 EXCERPT = re.compile(r"^ *\d* \|.*\n", re.M)
+PATH = re.compile(r"`((?:backends|compiler|lang|packaging|python|runtime|test)/[\w./-]*)`")
+ROOT = Path(__file__).resolve().parents[2]
 TIME_LIMIT_SECONDS = 300
-SIZE = 5  # for each size that a block of IR leaves open
+SIZE = 5  # for each size that a block of IR or a kernel leaves open
 
 
 class BlockError(Exception):
@@ -41,11 +50,14 @@ class Block:
     text: str
     stderr: str = ""
 
+    def printed(self) -> str:
+        return "".join(re.findall(r"# => (.*\n)", self.text))
+
 
 def kind_of(text: str) -> str:
     if text.startswith("(tlc-ir"):
         return "sx"
-    return "tl" if re.search(r"^fn ", text, re.M) else "text"
+    return "tl" if re.search(r"^fn ", text, re.M) and not text.startswith("$ ") else "text"
 
 
 def blocks_of(page: str) -> list[Block]:
@@ -54,7 +66,7 @@ def blocks_of(page: str) -> list[Block]:
         kind, text = fence[1] or kind_of(fence[2]), fence[2]
         if kind == "stderr":
             blocks[-1].stderr = text
-        elif kind in ("tl", "sx"):
+        elif kind in ("tl", "sx", "python", "sh"):
             blocks.append(Block(page.count("\n", 0, fence.start()) + 1, kind, text))
     return blocks
 
@@ -70,15 +82,21 @@ class Runner:
     targets: list[str]
     folder: Path
 
-    def invoke(self, *words: str, status: int = 0) -> subprocess.CompletedProcess[str]:
-        outcome = subprocess.run(
-            [self.tlc, *words],
+    def execute(
+        self, command: list[str], environment: dict[str, str] | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            command,
             cwd=self.folder,
+            env=environment,
             capture_output=True,
             encoding="utf-8",
             timeout=TIME_LIMIT_SECONDS,
             check=False,
         )
+
+    def invoke(self, *words: str, status: int = 0) -> subprocess.CompletedProcess[str]:
+        outcome = self.execute([str(self.tlc), *words])
         if outcome.returncode != status:
             command = " ".join(words)
             raise BlockError(f"`tlc {command}` exits with {outcome.returncode}\n{outcome.stderr}")
@@ -89,15 +107,35 @@ class Runner:
         file = named[1] if named else "example.tl"
         (self.folder / file).write_text(block.text, encoding="utf-8")
         command = "run" if re.search(r"^fn main\(", block.text, re.M) else "check"
-        printed = "".join(re.findall(r"# => (.*\n)", block.text))
         status = 1 if "error: " in block.stderr else 0
-        for target in self.targets:
-            outcome = self.invoke(command, file, "-t", target, status=status)
-            require_same(f"on {target}, the output", outcome.stdout, printed)
+        targets, sizes = self.targets, []
+        if re.search(r"^kernel ", block.text, re.M):  # which only given sizes show free of deadlock
+            names = sorted(set(re.findall(r"\b[A-Z]\b", block.text)))
+            targets, sizes = ["ref"], [f"-D{name}={SIZE}" for name in names]
+        for target in targets:
+            outcome = self.invoke(command, file, "-t", target, *sizes, status=status)
+            require_same(f"on {target}, the output", outcome.stdout, block.printed())
             # Native code has no source to quote, so a page leaves that out of run-time errors.
             is_quoted = EXCERPT.search(block.stderr)
             messages = outcome.stderr if is_quoted else EXCERPT.sub("", outcome.stderr)
             require_same(f"on {target}, standard error", messages, block.stderr)
+
+    def check_script(self, block: Block) -> None:
+        prefix = self.tlc.resolve().parents[1]
+        environment = os.environ | {
+            "PATH": f"{prefix}/bin:{os.environ['PATH']}",
+            "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
+            "PYTHONPATH": f"{prefix}/lib/python3/dist-packages",
+            "TMPDIR": f"{self.folder}/tmp",
+            "TLC_CACHE_DIR": f"{self.folder}/cache",
+        }
+        shell = [sys.executable, "-B", "-c"] if block.kind == "python" else ["sh", "-ec"]
+        script = re.sub(r"^(tlc tune[^#\n]*)", r"\1 --budget 1 ", block.text, flags=re.M)
+        outcome = self.execute([*shell, script.replace("/tmp", '"$TMPDIR"')], environment)
+        if outcome.returncode:
+            raise BlockError(f"the script exits with {outcome.returncode}\n{outcome.stderr}")
+        if block.printed():
+            require_same("the output", outcome.stdout, block.printed())
 
     def check_ir(self, block: Block) -> None:
         (self.folder / "example.sx").write_text(block.text, encoding="utf-8")
@@ -126,12 +164,25 @@ def bare_ir(text: str) -> str:
     return " ".join(re.sub(r';.*| @("[^"]*":)?\d+:\d+', "", text).split())
 
 
+def furnish(folder: Path) -> None:
+    (folder / "tmp").mkdir()
+    (folder / "examples").symlink_to(ROOT / "examples")
+    for name in "linear.tl", "main.c":
+        shutil.copy(ROOT / "examples/linear" / name, folder)
+    for name, shape in {"x": (2, 4), "w": (4, 3), "b": (3,)}.items():
+        np.save(folder / name, np.ones(shape, np.float32))
+
+
 def failures(runner: Runner, page: Path, blocks: list[Block]) -> Iterator[str]:
-    if not blocks:
+    paths = PATH.findall(page.read_text(encoding="utf-8"))
+    yield from (f"FAIL {page}: there is no {path}" for path in paths if not (ROOT / path).exists())
+    furnish(runner.folder)
+    if not blocks and not paths:
         yield f"FAIL {page}: it has no code to run"
+    checks = {"tl": runner.check_source, "sx": runner.check_ir}
     for block in blocks:
         try:
-            (runner.check_source if block.kind == "tl" else runner.check_ir)(block)
+            checks.get(block.kind, runner.check_script)(block)
         except BlockError as error:
             yield f"FAIL {page}:{block.line}: {error}"
 

@@ -11,3 +11,12 @@ $(BUILD)/test/runtime/linked.so: test/runtime/plugin.c $(LIBTL_FILES)
 $(BUILD)/test/runtime/amalgamated.so: test/runtime/plugin.c $(LIBTL_FILES)
 	@mkdir -p $(@D)
 	$(CC) $(PLUGIN_FLAGS) -I$(BUILD)/include $< $(BUILD)/include/tl_runtime.c -o $@ -lm -lpthread
+
+# `make race-check` runs the tests of the thread pool under ThreadSanitizer, whose older versions
+# cannot start where addresses are randomised widely.
+.PHONY: race-check
+race-check: $(LIBTL_FILES)
+	@mkdir -p $(BUILD)/test/runtime
+	$(CC) $(ALL_CFLAGS) -fsanitize=thread test/unit/runtime/parallel.c $(BUILD)/include/tl_runtime.c \
+		-o $(BUILD)/test/runtime/races -lcmocka -lm -lpthread
+	TSAN_OPTIONS=halt_on_error=1 setarch -R $(BUILD)/test/runtime/races

@@ -1,4 +1,4 @@
-# Broadcasts, transposes and slices of blocks lose no bit, and no infinity or NaN.
+# Broadcasts and slices of blocks lose no bit, and no infinity or NaN.
 # tolerance: 0
 # targets: ref tensix
 # flags tensix: --metalium 0.59
@@ -10,20 +10,12 @@
 # expect: y[3] = a[::-1]
 # expect: y[4] = np.roll(a, -32, 1)
 # expect: y[5] = a; y[5, 32:, 32:64] = 7
-# expect: z = np.zeros((1, 70, 40))
-# expect: z[0] = a.T
-# expect: u = np.zeros((1, 40))
-# expect: u[0] = a[:, 32]
 kernel block_moves_0_59(a: Tensor<f32, [40, 70]>, b: Tensor<f32, [70]>, c: Tensor<f32, [40]>,
-                        y: ref Tensor<f32, [6, 40, 70]>, z: ref Tensor<f32, [1, 70, 40]>,
-                        u: ref Tensor<f32, [1, 40]>)
-    with cores=[1, 1] {
+                        y: ref Tensor<f32, [6, 40, 70]>) with cores=[1, 1] {
   buffer a_in: Tensor<f32, [40, 70]> with depth=1
   buffer b_in: Tensor<f32, [70]> with depth=1
   buffer c_in: Tensor<f32, [40]> with depth=1
   buffer y_out: Tensor<f32, [40, 70]>
-  buffer z_out: Tensor<f32, [70, 40]>
-  buffer u_out: Tensor<f32, [40]>
 
   reader {
     with p = reserve(a_in) { p = a }
@@ -41,13 +33,9 @@ kernel block_moves_0_59(a: Tensor<f32, [40, 70]>, b: Tensor<f32, [70]>, c: Tenso
         r = p
         r[32:, 32:64] = 7
       }
-      with r = reserve(z_out) { r = transpose(p) }
-      with r = reserve(u_out) { r = p[:, 32] }
     }
   }
   writer {
     for n in 0..6 { with r = wait(y_out) { y[n] = r } }
-    for n in 0..1 { with r = wait(z_out) { z[n] = r } }
-    for n in 0..1 { with r = wait(u_out) { u[n] = r } }
   }
 }

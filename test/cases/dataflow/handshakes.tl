@@ -12,8 +12,7 @@ kernel exchange(x: Tensor<bf16, [192, 32]>, turns: ref Tensor<bf16, [192, 192]>,
       with p = reserve(turn) {
         if core.id == k {
           p = x[row:row + 32]
-          send(p, to=[0..core.x, core.y])
-          send(p, to=[core.x + 1..3, core.y])
+          send(p, to=[0..3, core.y])
           send(p, to=[0..3, 1 - core.y])
         } else {
           receive(p, from=[k % 3, k / 3])
@@ -38,8 +37,8 @@ kernel exchange(x: Tensor<bf16, [192, 32]>, turns: ref Tensor<bf16, [192, 192]>,
     with p = reserve(part) {
       if core.id == 0 {
         p = x[32:64]
-        send(p, to=[1..3, 0])
-        send(p, to=[0..3, 1])
+        send(p, to=[0..2, 0..2])
+        send(p, to=[2, 0..2])
         send(p, to=[0..3, 2..2])
       } else {
         receive(p, from=[0, 0])

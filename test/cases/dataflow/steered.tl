@@ -1,5 +1,6 @@
 # Loops and branches of compute that follow the values in blocks.
 # targets: ref tensix
+# flags tensix: --metalium 0.81
 # input: counts = [3, 20, 2]
 # input: x = np.full((32, 40), 40.0)
 # expect: y = np.stack([x / 64, x + 3, x + 20, x + 2])

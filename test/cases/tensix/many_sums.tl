@@ -1,5 +1,7 @@
 # Twenty sums wait for one formula, so their operands must share buffers.
+# Its code is too long for 0.59.
 # targets: tensix
+# flags tensix: --metalium 0.81
 # sizes: M=34 K=40 N=20
 # expect: result = np.sum(np.tanh(np.cos(x) @ w / 6), axis=0)
 # stats tensix: launches == 1

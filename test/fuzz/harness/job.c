@@ -30,7 +30,10 @@ void job_open(Job *job, const char *stem) {
     read_line(job, line);
     job->calls = (int)strtol(line, &rest, 10);
     job->is_native = strtol(rest, &rest, 10);
-    if (sscanf(rest, "%255s %255s %255s", job->cpu, job->c_shape, job->skipped) != 3)
+    job->guards_start = strtol(rest, &rest, 10);
+    job->tuning_seed = strtoull(rest, &rest, 10);
+    if (sscanf(rest, "%255s %255s %255s %255s", job->cpu, job->c_shape, job->skipped,
+               job->faulty) != 4)
         internal_error("%s.in lacks a setting", stem);
     job->first_call = ftell(job->in);
 }
@@ -49,6 +52,10 @@ void job_record_errors(Job *job, const char *kind) {
     job->cx->diagnostics.list.count = job->cx->diagnostics.error_count = 0;
 }
 
+bool job_lists(const Job *job, const char *list, const char *pass) {
+    return strstr(list, arena_format(&job->cx->arena, ",%s,", pass));
+}
+
 const Source *job_source(Context *cx, const char *stem, const char *suffix) {
     const char *path = arena_format(&cx->arena, "%s.%s", stem, suffix);
     char *bytes;
@@ -63,14 +70,14 @@ static size_t bytes_of(const tl_tensor *tensor) {
     return (size_t)tl_element_count(tensor) * (tensor->dtype.bits / 8);
 }
 
-/* Memory that ends at a page which faults. It lasts as long as the process, which is one job's. */
-static void *guarded(size_t bytes) {
+/* Memory between two pages that fault, and against one of them. It lasts as long as the process,
+ * which is one job's. */
+static void *guarded(const Job *job, size_t bytes) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), usable = (bytes + page - 1) / page * page;
-    char *start =
-        mmap(NULL, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED || mprotect(start + usable, page, PROT_NONE))
+    char *start = mmap(NULL, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED || mprotect(start + page, usable, PROT_READ | PROT_WRITE))
         internal_error("out of memory");
-    return start + usable - bytes;
+    return start + page + (job->guards_start ? 0 : usable - bytes);
 }
 
 static tl_tensor read_tensor(Job *job, tl_dtype dtype) {
@@ -80,7 +87,7 @@ static tl_tensor read_tensor(Job *job, tl_dtype dtype) {
     tensor.ndim = (int32_t)strtol(line, &rest, 10);
     tensor.shape = arena_array(&job->cx->arena, TL_MAX_RANK, sizeof(int64_t));
     for (int32_t axis = 0; axis < tensor.ndim; axis++) tensor.shape[axis] = strtol(rest, &rest, 10);
-    tensor.data = guarded(bytes_of(&tensor));
+    tensor.data = guarded(job, bytes_of(&tensor));
     if (fread(tensor.data, 1, bytes_of(&tensor), job->in) != bytes_of(&tensor))
         internal_error("%s.in ends early", job->stem);
     return tensor;
@@ -130,10 +137,9 @@ void job_run(Job *job, Node *function, PackedEntry *entry) {
 }
 
 /* All ones is a NaN in every float type, so a read of what was never written shows. */
-static void *allocate_poisoned(void *context, size_t size, size_t alignment) {
-    (void)context;
+static void *allocate_poisoned(void *job, size_t size, size_t alignment) {
     size = (size + alignment - 1) / alignment * alignment;
-    return memset(guarded(size), 0xff, size);
+    return memset(guarded(job, size), 0xff, size);
 }
 
 static void keep(void *context, void *memory) {
@@ -142,7 +148,7 @@ static void keep(void *context, void *memory) {
 }
 
 void job_run_native(Job *job, const char *target, Node *function, PackedEntry *entry) {
-    tl_set_allocator(&(tl_allocator){allocate_poisoned, keep, NULL});
+    tl_set_allocator(&(tl_allocator){allocate_poisoned, keep, job});
     job_record(job, "stage", target);
     tl_set_threads(1);
     job_run(job, function, entry);

@@ -8,11 +8,13 @@
  *   failed MESSAGE        the call failed
  *   refused MESSAGE       the program did not compile
  *   died HOW              the process crashed or hung
- *   op NAME, rule NAME    what the compiler used */
+ *   op NAME, rule NAME    what the compiler used
+ *   mutated OP            where a fault was seeded */
 #ifndef TLC_FUZZ_JOB_H
 #define TLC_FUZZ_JOB_H
 
 #include "backends/c/c.h"
+#include "backends/cpu/machine.h"
 #include "compiler/ir/function.h"
 
 #include <stdio.h>
@@ -26,15 +28,20 @@ typedef struct {
     long first_call; /* its offset in `in` */
     int calls;
     bool is_native;              /* else the interpreter alone runs */
+    bool guards_start;           /* a page that faults lies just before a tensor, and else after */
+    uint64_t tuning_seed;        /* 0 leaves every choice to the passes */
     char cpu[SETTING_BYTES];     /* host, cramped, or LLVM's name for one */
     char c_shape[SETTING_BYTES]; /* host, baseline, or cramped for caches that small sizes fill */
     char skipped[SETTING_BYTES]; /* passes, with a comma on each side */
+    char faulty[SETTING_BYTES];  /* likewise, those whose output gets a mistake */
 } Job;
 
 void job_open(Job *job, const char *stem);
 void job_record(Job *job, const char *kind, const char *text);
 /* Records the diagnostics as one line, and forgets them. */
 void job_record_errors(Job *job, const char *kind);
+/* Whether one of the job's lists has this pass. */
+bool job_lists(const Job *job, const char *list, const char *pass);
 /* The file STEM.suffix. */
 const Source *job_source(Context *cx, const char *stem, const char *suffix);
 
@@ -45,5 +52,14 @@ void job_run_native(Job *job, const char *target, Node *function, PackedEntry *e
 
 /* Compiles and runs the program on ref and cpu, and leaves STEM.sx for the C emitter. */
 void job_trace(Job *job);
+/* Finds what the CPU's passes would ask about this function, and answers at random. */
+void job_answer_choices(Job *job, Node *function, const CpuMachine *machine);
+/* The function with one mistake, if it has a place for one. */
+Node *job_mutate(Job *job, Node *function);
+
+static inline uint64_t next_random(uint64_t *state) {
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return *state >> 33;
+}
 
 #endif

@@ -1,10 +1,11 @@
 /* main.c: the fuzzer's side in C, which spares it a run of tlc for each pass of each program.
  *
- *   harness describe             lists the operators, the optional passes and the native targets
+ *   harness describe             lists the operators, the passes, the CPUs and the native targets
  *   harness trace STEM...        runs each program after each pass, and through LLVM
  *   harness emit STEM...         prints them all as one C file
  *   harness call LIBRARY STEM... runs what that file compiled to */
 #include "backends/cpu/cpu.h"
+#include "backends/tensix/tensix.h"
 #include "compiler/ir/sx.h"
 #include "test/fuzz/harness/job.h"
 
@@ -16,14 +17,40 @@
 
 enum { CPU_SECONDS = 30, WALL_SECONDS = 300 };
 
+/* Those of a few kinds whose code this machine can run. */
+static void describe_cpus(void) {
+    static const char *const names[] = {"x86-64",     "x86-64-v2",  "sandybridge", "x86-64-v3",
+                                        "alderlake",  "x86-64-v4",  "cascadelake", "znver4",
+                                        "cortex-a53", "cortex-a76", "neoverse-v1"};
+    Context *cx = context_new();
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        CpuMachine machine;
+        if (cpu_describe(cx, cpu_family_of(NULL), names[i], &machine) &&
+            !(machine.features & ~cpu_host_machine().features))
+            printf("cpu %s\n", names[i]);
+    }
+    context_free(cx);
+}
+
+/* A view takes a file, and a dot product a machine that has it. */
+static bool can_be_reached(Op op) {
+    CpuMachine host = cpu_host_machine();
+    if (op >= OP_DOT_I16 && op <= OP_DOT_BF16) return cpu_has_dot(&host, op, host.vector_bytes);
+    return op != OP_VIEW && op_info(op)->levels & (2 * LEVEL_MACHINE - LEVEL_CHECKED);
+}
+
 static void describe(void) {
     for (int op = 0; op < OP_KERNEL_CALL; op++) /* the rest are Tensix's */
-        if (op_info((Op)op)->levels & (2 * LEVEL_MACHINE - LEVEL_CHECKED))
-            printf("op %s\n", op_info((Op)op)->spelling);
+        if (can_be_reached((Op)op)) printf("op %s\n", op_info((Op)op)->spelling);
     const Pass *const lists[] = {shared_passes, cpu_passes};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const Pass *pass = lists[i]; pass->name; pass++)
-            if (pass->is_optional) printf("optional %s\n", pass->name);
+            printf("%s %s\n", pass->is_optional ? "optional" : "required", pass->name);
+    for (const Pass *pass = shared_passes; pass->name; pass++)
+        if (pass->is_optional) printf("tensix-optional %s\n", pass->name);
+    for (const Pass *pass = tensix_passes; pass->name; pass++)
+        if (pass->is_optional) printf("tensix-optional %s\n", pass->name);
+    describe_cpus();
     printf("target c\n%s", TLC_HAS_LLVM ? "target cpu\n" : "");
 }
 

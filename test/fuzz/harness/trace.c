@@ -40,7 +40,7 @@ static Node *lower(Trace *t, Node *function, const Pass *passes, const CpuMachin
     Job *job = t->job;
     Context *cx = job->cx;
     for (const Pass *pass = passes; function && pass->name; pass++) {
-        if (strstr(job->skipped, arena_format(&cx->arena, ",%s,", pass->name))) continue;
+        if (job_lists(job, job->skipped, pass->name)) continue;
         job_record(job, "stage",
                    target ? arena_format(&cx->arena, "%s for %s", pass->name, target) : pass->name);
         cx->here = function->loc;
@@ -49,6 +49,7 @@ static Node *lower(Trace *t, Node *function, const Pass *passes, const CpuMachin
             job_record_errors(job, "refused");
             return NULL;
         }
+        if (job_lists(job, job->faulty, pass->name)) lowered = job_mutate(job, lowered);
         verify(t, lowered, pass->level);
         if (lowered != function) job_run(job, lowered, NULL);
         function = lowered;
@@ -70,7 +71,7 @@ static Node *with_costly_tasks(Context *cx, Node *function) {
 static void cramp(CpuMachine *machine, const char *setting) {
     if (strcmp(setting, "cramped") != 0) return;
     machine->l1_bytes = CRAMPED_L1_BYTES;
-    machine->l2_bytes = CRAMPED_L2_BYTES;
+    machine->l2_bytes = machine->l3_bytes = CRAMPED_L2_BYTES;
 }
 
 static void prepare_c(Trace *t, Node *function) {
@@ -127,6 +128,7 @@ void job_trace(Job *job) {
     cramp(&machine, job->cpu);
 
     Node *shared = lower(&t, check(&t), shared_passes, &machine, NULL);
+    if (shared && job->tuning_seed) job_answer_choices(job, shared, &machine);
     prepare_c(&t, shared);
     Node *function = lower(&t, shared, cpu_passes, &machine, "cpu");
     if (!function || !job->is_native || !TLC_HAS_LLVM) return;

@@ -59,7 +59,7 @@ TEST(parameters_may_have_any_name) {
 
 static bool may_export(const char *prefix, const char *name, bool packed) {
     Node *module = read_module(FORMAT("(function \"%s\" (block))", name));
-    return c_check_exports(rig.cx, module, &(Exports){prefix, 0, packed});
+    return c_check_exports(rig.cx, module, &(Exports){prefix, .packed = packed});
 }
 
 TEST(names_in_use_are_refused) {

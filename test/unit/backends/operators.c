@@ -146,6 +146,25 @@ TEST(integers_and_bools) {
     run_cases(&cases, false);
 }
 
+/* Flipping top bits turns the edges of words into those of bytes and of halves. */
+TEST(dot_products) {
+    Cases cases = {.body = {.arena = &rig.cx->arena}};
+    static const char *const operands[] = {
+        "%a %b", "(xor %a <-2139062144>) (xor %b <-2139062144>)", /* 0x80808080 */
+        "(xor %a <-2147450880>) (xor %b <-2147450880>)",          /* 0x80008000 */
+        "%a (xor %b <-2139062144>)", "(xor %a <-2139062144>) %b"};
+    for (Op op = OP_DOT_I16; op <= OP_DOT_U8_I8; op++)
+        for (size_t i = 0; i < COUNT_OF(operands); i++)
+            add_case(&cases, FORMAT("(%s %s %%c)", op_info(op)->spelling, operands[i]), TYPE_I32,
+                     TYPE_I32, false);
+    /* Each half keeps its sign and fraction, and is near 1. */
+    add_case(&cases,
+             "(dot_bf16 (or (and %a <-1082146945>) <1056980736>) " /* 0xbf7fbf7f, 0x3f003f00 */
+             "(or (and %b <-1082146945>) <1056980736>) (or (and %c <-1082130433>) <1056964608>))",
+             TYPE_I32, TYPE_I32, false);
+    run_cases(&cases, false);
+}
+
 TEST(floats) {
     static const char *const formulas[] = {
         "(add %a %b)", "(sub %a %b)", "(mul %a %b)", "(div %a %b)",
@@ -207,10 +226,8 @@ TEST(half_conversions) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        RIG_TEST(integers_and_bools),
-        RIG_TEST(floats),
-        RIG_TEST(conversions),
-        RIG_TEST(half_conversions),
+        RIG_TEST(integers_and_bools), RIG_TEST(dot_products),     RIG_TEST(floats),
+        RIG_TEST(conversions),        RIG_TEST(half_conversions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

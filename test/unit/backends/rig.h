@@ -143,7 +143,8 @@ static inline const char *other_compiler(void) {
 
 static inline void add_jit(Node *module, const char *cpu) {
     if (!TLC_HAS_LLVM) return;
-    LlvmJit *jit = llvm_jit_new(rig.cx, module, &(Exports){"", 0, true}, &(LlvmTarget){.cpu = cpu});
+    LlvmJit *jit =
+        llvm_jit_new(rig.cx, module, &(Exports){"", .packed = true}, &(LlvmTarget){.cpu = cpu});
     if (!jit) fail_msg("%s", diagnostics());
     LIST_PUSH(&rig.cx->arena, &rig.builds,
               (Build){FORMAT("LLVM for %s", cpu), llvm_jit_entry(jit), tl_last_error, jit});
@@ -152,7 +153,7 @@ static inline void add_jit(Node *module, const char *cpu) {
 /* Each library has its own libtl, whose threads keep it loaded. */
 static inline void add_c_builds(Node *module) {
     enum { LONG_SOURCE = 100000 }; /* at which -O2 takes seconds */
-    const char *code = c_source(module, &(Exports){"", 0, true});
+    const char *code = c_source(module, &(Exports){"", .packed = true});
     const char *const compilers[] = {
         FORMAT("cc -std=c11 -O%d -march=native", strlen(code) < LONG_SOURCE ? 2 : 1),
         "cc -std=c11 -DTL_SCALAR_FALLBACK -fsanitize=undefined,float-cast-overflow "

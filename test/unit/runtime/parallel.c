@@ -164,6 +164,24 @@ static void run_backwards(void *asked, void (*work)(void *, int), void *job, int
     while (count-- > 0) work(job, count);
 }
 
+static int fail_from_100(tl_frame *frame, const void *captures, int64_t begin, int64_t end,
+                         void *scratch) {
+    (void)captures;
+    (void)scratch;
+    int64_t row = begin < 100 ? 100 : begin;
+    return row < end ? tl_frame_fail(frame, TL_ERROR_CHECK, "f.tl:2:3", "row {}", &row) : 0;
+}
+
+TEST(a_failure_lets_earlier_iterations_run) {
+    static int asked;
+    tl_set_threads(0);
+    tl_set_thread_pool(&(tl_thread_pool){run_backwards, &asked, 100});
+    assert_true(visits_each_once(MAX_COUNT, COSTLY));
+    assert_fails(run(&(Loop){.task = fail_from_100, .count = MAX_COUNT, .cost = COSTLY}),
+                 TL_ERROR_CHECK, "f.tl:2:3: error: row 100");
+    tl_set_thread_pool(NULL);
+}
+
 TEST(the_host_may_supply_the_threads) {
     static int asked;
     tl_set_threads(0);
@@ -189,6 +207,7 @@ int main(void) {
         cmocka_unit_test(callers_may_be_concurrent),
         cmocka_unit_test(a_task_may_call_a_kernel),
         cmocka_unit_test(a_forked_child_gets_workers_of_its_own),
+        cmocka_unit_test(a_failure_lets_earlier_iterations_run),
         cmocka_unit_test(the_host_may_supply_the_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

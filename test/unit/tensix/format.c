@@ -43,6 +43,9 @@ static void refuses_mistakes(void **state) {
     } cases[] = {
         {"'i32'}", "'i32'", "program.json:3:4: error: this is not valid JSON"},
         {"}]}]}", "}]}]", "program.json:11:1: error: the JSON ends too early"},
+        {"'i32'}", "'i32', }", "error: this is not valid JSON: it has a trailing comma"},
+        {"}]}]}", "}]},\n]}", "error: this is not valid JSON: it has a trailing comma"},
+        {"'i32'}", "'i32', // why\n}", "error: this is not valid JSON, which has no comments"},
         {"}]}]}", "}]}]} x", "error: this is not valid JSON"},
         {valid, "[]", "program.json: error: expected an object"},
         {"'version': 1", "'version': 2, 'new': 0",

@@ -67,6 +67,8 @@ static void barriers(void **state) {
          "landed in 'a_in': call noc_async_read_barrier first"},
         {READ_A "\n" WRITE_Y, "reader.cpp:2: error: noc_async_write_tile comes before the "
                               "noc_async_read_tile of line 1"},
+        {"\n#line 50 \"copies.hpp\"\n" READ_A "\n#line 2 \"reader.cpp\"\n" WRITE_Y,
+         "comes before the noc_async_read_tile of copies.hpp:50 has"},
         /* Rule 7 */
         {WRITE_Y "\n" READ_A, "reader.cpp:2: error: noc_async_read_tile comes before the "
                               "noc_async_write_tile of line 1"},
@@ -179,14 +181,20 @@ static void dst_sections(void **state) {
         {START FILL "pack_reconfig_l1_acc(1); emit();",
          "pack_tile adds to a page of 'out' that nothing has written: call "
          "pack_reconfig_l1_acc(0)"},
+        {START "fill_tile_init(); copy_init(a); for (int i = 0; i < 5; i++) {\n"
+               "pack_reconfig_l1_acc(i == 4); tile_regs_acquire(); fill_tile(0, 1); emit(1, a);\n"
+               "cb_wait_front(a, 1); tile_regs_acquire(); copy_tile(a, 0, 0); tile_regs_commit();\n"
+               "tile_regs_wait(); tile_regs_release(); cb_pop_front(a, 1); }",
+         "pack_tile adds to a page of 'a_in' that holds an earlier result, which has been used"},
         /* Rule 24 */
         {START FILL "tile_regs_commit(); cb_reserve_back(out, 2); tile_regs_wait();\npack_tile(0, "
                     "out, 1); tile_regs_release();",
          "compute.cpp:4: error: pack_tile ignores its index, 1, and would pack page 0 of 'out'"},
     };
-    static const Rig rig = {.config = WIDE_DST,
-                            .headers =
-                                "eltwise_binary mask matmul eltwise_unary/exp eltwise_unary/fill"};
+    static const Rig rig = {
+        .config = WIDE_DST,
+        .headers =
+            "eltwise_binary mask matmul tile_move_copy eltwise_unary/exp eltwise_unary/fill"};
     check_computes(state, &rig, breaches, COUNT(breaches));
 }
 
@@ -224,6 +232,9 @@ static void inits(void **state) {
     check_computes(state, &rig, breaches, COUNT(breaches));
 }
 
+#define SPREAD_ROW(cb) \
+    "unary_bcast_init<BroadcastType::ROW>(" cb "); unary_bcast<BroadcastType::ROW>(" cb ", 0, 0);"
+
 static void formats(void **state) {
     static const Breach breaches[] = {
         /* Rule 21 */
@@ -242,12 +253,18 @@ static void formats(void **state) {
          "set for Float32"},
         {START "copy_init(b); copy_tile(b, 0, 0);",
          "through SrcA, which is set for Float32 with unpack_to_dest"},
+        {START "reconfig_data_format_srcb(halves);" SPREAD_ROW("halves"),
+         "compute.cpp:2: error: unary_bcast would write the rows of 'halves' as if DST had 16 "
+         "bits"},
+        {START "reconfig_data_format_srca(halves);" SPREAD_ROW("b"),
+         "compute.cpp:2: error: unary_bcast passes 'b_in' (Float32) through SrcA, which is set for "
+         "Float16_b"},
         {START "add_init(a, b); add_tiles(a, b, 0, 0, 0);",
          "compute.cpp:2: error: add_tiles cannot read 'a_in', which unpacks straight to DST"},
     };
-    static const Rig rig = {.config = WIDE_DST ", 'unpack_to_dest': [0]",
-                            .headers =
-                                "eltwise_binary matmul reduce tile_move_copy eltwise_unary/fill"};
+    static const Rig rig = {
+        .config = WIDE_DST ", 'unpack_to_dest': [0]",
+        .headers = "bcast eltwise_binary matmul reduce tile_move_copy eltwise_unary/fill"};
     check_computes(state, &rig, breaches, COUNT(breaches));
     check_computes(
         state, &(Rig){.format = "Int32"},
@@ -272,13 +289,18 @@ static void releases(void **state) {
         {"transpose_wh_init(a, out);\ntranspose_wh_tile(a, 0, 0);",
          "compute.cpp:2: error: transpose_wh_tile cannot read 'a_in'"},
         {"\n\nadd_init(a, b);", "compute.cpp:3:1: error:"},
-        {"binary_op_init_common(b, b, out); " FILL
+        {"binary_op_init_common(b, b, out); " FILL,
+         "compute.cpp:1: error: fill_tile may run before the unpacker has made DST 32 bits wide"},
+        {"binary_op_init_common(b, b, out); take_inputs(); add_tiles_init(b, b);"
+         "tile_regs_acquire(); add_tiles(b, b, 0, 0, 0); fill_tile_init();\n"
          "fill_tile(1, 2); sub_binary_tile_init(); sub_binary_tile(1, 0);",
          "compute.cpp:2: error: sub_binary_tile needs its first operand in the lower slot"},
     };
     check_computes(
         state,
         &(Rig){.old = true,
+               .reader = "cb_reserve_back(a_in, 1); cb_push_back(a_in, 1);"
+                         "cb_reserve_back(b_in, 1); cb_push_back(b_in, 1);",
                .config = WIDE_DST ", 'unpack_to_dest': [0]",
                .headers =
                    "eltwise_binary eltwise_binary_sfpu eltwise_unary/fill matmul transpose_wh"},

@@ -29,11 +29,11 @@ static const struct {
     {BOTH, "relu_tile_init(); relu_tile(0);", -2, 0, 0},
     {BOTH, "sigmoid_tile_init(); sigmoid_tile(0);", 0.5, 0, 0.62245933},
     {BOTH, "silu_tile_init(); silu_tile(0);", 0.5, 0, 0.31122967},
-    {BOTH, "isnan_tile_init(); isnan_tile(0);", NAN, 0, 1},
-    {BOTH, "isinf_tile_init(); isinf_tile(0);", -INFINITY, 0, 1},
-    {BOTH, "isposinf_tile_init(); isposinf_tile(0);", -INFINITY, 0, 0},
-    {BOTH, "isneginf_tile_init(); isneginf_tile(0);", -INFINITY, 0, 1},
-    {BOTH, "isfinite_tile_init(); isfinite_tile(0);", 3, 0, 1},
+    {NEW, "isnan_tile_init(); isnan_tile(0);", NAN, 0, 1},
+    {NEW, "isinf_tile_init(); isinf_tile(0);", -INFINITY, 0, 1},
+    {NEW, "isposinf_tile_init(); isposinf_tile(0);", -INFINITY, 0, 0},
+    {NEW, "isneginf_tile_init(); isneginf_tile(0);", -INFINITY, 0, 1},
+    {NEW, "isfinite_tile_init(); isfinite_tile(0);", 3, 0, 1},
     {BOTH, "eqz_tile_init(); eqz_tile(0);", 0, 0, 1},
     {BOTH, "nez_tile_init(); nez_tile(0);", 0, 0, 0},
     {BOTH, "ltz_tile_init(); ltz_tile(0);", 0, 0, 0},
@@ -68,6 +68,8 @@ static const struct {
     {BOTH, "unary_max_tile_init(); unary_max_tile(0, TWO);", 1, 0, 2},
     {BOTH, "unary_min_tile_init(); unary_min_tile(0, TWO);", 3, 0, 2},
     {BOTH, "unary_eq_tile_init(); unary_eq_tile(0, TWO);", 2, 0, 1},
+    {BOTH, "unary_eq_tile_init(); unary_eq_tile(0, 0x7F800000);", INFINITY, 0, 0},
+    {BOTH, "unary_gt_tile_init(); unary_gt_tile(0, TWO);", NAN, 0, 1},
     {BOTH, "unary_ne_tile_init(); unary_ne_tile(0, TWO);", 2, 0, 0},
     {BOTH, "unary_lt_tile_init(); unary_lt_tile(0, TWO);", 1, 0, 1},
     {BOTH, "unary_gt_tile_init(); unary_gt_tile(0, TWO);", 1, 0, 0},
@@ -116,7 +118,7 @@ static const struct {
 #define SHARED_HEADERS                                                                          \
     "binary_max_min copy_dest_values eltwise_binary_sfpu mask eltwise_unary/binop_with_scalar " \
     "eltwise_unary/eltwise_unary eltwise_unary/elu eltwise_unary/erf_erfc eltwise_unary/exp "   \
-    "eltwise_unary/fill eltwise_unary/gelu eltwise_unary/isinf_isnan eltwise_unary/log1p "      \
+    "eltwise_unary/fill eltwise_unary/gelu eltwise_unary/log1p "                                \
     "eltwise_unary/negative eltwise_unary/recip eltwise_unary/relu eltwise_unary/rounding "     \
     "eltwise_unary/softplus eltwise_unary/sqrt eltwise_unary/trigonometry eltwise_unary/typecast "
 
@@ -129,7 +131,7 @@ static uint32_t bits_of(float value) {
 }
 
 static void check_release(const char *folder, int release, const char *headers, const char *start) {
-    Rig rig = {.old = release == OLD, .reader = "", .config = WIDE_DST, .headers = headers};
+    Rig rig = {.old = release == OLD, .config = WIDE_DST, .headers = headers};
     char *code = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&code, &size);
@@ -160,9 +162,9 @@ static void check_release(const char *folder, int release, const char *headers, 
 static void functions_of_0_81(void **state) {
     check_release(
         *state, NEW,
-        SHARED_HEADERS
-        "compute_kernel_api atan2 binary_fmod binary_remainder eltwise_unary/clamp "
-        "eltwise_unary/comp eltwise_unary/logical_not eltwise_unary/rsqrt eltwise_unary/where",
+        SHARED_HEADERS "compute_kernel_api atan2 binary_fmod binary_remainder eltwise_unary/clamp "
+                       "eltwise_unary/comp eltwise_unary/isinf_isnan eltwise_unary/logical_not "
+                       "eltwise_unary/rsqrt eltwise_unary/where",
         "#define INTO_0 , 0\n"
         "#define CAST(from, to) typecast_tile_init<from, to>(); typecast_tile<from, to>(0)\n"
         "compute_kernel_hw_startup(a, out);");
@@ -170,10 +172,13 @@ static void functions_of_0_81(void **state) {
 
 static void functions_of_0_59(void **state) {
     check_release(*state, OLD,
-                  SHARED_HEADERS "../compute_kernel_api eltwise_unary/logical_not_noti",
+                  SHARED_HEADERS
+                  "../compute_kernel_api tile_move_copy eltwise_unary/logical_not_noti",
                   "#define INTO_0\n"
                   "#define CAST(from, to) typecast_tile_init(); typecast_tile<from, to>(0)\n"
-                  "init_sfpu(a, out);");
+                  "init_sfpu(a, out); take_inputs(); copy_tile_init(a);\n"
+                  "tile_regs_acquire(); copy_tile(a, 0, 0); tile_regs_commit();\n"
+                  "tile_regs_wait(); tile_regs_release();");
 }
 
 static void a_narrow_dst_truncates(void **state) {
