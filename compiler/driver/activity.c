@@ -1,6 +1,7 @@
 #include "compiler/driver/activity.h"
 
-#include "compiler/driver/command_line.h"
+#include "compiler/driver/cli/command_line.h"
+#include "compiler/driver/files/paths.h"
 #include "runtime/host.h"
 
 #include <signal.h>

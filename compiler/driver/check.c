@@ -1,9 +1,10 @@
 /* check.c: tlc check FILE... */
-#include "compiler/driver/commands.h"
-#include "compiler/driver/execute.h"
-#include "compiler/driver/kernels.h"
-#include "compiler/driver/pipeline.h"
-#include "compiler/driver/sizes.h"
+#include "compiler/driver/call/execute.h"
+#include "compiler/driver/call/sizes.h"
+#include "compiler/driver/cli/commands.h"
+#include "compiler/driver/files/paths.h"
+#include "compiler/driver/pipeline/kernels.h"
+#include "compiler/driver/pipeline/pipeline.h"
 #include "compiler/ir/rewrite.h"
 
 #include <string.h>

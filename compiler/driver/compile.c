@@ -1,14 +1,15 @@
 /* compile.c: tlc FILE... -o PATH */
 #include "backends/tensix/tensix.h"
 #include "compiler/driver/activity.h"
-#include "compiler/driver/commands.h"
-#include "compiler/driver/cpus.h"
-#include "compiler/driver/emit.h"
-#include "compiler/driver/externs.h"
-#include "compiler/driver/kernels.h"
-#include "compiler/driver/outputs.h"
-#include "compiler/driver/pipeline.h"
-#include "compiler/driver/toolchain.h"
+#include "compiler/driver/call/externs.h"
+#include "compiler/driver/cli/commands.h"
+#include "compiler/driver/files/outputs.h"
+#include "compiler/driver/files/paths.h"
+#include "compiler/driver/files/toolchain.h"
+#include "compiler/driver/pipeline/cpus.h"
+#include "compiler/driver/pipeline/emit.h"
+#include "compiler/driver/pipeline/kernels.h"
+#include "compiler/driver/pipeline/pipeline.h"
 #include "compiler/ir/function.h"
 
 #include <string.h>

@@ -1,10 +1,14 @@
 /* driver.h: one invocation of tlc. Throughout the driver, false or null means that the failure has
- * been reported. */
+ * been reported.
+ *
+ * Each command is a file beside this one, or a folder of its name; `measure` has `bench`, and
+ * `profile` for CPUs. They share cli/ for the command line, pipeline/ for going from files to
+ * lowered IR, call/ for running that, and files/ for what is written. */
 #ifndef TLC_DRIVER_H
 #define TLC_DRIVER_H
 
 #include "backends/cpu/machine.h"
-#include "compiler/driver/options.h"
+#include "compiler/driver/cli/options.h"
 #include "runtime/os/os.h"
 
 /* What the command will leave behind. Nothing is visible before outputs_commit. */

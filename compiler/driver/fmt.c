@@ -1,7 +1,7 @@
 /* fmt.c: tlc fmt [--check] [PATH]... */
-#include "compiler/driver/commands.h"
-#include "compiler/driver/folders.h"
-#include "compiler/driver/imports.h"
+#include "compiler/driver/cli/commands.h"
+#include "compiler/driver/files/paths.h"
+#include "compiler/driver/pipeline/imports.h"
 #include "lang/format.h"
 
 #include <stdlib.h>

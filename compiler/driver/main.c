@@ -1,12 +1,12 @@
 /* main.c: tlc. See tlc(1). */
 #include "compiler/driver/activity.h"
-#include "compiler/driver/commands.h"
-#include "compiler/driver/complete.h"
+#include "compiler/driver/cli/commands.h"
+#include "compiler/driver/cli/complete.h"
 #include "compiler/driver/dump/dump.h"
-#include "compiler/driver/explain.h"
-#include "compiler/driver/leftovers.h"
-#include "compiler/driver/outputs.h"
-#include "compiler/driver/pipeline.h"
+#include "compiler/driver/files/leftovers.h"
+#include "compiler/driver/files/outputs.h"
+#include "compiler/driver/pipeline/explain.h"
+#include "compiler/driver/pipeline/pipeline.h"
 #include "compiler/ir/choices.h"
 
 #include <malloc.h>

@@ -1,9 +1,10 @@
 /* run.c: tlc run FILE [NAME=VALUE]... */
-#include "compiler/driver/commands.h"
-#include "compiler/driver/execute.h"
-#include "compiler/driver/outputs.h"
-#include "compiler/driver/pipeline.h"
-#include "compiler/driver/values.h"
+#include "compiler/driver/call/execute.h"
+#include "compiler/driver/call/values.h"
+#include "compiler/driver/cli/commands.h"
+#include "compiler/driver/files/outputs.h"
+#include "compiler/driver/files/paths.h"
+#include "compiler/driver/pipeline/pipeline.h"
 #include "runtime/format.h"
 
 #include <stdlib.h>

@@ -4,10 +4,11 @@
 #include "backends/tensix/spell.h"
 #include "backends/tensix/tensix.h"
 #include "compiler/driver/activity.h"
-#include "compiler/driver/cpus.h"
-#include "compiler/driver/outputs.h"
-#include "compiler/driver/pipeline.h"
-#include "compiler/driver/web_page.h"
+#include "compiler/driver/files/outputs.h"
+#include "compiler/driver/files/paths.h"
+#include "compiler/driver/files/web_page.h"
+#include "compiler/driver/pipeline/cpus.h"
+#include "compiler/driver/pipeline/pipeline.h"
 #include "runtime/host.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* analysis.c: runs the front end on a buffer, and looks up what it found. */
 #include "backends/tensix/machine.h"
-#include "compiler/driver/imports.h"
 #include "compiler/driver/lsp/lsp.h"
+#include "compiler/driver/pipeline/imports.h"
 
 #include <string.h>
 

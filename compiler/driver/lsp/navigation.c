@@ -1,8 +1,7 @@
 /* navigation.c: definitions, references, and the outline of a file. */
-#include "compiler/driver/folders.h"
-#include "compiler/driver/imports.h"
+#include "compiler/driver/files/paths.h"
 #include "compiler/driver/lsp/lsp.h"
-#include "compiler/driver/outputs.h"
+#include "compiler/driver/pipeline/imports.h"
 
 #include <stdlib.h>
 #include <string.h>

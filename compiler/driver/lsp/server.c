@@ -1,6 +1,6 @@
 /* server.c: tlc lsp. It answers one message at a time, and checks what has changed whenever the
  * editor has nothing more to say. */
-#include "compiler/driver/commands.h"
+#include "compiler/driver/cli/commands.h"
 #include "compiler/driver/lsp/lsp.h"
 #include "lang/format.h"
 

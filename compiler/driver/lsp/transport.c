@@ -1,6 +1,6 @@
 /* transport.c: JSON-RPC messages, each after a header that gives its length. */
-#include "compiler/driver/imports.h"
 #include "compiler/driver/lsp/lsp.h"
+#include "compiler/driver/pipeline/imports.h"
 
 #include <stdlib.h>
 #include <string.h>

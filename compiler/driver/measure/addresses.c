@@ -2,7 +2,7 @@
  * one for each call through which it was inlined. */
 #include "compiler/driver/measure/addresses.h"
 
-#include "compiler/driver/toolchain.h"
+#include "compiler/driver/files/toolchain.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

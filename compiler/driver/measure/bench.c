@@ -1,10 +1,10 @@
 /* bench.c: tlc bench FILE [NAME=VALUE]... */
-#include "compiler/driver/commands.h"
-#include "compiler/driver/externs.h"
+#include "compiler/driver/call/externs.h"
+#include "compiler/driver/cli/commands.h"
+#include "compiler/driver/files/outputs.h"
 #include "compiler/driver/measure/roofline.h"
 #include "compiler/driver/measure/timer.h"
-#include "compiler/driver/outputs.h"
-#include "compiler/driver/pipeline.h"
+#include "compiler/driver/pipeline/pipeline.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,10 +1,11 @@
 /* hot_lines.c: tlc profile FILE [NAME=VALUE]..., for -t cpu and -t c. */
-#include "compiler/driver/commands.h"
-#include "compiler/driver/externs.h"
+#include "compiler/driver/call/externs.h"
+#include "compiler/driver/cli/commands.h"
+#include "compiler/driver/files/outputs.h"
+#include "compiler/driver/files/paths.h"
 #include "compiler/driver/measure/addresses.h"
 #include "compiler/driver/measure/sampler.h"
-#include "compiler/driver/outputs.h"
-#include "compiler/driver/pipeline.h"
+#include "compiler/driver/pipeline/pipeline.h"
 #include "compiler/driver/profile/figures.h"
 
 #include <stdlib.h>

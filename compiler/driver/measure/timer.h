@@ -2,7 +2,7 @@
 #ifndef TLC_TIMER_H
 #define TLC_TIMER_H
 
-#include "compiler/driver/execute.h"
+#include "compiler/driver/call/execute.h"
 
 #include <stdatomic.h>
 

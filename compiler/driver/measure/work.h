@@ -2,7 +2,7 @@
 #ifndef TLC_WORK_H
 #define TLC_WORK_H
 
-#include "compiler/driver/call.h"
+#include "compiler/driver/call/call.h"
 
 typedef struct {
     double flops;                     /* float operations; a function such as exp is one */

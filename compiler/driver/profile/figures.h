@@ -2,7 +2,7 @@
 #ifndef TLC_PROFILE_FIGURES_H
 #define TLC_PROFILE_FIGURES_H
 
-#include "compiler/driver/call.h"
+#include "compiler/driver/call/call.h"
 
 /* A file that the profile cites. Its text is null if it is not at hand. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* page.c: the profile as one web page: page.html, the figures as JSON, and the scripts. */
 #include "backends/tensix/spell.h"
+#include "compiler/driver/files/web_page.h"
 #include "compiler/driver/profile/figures.h"
-#include "compiler/driver/web_page.h"
 
 #include <inttypes.h>
 

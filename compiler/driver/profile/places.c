@@ -1,6 +1,6 @@
 /* places.c: finds the files and lines that a profile cites. */
 #include "backends/tensix/spell.h"
-#include "compiler/driver/outputs.h"
+#include "compiler/driver/files/paths.h"
 #include "compiler/driver/profile/figures.h"
 
 #include <stdlib.h>

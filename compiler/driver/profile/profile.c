@@ -1,8 +1,9 @@
 /* profile.c: tlc profile FILE -t tensix [NAME=VALUE]... */
-#include "compiler/driver/commands.h"
-#include "compiler/driver/execute.h"
-#include "compiler/driver/outputs.h"
-#include "compiler/driver/pipeline.h"
+#include "compiler/driver/call/execute.h"
+#include "compiler/driver/cli/commands.h"
+#include "compiler/driver/files/outputs.h"
+#include "compiler/driver/files/paths.h"
+#include "compiler/driver/pipeline/pipeline.h"
 #include "compiler/driver/profile/figures.h"
 
 static bool profile_source(Driver *d, Call *call) {

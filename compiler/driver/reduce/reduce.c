@@ -1,7 +1,8 @@
 /* reduce.c: tlc reduce FILE [NAME=VALUE]... */
-#include "compiler/driver/commands.h"
-#include "compiler/driver/imports.h"
-#include "compiler/driver/outputs.h"
+#include "compiler/driver/cli/commands.h"
+#include "compiler/driver/files/outputs.h"
+#include "compiler/driver/files/paths.h"
+#include "compiler/driver/pipeline/imports.h"
 #include "compiler/driver/reduce/report.h"
 #include "compiler/driver/reduce/shrink.h"
 #include "runtime/host.h"

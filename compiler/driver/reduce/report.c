@@ -1,10 +1,10 @@
 #include "compiler/driver/reduce/report.h"
 
 #include "backends/llvm/llvm.h"
-#include "compiler/driver/command_line.h"
-#include "compiler/driver/outputs.h"
+#include "compiler/driver/cli/command_line.h"
+#include "compiler/driver/files/paths.h"
+#include "compiler/driver/files/toolchain.h"
 #include "compiler/driver/test/blame.h"
-#include "compiler/driver/toolchain.h"
 #include "runtime/cores.h"
 #include "runtime/cpu.h"
 

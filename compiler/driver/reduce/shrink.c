@@ -2,10 +2,10 @@
  * is tried twice, so it ends. */
 #include "compiler/driver/reduce/shrink.h"
 
-#include "compiler/driver/command_line.h"
-#include "compiler/driver/imports.h"
-#include "compiler/driver/outputs.h"
-#include "compiler/driver/pipeline.h"
+#include "compiler/driver/cli/command_line.h"
+#include "compiler/driver/files/paths.h"
+#include "compiler/driver/pipeline/imports.h"
+#include "compiler/driver/pipeline/pipeline.h"
 #include "compiler/driver/reduce/edits.h"
 #include "compiler/driver/reduce/unparse.h"
 #include "runtime/host.h"

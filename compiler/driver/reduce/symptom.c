@@ -1,9 +1,9 @@
 #include "compiler/driver/reduce/symptom.h"
 
 #include "compiler/driver/activity.h"
-#include "compiler/driver/command_line.h"
-#include "compiler/driver/outputs.h"
-#include "compiler/driver/toolchain.h"
+#include "compiler/driver/cli/command_line.h"
+#include "compiler/driver/files/paths.h"
+#include "compiler/driver/files/toolchain.h"
 #include "runtime/host.h"
 
 #include <ctype.h>

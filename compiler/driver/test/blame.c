@@ -2,8 +2,8 @@
  * The trial sends the whole of its answer each time that it learns more. */
 #include "compiler/driver/test/blame.h"
 
-#include "compiler/driver/pipeline.h"
-#include "compiler/driver/sizes.h"
+#include "compiler/driver/call/sizes.h"
+#include "compiler/driver/pipeline/pipeline.h"
 #include "compiler/driver/test/descent.h"
 #include "compiler/ir/verify.h"
 

@@ -1,10 +1,10 @@
 #include "compiler/driver/test/cases.h"
 
 #include "backends/c/interface.h"
+#include "compiler/driver/call/results.h"
+#include "compiler/driver/call/sizes.h"
+#include "compiler/driver/call/values.h"
 #include "compiler/driver/measure/work.h"
-#include "compiler/driver/results.h"
-#include "compiler/driver/sizes.h"
-#include "compiler/driver/values.h"
 #include "compiler/ir/function.h"
 #include "compiler/ir/rewrite.h"
 #include "runtime/tensor.h"

@@ -2,7 +2,7 @@
 #ifndef TLC_CASES_H
 #define TLC_CASES_H
 
-#include "compiler/driver/call.h"
+#include "compiler/driver/call/call.h"
 
 typedef enum {
     VALUES_USUAL,      /* those of `tlc run` */

@@ -2,9 +2,9 @@
  * or a hang was. */
 #include "compiler/driver/test/examine.h"
 
-#include "compiler/driver/commands.h"
-#include "compiler/driver/externs.h"
-#include "compiler/driver/pipeline.h"
+#include "compiler/driver/call/externs.h"
+#include "compiler/driver/cli/commands.h"
+#include "compiler/driver/pipeline/pipeline.h"
 #include "compiler/driver/test/expected.h"
 #include "compiler/ir/rewrite.h"
 #include "runtime/host.h"

@@ -1,7 +1,8 @@
 #include "compiler/driver/test/expected.h"
 
 #include "backends/c/interface.h"
-#include "compiler/driver/values.h"
+#include "compiler/driver/call/values.h"
+#include "compiler/driver/files/paths.h"
 
 #include <string.h>
 

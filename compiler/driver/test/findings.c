@@ -1,8 +1,8 @@
 #include "compiler/driver/test/findings.h"
 
-#include "compiler/driver/command_line.h"
-#include "compiler/driver/pipeline.h"
-#include "compiler/driver/sizes.h"
+#include "compiler/driver/call/sizes.h"
+#include "compiler/driver/cli/command_line.h"
+#include "compiler/driver/pipeline/pipeline.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "compiler/driver/test/subject.h"
 
-#include "compiler/driver/pipeline.h"
-#include "compiler/driver/sizes.h"
+#include "compiler/driver/call/sizes.h"
+#include "compiler/driver/pipeline/pipeline.h"
 #include "compiler/driver/test/cases.h"
 #include "compiler/ir/function.h"
 

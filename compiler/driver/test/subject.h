@@ -3,8 +3,8 @@
 #ifndef TLC_SUBJECT_H
 #define TLC_SUBJECT_H
 
-#include "compiler/driver/execute.h"
-#include "compiler/driver/results.h"
+#include "compiler/driver/call/execute.h"
+#include "compiler/driver/call/results.h"
 
 typedef struct {
     tl_signature signature;

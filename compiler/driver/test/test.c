@@ -1,6 +1,7 @@
 /* test.c: tlc test FILE [NAME=VALUE]... */
-#include "compiler/driver/command_line.h"
-#include "compiler/driver/commands.h"
+#include "compiler/driver/cli/command_line.h"
+#include "compiler/driver/cli/commands.h"
+#include "compiler/driver/files/paths.h"
 #include "compiler/driver/progress.h"
 #include "compiler/driver/test/blame.h"
 #include "compiler/driver/test/findings.h"

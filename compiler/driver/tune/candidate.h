@@ -3,8 +3,8 @@
 #ifndef TLC_CANDIDATE_H
 #define TLC_CANDIDATE_H
 
-#include "compiler/driver/execute.h"
-#include "compiler/driver/results.h"
+#include "compiler/driver/call/execute.h"
+#include "compiler/driver/call/results.h"
 #include "compiler/ir/choices.h"
 
 /* What every candidate starts from, and is held to. */

@@ -1,7 +1,6 @@
 /* tuning.c: which tuning belongs to a program, and whether it still does. */
 #include "compiler/driver/tune/tuning.h"
 
-#include "compiler/driver/outputs.h"
 #include "compiler/ir/rewrite.h"
 
 #include <inttypes.h>
