@@ -24,18 +24,12 @@ Node *measure_ahead(Checker *c, Node *statement, Nodes *statements) {
     return index_max(cx, size, ir_index(cx, 0));
 }
 
-static bool defines_part_of(Context *cx, const Node *statement, Node *size) {
-    if (statement->op == OP_LET) return ir_mentions(cx, size, statement->args[0]);
-    for (size_t i = 0; i < ir_run_length(statement, 0, OP_CARRY); i++)
-        if (ir_mentions(cx, size, statement->args[i]->args[0])) return true;
-    return false;
-}
-
 Node *size_ahead_of_fork(Checker *c, const Fork *fork, bool taken, Node *size) {
     Context *cx = c->cx;
     if (c->open || is_older(c, size, fork->start)) return size;
     Nodes all = fork->sides[taken].statements;
-    while (all.count && !defines_part_of(cx, all.items[all.count - 1], size)) all.count--;
+    while (all.count && !ir_mentions_any(cx, size, defined_by(cx, all.items[all.count - 1])))
+        all.count--;
     Nodes needed = {0};
     nodes_append(cx, &needed, all.items, all.count);
     nodes_push(cx, &needed, IR(cx, OP_YIELD, size));

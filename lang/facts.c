@@ -150,29 +150,10 @@ Node *choose(Checker *c, Node *condition, Node *a, Node *b, bool is_lazy) {
     return IR(cx, OP_SELECT, condition, a, b);
 }
 
-typedef struct {
-    Context *cx;
-    bool is_safe;
-} Safety;
-
-static bool visit_read(void *state, Node *node) {
-    Safety *safety = state;
-    Context *cx = safety->cx;
-    for (size_t i = 1; node->op == OP_AT && i < node->count && safety->is_safe; i++) {
-        Node *position = index_sealed(cx, node->args[i]);
-        safety->is_safe = index_proves_le(cx, ir_index(cx, 0), position) &&
-                          index_proves_lt(cx, position, size_of(node->args[0], i - 1));
-    }
-    return safety->is_safe;
-}
-
 static Node *relax_branch(Rewriter *r, Node *node) {
-    if (node->op != OP_BRANCH) return node;
-    Safety safety = {r->cx, true};
-    ir_walk(r->cx, node->args[1], visit_read, &safety);
-    ir_walk(r->cx, node->args[2], visit_read, &safety);
-    return safety.is_safe ? choose(r->state, node->args[0], node->args[1], node->args[2], false)
-                          : node;
+    bool is_safe = node->op == OP_BRANCH && reads_in_range(r->cx, node->args[1]) &&
+                   reads_in_range(r->cx, node->args[2]);
+    return is_safe ? choose(r->state, node->args[0], node->args[1], node->args[2], false) : node;
 }
 
 Node *relax_branches(Checker *c, Node *term) {

@@ -49,10 +49,6 @@ static Nodes other_indices(const Survey *s, size_t which, bool earlier_are_equal
     return others;
 }
 
-static bool takes_one_value(Context *cx, const Node *index) {
-    return index_proves_le(cx, index_trip_count(cx, index), ir_index(cx, 1));
-}
-
 static bool separates(const Survey *s, Accesses accesses, size_t which, bool earlier_are_equal) {
     Node *index = s->indices.items[which];
     Nodes others = other_indices(s, which, earlier_are_equal);
@@ -69,7 +65,7 @@ static bool separates(const Survey *s, Accesses accesses, size_t which, bool ear
             if (inside == accesses.count) return true;
         }
     }
-    return !tried || takes_one_value(s->cx, index);
+    return !tried || is_single_trip(s->cx, index);
 }
 
 static bool are_apart(const Survey *s, Accesses accesses) {

@@ -102,12 +102,6 @@ static bool is_harmless(const Node *statement) {
     return true;
 }
 
-static void mark_defined(Context *cx, NodeMap *set, const Node *statement) {
-    if (statement->op == OP_LET) map_add(cx, set, statement->args[0], 1);
-    for (size_t i = 0; i < statement->count; i++)
-        if (statement->args[i]->op == OP_CARRY) map_add(cx, set, statement->args[i]->args[0], 1);
-}
-
 /* Moves what is the same for every element ahead of the loop, up to a check that it may rest on. */
 static void hoist_invariants(Checker *c, const OpenIndex *index, Nodes accumulators) {
     Context *cx = c->cx;
@@ -125,7 +119,8 @@ static void hoist_invariants(Checker *c, const OpenIndex *index, Nodes accumulat
         bool varies = false;
         for (size_t k = 0; k < used.count; k++) varies |= map_count(&varying, used.items[k]) > 0;
         is_blocked |= !varies && !is_harmless(statement);
-        if (varies || is_blocked) mark_defined(cx, &varying, statement);
+        Nodes defined = varies || is_blocked ? defined_by(cx, statement) : (Nodes){0};
+        for (size_t k = 0; k < defined.count; k++) map_add(cx, &varying, defined.items[k], 1);
         nodes_push(cx, varies || is_blocked ? &kept : loop->outer_statements, statement);
     }
     loop->body = kept;

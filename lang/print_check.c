@@ -43,10 +43,6 @@ bool is_within(Printer *p, Node *start, Node *length, Node *size) {
     return is_known_le(p, zero, length) && is_known_le(p, index_add(p->cx, start, length), size);
 }
 
-static bool starts_with(const char *text, const char *prefix) {
-    return !strncmp(text, prefix, strlen(prefix));
-}
-
 void note_subscripts(Printer *p, const Node *tensor, Node *const *subscripts) {
     for (size_t axis = 0; axis < rank_of(tensor); axis++) {
         Nodes *known = map_get(&p->subscripts, size_of(tensor, axis));

@@ -5,6 +5,7 @@
  * A term that was 0 becomes W * 0, which is the same only while W is finite. */
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/passes.h"
+#include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 

@@ -5,6 +5,7 @@
  *   after:  (let y (map (over n) (reduce add (over b) (mul S (reduce add (over j 0 32) X))))) */
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/passes.h"
+#include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 

@@ -1,6 +1,7 @@
 #include "backends/cpu/turning.h"
 
 #include "backends/cpu/blocking.h"
+#include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 

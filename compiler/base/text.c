@@ -1,7 +1,6 @@
 #include "compiler/base/text.h"
 
 #include <ctype.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -41,7 +40,11 @@ void text_format(Text *text, const char *format, ...) {
 
 const char *text_string(const Text *text) { return text->data ? text->data : ""; }
 
-enum { LONGEST_WORD = 40 };
+bool starts_with(const char *text, const char *start) {
+    return !strncmp(text, start, strlen(start));
+}
+
+bool is_name_character(char c) { return isalnum((unsigned char)c) || c == '_'; }
 
 const char *list_in_words(Arena *arena, Strings items) {
     Strings distinct = {0};
@@ -57,6 +60,8 @@ const char *list_in_words(Arena *arena, Strings items) {
     }
     return text_string(&list);
 }
+
+enum { LONGEST_WORD = 40 };
 
 static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 

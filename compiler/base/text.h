@@ -5,6 +5,7 @@
 #include "compiler/base/arena.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 
 /* Starts as (Text){.arena = arena}. It may hold any bytes. */
 typedef struct {
@@ -20,6 +21,10 @@ void text_vformat(Text *text, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
 /* NUL-terminated and never null. */
 const char *text_string(const Text *text);
+
+bool starts_with(const char *text, const char *start);
+/* An ASCII letter, a digit or _. */
+bool is_name_character(char c);
 
 /* Of the well-formed character that starts here, or 0. */
 size_t utf8_length(const char *text);

@@ -38,6 +38,11 @@ bool index_proves_le(Context *cx, Node *a, Node *b);
 bool index_proves_lt(Context *cx, Node *a, Node *b);
 bool index_is_within(Context *cx, Node *index, Node *size); /* 0 <= index < size */
 bool index_is_multiple(Context *cx, Node *index, int64_t factor);
+/* Whether every subscript is in range by itself. A check before the statement says nothing where a
+ * range is empty or a guard fails, so only such an expression may leave those behind. */
+bool reads_in_range(Context *cx, Node *expression);
+/* Whether an index takes one value at most. */
+bool is_single_trip(Context *cx, Node *index);
 
 /* A bound on `index` that is free of `variables`, over all their values, or null. It is exact for
  * an index that is linear in them, where their ranges are not empty. */

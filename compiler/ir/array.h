@@ -1,5 +1,4 @@
-/* array.h: the interpreter's tensors: counted references, and updates that cost only their region.
- */
+/* array.h: the interpreter's tensors: reference-counted, and updated for the cost of a region. */
 #ifndef TLC_ARRAY_H
 #define TLC_ARRAY_H
 

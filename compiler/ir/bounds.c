@@ -142,6 +142,31 @@ bool index_is_within(Context *cx, Node *index, Node *size) {
     return index_proves_le(cx, ir_index(cx, 0), index) && index_proves_lt(cx, index, size);
 }
 
+typedef struct {
+    Context *cx;
+    bool are_in_range;
+} Reads;
+
+static bool visit_read(void *state, Node *node) {
+    Reads *reads = state;
+    for (size_t axis = 0; node->op == OP_AT && axis + 1 < node->count; axis++)
+        reads->are_in_range =
+            reads->are_in_range &&
+            index_is_within(reads->cx, node->args[axis + 1], size_of(node->args[0], axis));
+    return reads->are_in_range;
+}
+
+bool reads_in_range(Context *cx, Node *expression) {
+    Reads reads = {cx, true};
+    ir_walk(cx, expression, visit_read, &reads);
+    return reads.are_in_range;
+}
+
+bool is_single_trip(Context *cx, Node *index) {
+    return index_proves_le(cx, index_sub(cx, range_end(index), range_first(index)),
+                           range_step(index));
+}
+
 static Node *bound(Prover *prover, Polynomial *p, bool upper) {
     Context *cx = prover->cx;
     if (!p || prover->steps_left-- <= 0) return NULL;

@@ -178,6 +178,14 @@ Node *ir_check(Context *cx, Node *condition, const char *message, Node *const *v
     return ir_make(cx, (Head){.op = OP_CHECK, .text = message}, operands.items, operands.count);
 }
 
+Nodes defined_by(Context *cx, const Node *statement) {
+    Nodes defined = {0};
+    if (statement->op == OP_LET) nodes_push(cx, &defined, statement->args[0]);
+    for (size_t i = 0; i < statement->count && statement->args[i]->op == OP_CARRY; i++)
+        nodes_push(cx, &defined, statement->args[i]->args[0]);
+    return defined;
+}
+
 Nodes ir_indices(Context *cx, const Node *binder) {
     Nodes indices = {0};
     for (size_t i = 0; i < binder->count; i++)

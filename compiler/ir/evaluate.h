@@ -24,11 +24,9 @@ typedef struct {
     Heap heap;
     const Node *statement;
     Watch *watches;
-    int unused_depth; /* above 0 in an operand that cannot affect the result, whose reads are no
-                         race */
-    bool
-        is_in_memory; /* at the buffer level or below, where even empty buffers have an element 0 */
-    bool failed;      /* then values are meaningless, and arrays may be null */
+    int unused_depth;  /* above 0 in an operand that cannot matter, whose reads are no race */
+    bool is_in_memory; /* from the buffer level on, where even an empty buffer has an element 0 */
+    bool failed;       /* then values are meaningless, and arrays may be null */
 } Machine;
 
 void machine_fail(Machine *m, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -38,6 +36,7 @@ Array *machine_allocated(Machine *m, Array *array);
 /* interpret.c */
 void machine_bind(Machine *m, const Node *variable, const tl_tensor *argument);
 void machine_forget(Machine *m, const Node *definition);
+void machine_forget_block(Machine *m, const Node *block);
 void machine_check(Machine *m, const Node *check);
 
 Scalar evaluate_compound(Machine *m, const Node *node, int64_t lane);

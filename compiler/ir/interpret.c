@@ -95,6 +95,15 @@ void machine_forget(Machine *m, const Node *definition) {
     slot->array = NULL;
 }
 
+void machine_forget_block(Machine *m, const Node *block) {
+    for (size_t i = 0; i < block->count; i++) {
+        const Node *statement = block->args[i];
+        if (statement->op == OP_LET) machine_forget(m, statement);
+        for (size_t k = 0; k < statement->count && statement->args[k]->op == OP_CARRY; k++)
+            machine_forget(m, statement->args[k]);
+    }
+}
+
 static void run_block(Interpreter *in, const Node *block, const Node *loop);
 
 static void run_loop(Interpreter *in, const Node *loop, size_t level) {
@@ -244,12 +253,7 @@ static void run_block(Interpreter *in, const Node *block, const Node *loop) {
         if (block->args[i]->loc.source) m->statement = block->args[i];
         run_statement(in, block->args[i], loop);
     }
-    for (size_t i = 0; i < block->count; i++) {
-        const Node *statement = block->args[i];
-        if (statement->op == OP_LET) machine_forget(m, statement);
-        for (size_t j = 0; j < statement->count && statement->args[j]->op == OP_CARRY; j++)
-            machine_forget(m, statement->args[j]);
-    }
+    machine_forget_block(m, block);
 }
 
 void machine_bind(Machine *m, const Node *variable, const tl_tensor *argument) {

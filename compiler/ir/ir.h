@@ -154,6 +154,8 @@ static inline Node *range_step(const Node *variable) { return variable->args[2];
 Node *ir_variable_like(Context *cx, const Node *variable, Node *type, Node *const *args);
 /* The variable that a definition or a `let` binds, else null. */
 Node *ir_defined(const Node *node);
+/* The variables that a statement defines for those after it. */
+Nodes defined_by(Context *cx, const Node *statement);
 
 /* Common forms. */
 Node *ir_cast(Context *cx, Element element, Node *value);

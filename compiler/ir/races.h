@@ -7,8 +7,7 @@
 
 #include "compiler/ir/evaluate.h"
 
-/* Around a `parallel` whose carried variables have their first values, and before each iteration.
- */
+/* Round a `parallel` whose carries have their first values, and before each iteration. */
 void races_begin(Machine *m, const Node *loop);
 void races_next_iteration(Machine *m, const Node *loop);
 void races_end(Machine *m, const Node *loop);

@@ -97,25 +97,38 @@ void ir_walk(Context *cx, Node *root, bool (*visit)(void *state, Node *node), vo
     map_release(cx, &w.seen);
 }
 
-/* Passes ask this of every pair of statements, so it marks nodes rather than fill a table. What is
- * older than the variable cannot hold it. */
-static bool search(Node *node, const Node *wanted, uint32_t mark) {
-    if (node == wanted) return true;
-    if (node->id < wanted->id || node->op == OP_VAR || node->mark == mark ||
-        (node->variables & wanted->variables) != wanted->variables)
+/* For one node or, where that is null, for any with the operator. */
+typedef struct {
+    const Node *wanted;
+    Op op;
+    uint32_t mark;
+    uint32_t least_id; /* what is older than a node cannot hold it */
+    uint64_t variables;
+} Search;
+
+/* Passes ask this of every pair of statements, so it marks nodes rather than fill a table. */
+static bool search(const Search *s, Node *node) {
+    if (node == s->wanted || node->op == s->op) return true;
+    if (node->id < s->least_id || node->op == OP_VAR || node->mark == s->mark ||
+        (node->variables & s->variables) != s->variables)
         return false;
-    node->mark = mark;
+    node->mark = s->mark;
     const Node *variable = ir_defined(node);
-    if (variable && search(variable->type, wanted, mark)) return true;
+    if (variable && search(s, variable->type)) return true;
     for (size_t i = 0; variable && node->op != OP_LET && i < variable->count; i++)
-        if (search(variable->args[i], wanted, mark)) return true;
+        if (search(s, variable->args[i])) return true;
     for (size_t i = 0; i < node->count; i++)
-        if (search(node->args[i], wanted, mark)) return true;
+        if (search(s, node->args[i])) return true;
     return false;
 }
 
 bool ir_mentions(Context *cx, Node *root, const Node *variable) {
-    return search(root, variable, ++cx->searches);
+    return search(&(Search){variable, OP_COUNT, ++cx->searches, variable->id, variable->variables},
+                  root);
+}
+
+bool ir_contains(Context *cx, Node *root, Op op) {
+    return search(&(Search){.op = op, .mark = ++cx->searches}, root);
 }
 
 bool ir_mentions_any(Context *cx, Node *root, Nodes variables) {
@@ -143,23 +156,6 @@ Nodes ir_collect(Context *cx, Node *root, Op op) {
     Collection collection = {.cx = cx, .op = op};
     ir_walk(cx, root, collect, &collection);
     return collection.found;
-}
-
-static bool search_operator(Node *node, Op op, uint32_t mark) {
-    if (node->op == op) return true;
-    if (node->op == OP_VAR || node->mark == mark) return false;
-    node->mark = mark;
-    const Node *variable = ir_defined(node);
-    if (variable && search_operator(variable->type, op, mark)) return true;
-    for (size_t i = 0; variable && node->op != OP_LET && i < variable->count; i++)
-        if (search_operator(variable->args[i], op, mark)) return true;
-    for (size_t i = 0; i < node->count; i++)
-        if (search_operator(node->args[i], op, mark)) return true;
-    return false;
-}
-
-bool ir_contains(Context *cx, Node *root, Op op) {
-    return search_operator(root, op, ++cx->searches);
 }
 
 Nodes ir_free_variables(Context *cx, Node *root) {

@@ -33,17 +33,8 @@ static void assign(Strand *s, Node *const *definitions, Node *const *values, siz
     m->epoch++;
 }
 
-static void forget_block(Machine *m, const Node *block) {
-    for (size_t i = 0; i < block->count; i++) {
-        const Node *statement = block->args[i];
-        if (statement->op == OP_LET) machine_forget(m, statement);
-        for (size_t k = 0; k < statement->count && statement->args[k]->op == OP_CARRY; k++)
-            machine_forget(m, statement->args[k]);
-    }
-}
-
 void strand_abandon(Strand *s) {
-    for (; s->stack.count; s->stack.count--) forget_block(s->m, innermost(s)->block);
+    for (; s->stack.count; s->stack.count--) machine_forget_block(s->m, innermost(s)->block);
 }
 
 static uint64_t trip_count(Machine *m, const Node *index) {
@@ -105,7 +96,7 @@ static void begin_branch(Strand *s, Node *branch) {
 
 static void end_block(Strand *s) {
     Activation *open = innermost(s);
-    forget_block(s->m, open->block);
+    machine_forget_block(s->m, open->block);
     open->next = 0;
     if (++open->turn < open->end && !open->is_stopping)
         set_indices(s->m, open->owner, open->turn);
@@ -119,7 +110,7 @@ static void run_stop(Strand *s, Node *condition) {
         open->is_stopping |= evaluate(s->m, condition, 0).i;
         return;
     }
-    forget_block(s->m, open->block);
+    machine_forget_block(s->m, open->block);
     s->stack.count--;
     skip_unknown(s, open->owner, condition);
 }

@@ -53,14 +53,6 @@ bool mentioned_from(Context *cx, const Node *block, size_t first, const Node *va
     return false;
 }
 
-Nodes defined_by(Context *cx, const Node *statement) {
-    Nodes defined = {0};
-    if (statement->op == OP_LET) nodes_push(cx, &defined, statement->args[0]);
-    for (size_t i = 0; i < statement->count && statement->args[i]->op == OP_CARRY; i++)
-        nodes_push(cx, &defined, statement->args[i]->args[0]);
-    return defined;
-}
-
 bool overwrites_input(Context *cx, const Node *statement, Node *reader) {
     if (statement->op == OP_POP) return ir_mentions(cx, reader, statement->args[0]);
     if (statement->op == OP_LET)
@@ -81,26 +73,11 @@ bool is_made_of_sizes(Context *cx, Node *node) {
     return true;
 }
 
-bool reads_in_range(Context *cx, Node *expression) {
-    Nodes accesses = accesses_of(cx, expression, NULL);
-    for (size_t i = 0; i < accesses.count; i++) {
-        const Node *at = accesses.items[i];
-        for (size_t axis = 0; axis + 1 < at->count; axis++)
-            if (!index_is_within(cx, at->args[axis + 1], size_of(at->args[0], axis))) return false;
-    }
-    return true;
-}
-
 bool has_spans(Context *cx, const Node *loop) {
     Nodes indices = ir_indices(cx, loop);
     for (size_t i = 0; i < indices.count; i++)
         if (!is_integer_constant(range_step(indices.items[i]), 1)) return true;
     return false;
-}
-
-bool is_single_trip(Context *cx, Node *index) {
-    return index_proves_le(cx, index_sub(cx, range_end(index), range_first(index)),
-                           range_step(index));
 }
 
 static bool add_cost(void *state, Node *node) {

@@ -11,20 +11,13 @@ Nodes written_position(Context *cx, const Node *origin, const Node *map);
 /* Whether the map reads the tensor nowhere but at the element that it is replacing. */
 bool reads_only_in_place(Context *cx, Node *tensor, const Node *origin, Node *map);
 bool mentioned_from(Context *cx, const Node *block, size_t first, const Node *variable);
-/* The variables that a statement defines for those after it. */
-Nodes defined_by(Context *cx, const Node *statement);
 /* Whether the statement could reuse the storage of a tensor that `reader` reads. */
 bool overwrites_input(Context *cx, const Node *statement, Node *reader);
 /* Of sizes and loop indices alone. The algebra trusts scalar parameters not to overflow, which a
  * check on them must not. */
 bool is_made_of_sizes(Context *cx, Node *node);
-/* Whether every subscript is in range by itself. A check before the statement says nothing where a
- * range is empty or a guard fails, so only such an expression may leave those behind. */
-bool reads_in_range(Context *cx, Node *expression);
 /* Whether a loop steps by more than 1. */
 bool has_spans(Context *cx, const Node *loop);
-/* Whether an index takes one value at most. */
-bool is_single_trip(Context *cx, Node *index);
 
 /* A rough count of the instructions for one element, apart from loads and casts. A reduction counts
  * as one term. */

@@ -1,11 +1,8 @@
 #include "compiler/passes/describe.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum { LONGEST_QUOTE = 40 };
-
-static bool is_name_character(char c) { return isalnum((unsigned char)c) || c == '_'; }
 
 static const char *past_word(const char *text, const char *word) {
     size_t length = strlen(word);

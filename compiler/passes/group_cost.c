@@ -164,19 +164,17 @@ static Traffic traffic_of(const Model *m) {
 }
 
 /* Wider weights need more rows to pay for their packing, as long as enough tiles are left. */
-static Node *rows_to_pay(const Model *m) {
+static Node *rows_to_pay(const Model *m, Traffic traffic) {
     enum { MARGIN = 4 };
     Context *cx = m->cx;
-    Traffic traffic = traffic_of(m);
     Node *even = index_div(cx, index_scale(cx, traffic.packed, MARGIN),
                            index_scale(cx, traffic.saved, m->costs->store_cost));
     return index_min(cx, even,
                      index_div(cx, points(m), ir_index(cx, (int64_t)MARGIN * FEWEST_TILES)));
 }
 
-static void weigh_products(const Model *m, Node *rows, GroupPlan *plan) {
+static void weigh_products(const Model *m, Traffic traffic, Node *rows, GroupPlan *plan) {
     Context *cx = m->cx;
-    Traffic traffic = traffic_of(m);
     Node *saved = traffic.saved;
     Node *has_rows = at_least(cx, points(m), ir_index(cx, FEWEST_TILES * m->costs->fewest_rows));
     Node *is_large =
@@ -203,20 +201,23 @@ static void plan_products(const Model *m, GroupPlan *plan, Nodes *before) {
     for (size_t axis = 0; axis < m->group->rank; axis++) plan->steps[axis] = ir_index(cx, 1);
     size_t axis = reusing_axis(m);
     Node *rows = ir_index(cx, 1);
+    /* Apart, its scores would grow with the square of the length. */
+    bool is_needed = has_maximum_between_products(cx, m->group);
+    Traffic traffic = is_needed ? (Traffic){0} : traffic_of(m);
     if (axis < m->group->rank) {
         int64_t multiple = costs->row_multiple;
         Node *strips = index_div(cx, points(m), ir_index(cx, AMPLE_TILES * multiple));
-        if (!has_maximum_between_products(cx, m->group))
-            strips = index_max(cx, strips, index_div(cx, rows_to_pay(m), ir_index(cx, multiple)));
+        if (!is_needed)
+            strips = index_max(cx, strips,
+                               index_div(cx, rows_to_pay(m, traffic), ir_index(cx, multiple)));
         strips = clamped(cx, strips, costs->fewest_rows / multiple, costs->most_rows / multiple);
         plan->steps[axis] = ir_name(cx, before, "rows", index_scale(cx, strips, multiple));
         rows = index_min(cx, plan->steps[axis], extent(m, axis));
     }
-    /* Apart, its scores would grow with the square of the length. */
-    if (has_maximum_between_products(cx, m->group))
+    if (is_needed)
         plan->is_better = ir_number(cx, TYPE_BOOL, 1);
     else
-        weigh_products(m, rows, plan);
+        weigh_products(m, traffic, rows, plan);
 }
 
 GroupPlan plan_group(Context *cx, const FusionCosts *costs, const Group *group,

@@ -30,14 +30,12 @@ typedef struct {
     /* A machine that works on fixed blocks gives their side. Streams then keep to whole blocks, and
      * never branch on data. */
     int64_t granule;
-    /* If this is set, groups are tried and timed, with tiles of up to `most_rows`, and not weighed.
-     */
+    /* If set, groups are not weighed but tried and timed, with tiles of up to `most_rows`. */
     double (*time_of)(Context *cx, const void *machine, Nodes statements);
     const void *machine;
 } FusionCosts;
 
-/* Passes for a back end to call, in this order, before it tiles. Each file opens with an example.
- */
+/* Passes for a back end to call, in this order, before it tiles. Their files have examples. */
 Node *split(Context *cx, Node *function, const FusionCosts *costs);
 Node *group(Context *cx, Node *function, const FusionCosts *costs);
 Node *stream(Context *cx, Node *function, const FusionCosts *costs);

@@ -21,10 +21,6 @@ static bool contains(const char *path, const char *wanted) {
     return is_found;
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return !strncmp(text, start, strlen(start));
-}
-
 bool is_written_by_tlc(const char *path) {
     static const char *const native_suffixes[] = {".o", ".a", ".so", ".s", ".ll"};
     char start[BANNER_BYTES] = "";

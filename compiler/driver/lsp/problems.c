@@ -1,10 +1,7 @@
 /* problems.c: the diagnostics of one document. */
 #include "compiler/driver/lsp/lsp.h"
 
-#include <ctype.h>
 #include <string.h>
-
-static bool is_name_character(char c) { return isalnum((unsigned char)c) || c == '_'; }
 
 static bool has_word(const char *text, const char *word) {
     for (const char *at = *word ? strstr(text, word) : NULL; at; at = strstr(at + 1, word))
