@@ -9,6 +9,8 @@
 #define TLC_TENSIX_COMPUTE_H
 
 #include "backends/tensix/lower.h"
+#include "backends/tensix/range.h"
+#include "backends/tensix/reads.h"
 
 /* How an axis lies. The first two are a tile's sides. */
 typedef enum { DOWN, ACROSS, SIDES, OUTER = SIDES, ANYWHERE } Direction;
@@ -30,6 +32,7 @@ typedef struct {
 enum { FROM_F32 = 1, FROM_NARROW = 2 };
 
 #define LARGEST_BF16 0x1.fep127
+enum { LARGEST_BF16_INTEGER = 256 };
 
 typedef struct {
     const char *name;
@@ -39,9 +42,9 @@ typedef struct {
     Element element; /* of the buffer */
     bool is_spread;  /* else only the first row or column counts */
     bool is_zero_padded;
-    bool is_coarse;   /* the matrix unit reads it without loss */
-    bool is_rounded;  /* from i32 to f32 */
-    double magnitude; /* of its integers */
+    bool is_coarse;  /* the matrix unit reads it without loss */
+    bool is_rounded; /* from i32 to f32 */
+    Range integers;
     unsigned sources;
     Demand *demand;
     Node *own_block;                            /* of a queue, whose `blocks` may be copies */
@@ -199,7 +202,6 @@ Node *step_counter(Context *cx, const char *name, int64_t count);
 Space space_of(Context *cx, Nodes indices, Layout layout, bool needs_spread);
 /* The value at a tile's first element. */
 Node *at_corner(Context *cx, const Space *space, Node *value);
-Nodes indices_used(Context *cx, Nodes indices, Node *value);
 /* Appends the statements inside a loop for each counter. */
 void add_nest(Context *cx, Nodes *out, Nodes counters, Nodes body);
 /* Hoists what it must. After an error the plan is still safe to use. */
@@ -221,7 +223,14 @@ bool is_coarse(Compute *c, Node *value);
 
 /* compute_integers.c */
 
+/* Both are infinite for a float. */
+Range range_in_tiles(Compute *c, Node *value);
 double magnitude_of(Compute *c, Node *value);
+/* Reports an error if an f32 might round this integer. Any other value passes. */
+void require_exact(Compute *c, Node *value);
+/* Keeps the matrix unit from dropping bits of this product, or term of a sum, if it is an integer.
+ */
+void protect_integer(Compute *c, Node *value);
 /* Null if the value is neither an integer, nor a comparison or conversion of integers. */
 Node *integer_tile(Plan *plan, Node *value);
 /* A scalar condition under which this one has that value all over the tile. */

@@ -1,11 +1,10 @@
 /* compute_held.c: tensors in buffers, and constant tiles. */
 #include "backends/tensix/compute.h"
-#include "backends/tensix/range.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-enum { LARGEST_EXTENT = 1 << 20, LARGEST_BF16_INTEGER = 256 };
+enum { LARGEST_EXTENT = 1 << 20 };
 
 int64_t extent_of(Context *cx, Node *size) {
     double most = range_of(cx, size).high;
@@ -69,7 +68,7 @@ Held describe_local(Compute *c, const char *name, Nodes indices, Layout layout, 
                  .element = format,
                  .is_spread = true,
                  .is_coarse = !is_wide(format),
-                 .magnitude = INFINITY,
+                 .integers = {-INFINITY, INFINITY},
                  .demand = next_demand(c)};
     for (size_t axis = 0; axis < indices.count; axis++)
         held.sizes[axis] = extent_of(c->cx, range_end(indices.items[axis]));
@@ -107,7 +106,7 @@ Held describe_queue(Compute *c, Node *queue) {
                  .element = element,
                  .is_coarse = !is_wide(element) || element == TYPE_F16,
                  .is_rounded = element == TYPE_I32,
-                 .magnitude = INFINITY,
+                 .integers = {-INFINITY, INFINITY},
                  .sources = source_of_block(element),
                  .demand = map_get(&c->queue_demands, queue)};
     if (!held.demand) held.demand = arena_alloc(&cx->arena, sizeof *held.demand);

@@ -3,43 +3,47 @@
  *   before: (le (add t j) (add m i))
  *   after:  (lt CONSTANT-J-MINUS-I (full (cast f32 (sub (add m (mul 32 row) 1) (add t ...))))) */
 #include "backends/tensix/compute.h"
-#include "backends/tensix/range.h"
 #include "compiler/passes/analysis.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #define LARGEST_EXACT_INTEGER 0x1p24
-enum { LARGEST_BF16_INTEGER = 256, LARGEST_STRIDE = 1 << 16, DEEPEST_SEARCH = 4096 };
+enum { LARGEST_LOFI_INTEGER = 32, LARGEST_STRIDE = 1 << 16, DEEPEST_SEARCH = 4096 };
+
+static const Range *range_of_held(const void *compute, const Node *read) {
+    const Held *held = held_by(compute, read);
+    return held ? &held->integers : NULL;
+}
+
+Range range_in_tiles(Compute *c, Node *value) {
+    if (element_is_float(element_of(value))) return (Range){-INFINITY, INFINITY};
+    return range_given(c->cx, value, range_of_held, c);
+}
 
 double magnitude_of(Compute *c, Node *value) {
-    if (element_of(value) == TYPE_BOOL) return 1;
-    if (!element_is_integer(element_of(value))) return INFINITY;
-    Range range = range_of(c->cx, value);
-    double limit = fmax(-range.low, range.high);
-    const Held *held = held_by(c, value);
-    if (held) return fmin(limit, held->magnitude);
-    if (value->weight > DEEPEST_SEARCH || !is_data(c, value)) return limit;
+    Range range = range_in_tiles(c, value);
+    return fmax(-range.low, range.high);
+}
 
-    double last = value->count ? magnitude_of(c, ir_last(value)) : limit;
-    double other = value->count > 1 && value->args[value->count - 2]->type
-                       ? magnitude_of(c, value->args[value->count - 2])
-                       : last;
-    switch (value->op) {
-    case OP_REDUCE:
-        for (size_t i = 0; value->value.i == OP_ADD && i + 1 < value->count; i++)
-            last *= range_of(c->cx, range_end(value->args[i]->args[0])).high;
-        return value->value.i == OP_MUL && last > 1 ? limit : fmin(limit, last);
-    case OP_ADD:
-    case OP_SUB:
-    case OP_OR:
-    case OP_XOR: return fmin(limit, last + other);
-    case OP_MUL: return fmin(limit, last * other);
-    case OP_SHL:
-    case OP_BITCAST:
-    case OP_NOT: return limit;
-    default: return fmin(limit, fmax(last, other));
-    }
+static Node *refuse_integers(Context *cx, const Node *value) {
+    cannot(cx, cx->here, "do this arithmetic in %s exactly: compute works on tiles of f32",
+           element_name(element_of(value)));
+    return float_tile(cx, 0);
+}
+
+/* Each end of a type, where a maximum or a minimum starts, comes back by saturating. */
+void require_exact(Compute *c, Node *value) {
+    Element element = element_of(value);
+    if (!element_is_integer(element) || magnitude_of(c, value) <= LARGEST_EXACT_INTEGER) return;
+    if (value->op != OP_CONSTANT || (value->value.i != scalar_identity(OP_MAX, element).i &&
+                                     value->value.i != scalar_identity(OP_MIN, element).i))
+        refuse_integers(c->cx, value);
+}
+
+void protect_integer(Compute *c, Node *value) {
+    c->kernel->needs_full_fidelity |=
+        element_is_integer(element_of(value)) && magnitude_of(c, value) > LARGEST_LOFI_INTEGER;
 }
 
 /* corner + strides[DOWN] * row + strides[ACROSS] * column, within a tile. */
@@ -153,10 +157,7 @@ static Node *floored_quotient(Context *cx, Node *a, Node *b) {
     Node *guess = IR(cx, OP_ROUND, IR(cx, OP_DIV, a, b));
     Node *rest = IR(cx, OP_SUB, a, IR(cx, OP_MUL, guess, b));
     Node *is_over = IR(cx, OP_LT, IR(cx, OP_MUL, rest, b), float_tile(cx, 0));
-    Node *quotient = IR(cx, OP_SUB, guess, ir_cast(cx, TYPE_F32, is_over));
-    if (b->op == OP_FULL && b->args[0]->op == OP_CONSTANT && b->args[0]->value.f != 0)
-        return quotient;
-    return IR(cx, OP_SELECT, IR(cx, OP_NE, b, float_tile(cx, 0)), quotient, float_tile(cx, 0));
+    return IR(cx, OP_SUB, guess, ir_cast(cx, TYPE_F32, is_over));
 }
 
 static Node *shifted_down(Context *cx, Node *tile, int bits) {
@@ -193,10 +194,39 @@ static Node *bitwise_tile(Plan *plan, Node *value) {
     return IR(cx, OP_SUB, sum, value->op == OP_OR ? both : IR(cx, OP_ADD, both, both));
 }
 
-static Node *refuse_integers(Context *cx, const Node *value) {
-    cannot(cx, cx->here, "do this arithmetic in %s exactly: compute works on tiles of f32",
-           element_name(element_of(value)));
-    return float_tile(cx, 0);
+static Node *division_tile(Plan *plan, Node *value) {
+    Compute *c = plan->c;
+    Context *cx = c->cx;
+    /* The quotient is guessed first, and may be one too many. */
+    if (magnitude_of(c, value->args[0]) + magnitude_of(c, value->args[1]) > LARGEST_EXACT_INTEGER)
+        return refuse_integers(cx, value);
+    Node *a = tile_for(plan, value->args[0]);
+    Node *b = tile_for(plan, value->args[1]);
+    Node *result = floored_quotient(cx, a, b);
+    if (value->op == OP_MOD) result = IR(cx, OP_SUB, a, IR(cx, OP_MUL, result, b));
+    Range divisor = range_in_tiles(c, value->args[1]);
+    if (divisor.low > 0 || divisor.high < 0) return result;
+    return IR(cx, OP_SELECT, IR(cx, OP_NE, b, float_tile(cx, 0)), result, float_tile(cx, 0));
+}
+
+/* A product, a quotient or a negation, without the -0 that floats would give. */
+static Node *scaled_tile(Plan *plan, Node *value) {
+    Context *cx = plan->c->cx;
+    Nodes tiles = {0};
+    bool has_sign = value->op == OP_NEG;
+    for (size_t i = 0; i < value->count; i++) {
+        nodes_push(cx, &tiles, tile_for(plan, value->args[i]));
+        has_sign |= range_in_tiles(plan->c, value->args[i]).low < 0;
+    }
+    if (value->op == OP_MUL) protect_integer(plan->c, value);
+    Node *tile = value->op == OP_DIV ? division_tile(plan, value) : ir_list(cx, value->op, tiles);
+    return has_sign ? IR(cx, OP_ADD, tile, float_tile(cx, 0)) : tile;
+}
+
+static bool may_wrap(Compute *c, Node *cast) {
+    Range from = range_in_tiles(c, cast->args[1]);
+    Range to = range_of_type(element_of(cast));
+    return from.low < to.low || from.high > to.high;
 }
 
 static Node *arithmetic_tile(Plan *plan, Node *value) {
@@ -204,63 +234,72 @@ static Node *arithmetic_tile(Plan *plan, Node *value) {
     Context *cx = c->cx;
     Op op = value->op;
     if (op == OP_SELECT || op == OP_BRANCH || op == OP_MIN || op == OP_MAX) return NULL;
-    if (op == OP_CAST && element_of(value) == TYPE_I64 &&
-        !element_is_float(element_of(value->args[1])))
-        return NULL;
-    for (size_t i = op == OP_CAST; i < value->count; i++)
+    if (op == OP_CAST) {
+        /* The highest i32 or u32 is one too high as an f32, which a wider type would show. */
+        double highest = range_in_tiles(c, value->args[1]).high;
+        bool shows = element_bytes(element_of(value->args[1])) == 4 &&
+                     highest == range_of_type(element_of(value->args[1])).high;
+        return may_wrap(c, value) || shows ? refuse_integers(cx, value) : NULL;
+    }
+    for (size_t i = 0; i < value->count; i++)
         if (magnitude_of(c, value->args[i]) > LARGEST_EXACT_INTEGER)
             return refuse_integers(cx, value);
-    bool may_wrap = op == OP_CAST ? magnitude_of(c, value->args[1]) > range_of(cx, value).high &&
-                                        element_is_narrow(element_of(value))
-                                  : !element_is_signed(element_of(value)) && is_data(c, value) &&
-                                        (op == OP_SUB || op == OP_NEG);
-    if (may_wrap || magnitude_of(c, value) > LARGEST_EXACT_INTEGER || op == OP_NOT)
+    if (magnitude_of(c, value) > LARGEST_EXACT_INTEGER || op == OP_NOT)
         return refuse_integers(cx, value);
-
-    if (op == OP_DIV || op == OP_MOD) {
-        Node *a = tile_for(plan, value->args[0]);
-        Node *b = tile_for(plan, value->args[1]);
-        Node *quotient = floored_quotient(cx, a, b);
-        return op == OP_DIV ? quotient : IR(cx, OP_SUB, a, IR(cx, OP_MUL, quotient, b));
-    }
+    if (op == OP_MUL || op == OP_DIV || op == OP_NEG) return scaled_tile(plan, value);
+    if (op == OP_MOD) return division_tile(plan, value);
     if (op != OP_AND && op != OP_OR && op != OP_XOR && op != OP_SHL && op != OP_SHR) return NULL;
     Node *tile = bitwise_tile(plan, value);
     return tile ? tile : refuse_integers(cx, value);
 }
 
-/* The read of a block of i32, under any cast that widens it; else null. */
-static Node *rounded_read(const Compute *c, Node *value) {
-    if (value->op == OP_CAST && element_of(value) == TYPE_I64) value = value->args[1];
-    const Held *held = held_by(c, value);
-    return held && held->is_rounded && element_of(value) == TYPE_I32 ? value : NULL;
+static Node *affine_tile(Compute *c, const Affine *affine) {
+    Node *ramp = ramp_tile(c, affine);
+    if (is_integer_constant(affine->corner, 0)) return ramp;
+    return IR(c->cx, OP_ADD, ramp, full_tile(c->cx, affine->corner));
 }
 
-/* Rounding changes neither a conversion to f32, nor a comparison with something small. */
-static Node *with_rounded_read(Plan *plan, Node *value) {
+/* An integer on its way to f32, which may round it. That commutes with any choice. */
+static Node *converted_tile(Plan *plan, Node *integer) {
     Compute *c = plan->c;
     Context *cx = c->cx;
-    if (value->op == OP_CAST && element_is_float(element_of(value)) &&
-        rounded_read(c, value->args[1])) {
-        Node *read = rounded_read(c, value->args[1]);
-        if (element_of(value) == TYPE_F32) return read_tile_for(plan, read);
-        return tile_for(plan, ir_cast(cx, element_of(value), ir_cast(cx, TYPE_F32, read)));
-    }
-    for (size_t i = 0;
-         element_of(value) == TYPE_BOOL && value->op != OP_CAST && value->count == 2 && i < 2;
-         i++) {
-        if (!rounded_read(c, value->args[i]) ||
-            magnitude_of(c, value->args[!i]) >= LARGEST_EXACT_INTEGER)
-            continue;
-        Node *first = ir_cast(cx, TYPE_F32, value->args[0]);
-        return tile_for(plan, IR(cx, value->op, first, ir_cast(cx, TYPE_F32, value->args[1])));
-    }
-    return NULL;
+    Op op = integer->op;
+    const Held *held = held_by(c, integer);
+    Affine affine;
+    if (held) return read_tile_for(plan, integer);
+    if (is_affine(plan, integer, &affine)) return affine_tile(c, &affine);
+    if (op == OP_CAST && !may_wrap(c, integer))
+        return tile_for(plan, ir_cast(cx, TYPE_F32, integer->args[1]));
+    bool is_choice = op == OP_SELECT || op == OP_BRANCH;
+    if (!is_choice && op != OP_MIN && op != OP_MAX) return tile_for(plan, integer);
+    Nodes operands = operands_of(cx, integer);
+    for (size_t i = is_choice; i < operands.count; i++)
+        operands.items[i] = ir_cast(cx, TYPE_F32, operands.items[i]);
+    return tile_for(plan, ir_list(cx, op, operands));
+}
+
+static Node *conversion_tile(Plan *plan, Node *cast) {
+    Context *cx = plan->c->cx;
+    Node *integer = cast->args[1];
+    if (magnitude_of(plan->c, integer) <= LARGEST_EXACT_INTEGER) return NULL;
+    if (element_of(cast) == TYPE_F32) return converted_tile(plan, integer);
+    return tile_for(plan, ir_cast(cx, element_of(cast), ir_cast(cx, TYPE_F32, integer)));
+}
+
+/* Rounding one side changes no comparison with something small. Null unless it is such a one. */
+static Node *comparison_tile(Plan *plan, Node *value) {
+    Context *cx = plan->c->cx;
+    double first = magnitude_of(plan->c, value->args[0]);
+    double second = magnitude_of(plan->c, value->args[1]);
+    if (fmin(first, second) >= LARGEST_EXACT_INTEGER ||
+        fmax(first, second) <= LARGEST_EXACT_INTEGER)
+        return NULL;
+    Node *left = ir_cast(cx, TYPE_F32, value->args[0]);
+    return tile_for(plan, IR(cx, value->op, left, ir_cast(cx, TYPE_F32, value->args[1])));
 }
 
 Node *integer_tile(Plan *plan, Node *value) {
     Context *cx = plan->c->cx;
-    Node *rounded = with_rounded_read(plan, value);
-    if (rounded) return rounded;
     Affine affine;
     if (is_affine_comparison(plan, value, &affine)) {
         Op op = value->op == OP_EQ || value->op == OP_NE ? value->op : OP_LT;
@@ -268,11 +307,11 @@ Node *integer_tile(Plan *plan, Node *value) {
         return IR(cx, op, ramp, full_tile(cx, index_scale(cx, affine.corner, -1)));
     }
     if (is_affine(plan, value, &affine)) {
-        Node *ramp = ramp_tile(plan->c, &affine);
-        if (is_integer_constant(affine.corner, 0)) return ramp;
-        return IR(cx, OP_ADD, ramp, full_tile(cx, affine.corner));
+        require_exact(plan->c, value);
+        return affine_tile(plan->c, &affine);
     }
-    bool is_arithmetic = op_info(value->op)->kind == KIND_ELEMENTWISE;
-    return is_arithmetic && element_is_integer(element_of(value)) ? arithmetic_tile(plan, value)
-                                                                  : NULL;
+    if (op_info(value->op)->kind != KIND_ELEMENTWISE) return NULL;
+    if (element_is_integer(element_of(value))) return arithmetic_tile(plan, value);
+    if (!element_is_integer(element_of(ir_last(value)))) return NULL;
+    return value->op == OP_CAST ? conversion_tile(plan, value) : comparison_tile(plan, value);
 }

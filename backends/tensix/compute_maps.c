@@ -45,13 +45,6 @@ Node *at_corner(Context *cx, const Space *space, Node *value) {
     return ir_substitute(cx, value, space->indices.items, corner.items, corner.count);
 }
 
-Nodes indices_used(Context *cx, Nodes indices, Node *value) {
-    Nodes used = {0};
-    for (size_t i = 0; i < indices.count; i++)
-        if (ir_mentions(cx, value, indices.items[i])) nodes_push(cx, &used, indices.items[i]);
-    return used;
-}
-
 void add_nest(Context *cx, Nodes *out, Nodes counters, Nodes body) {
     for (size_t i = counters.count; i--;) {
         if (counters.items[i]->op != OP_VAR) continue;
@@ -260,7 +253,7 @@ Held *hold_map(Compute *c, const char *name, Nodes indices, Layout layout, Node 
     Held held = describe_local(c, name, indices, layout, format_for(c, element));
     held.is_coarse |= is_coarse(c, element);
     held.sources = sources_of(c, element);
-    held.magnitude = magnitude_of(c, element);
+    held.integers = range_in_tiles(c, element);
     give_buffers(c, &held, 1);
     Held *target = reserve_held(c, &held);
     store_plan(plan, target, NULL);
@@ -269,7 +262,7 @@ Held *hold_map(Compute *c, const char *name, Nodes indices, Layout layout, Node 
 }
 
 Node *hoist(Compute *c, const char *name, Nodes indices, Node *const *lanes, Node *value) {
-    Nodes used = indices_used(c->cx, indices, value);
+    Nodes used = used_among(c->cx, value, indices);
     if (used.count > TL_MAX_RANK) {
         diag_error(&c->cx->diagnostics, c->cx->here, "this needs a block of more than %d axes",
                    TL_MAX_RANK);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { ROUNDS = 3, MOST_UNROLLED_TILES = 4, FACE_SIDE = 16 };
+enum { ROUNDS = 3, MOST_UNROLLED_TILES = 4 };
 
 typedef struct {
     Compute *c;
@@ -23,27 +23,20 @@ static Node *scaler_tile(Compute *c) {
     return constant_tile(c, "scaler", starts_face, BY_MATRIX_UNIT);
 }
 
-static Layout layout_over(Nodes indices, Node *const *lanes) {
-    Layout layout = {{NO_AXIS, NO_AXIS}};
-    for (size_t axis = 0; axis < indices.count; axis++)
-        for (Direction side = 0; side < SIDES; side++)
-            if (indices.items[axis] == lanes[side]) layout.axes[side] = (int)axis;
-    return layout;
-}
-
 static Node *coarse_maximum(const Pooling *pooling, Node *term) {
     Compute *c = pooling->c;
     Context *cx = c->cx;
     Nodes kept = {pooling->indices.items, pooling->indices.count - 1, 0};
     Space space =
-        space_of(cx, pooling->indices, layout_over(pooling->indices, pooling->lanes), true);
+        space_of(cx, pooling->indices, layout_with_lanes(pooling->indices, pooling->lanes), true);
     Node *tile = matrix_operand(c, &space, term, NULL);
     if (!tile)
         tile = matrix_operand(c, &space, hoist(c, "terms", pooling->indices, pooling->lanes, term),
                               NULL);
     Node *scaler = scaler_tile(c);
 
-    Held held = describe_local(c, "maximum", kept, layout_over(kept, pooling->lanes), TYPE_F32);
+    Held held =
+        describe_local(c, "maximum", kept, layout_with_lanes(kept, pooling->lanes), TYPE_F32);
     held.is_spread = false;
     held.is_coarse = true;
     held.sources = sources_of(c, term);
@@ -115,7 +108,7 @@ Node *reduce_extreme(Plan *plan, Node *reduction) {
     if (is_minimum) term = IR(cx, OP_NEG, term);
     term = padded_term(cx, term, &index, ir_number(cx, TYPE_F32, -INFINITY));
 
-    Pooling pooling = {.c = c, .indices = indices_used(cx, plan->space.indices, term)};
+    Pooling pooling = {.c = c, .indices = used_among(cx, term, plan->space.indices)};
     if (pooling.indices.count == TL_MAX_RANK)
         return reduce_serially(c, plan->space.indices, NULL, reduction);
     Direction lie = direction_of(c, index, term);

@@ -133,6 +133,7 @@ void add_product(Plan *plan, Node *sum) {
     Context *cx = plan->c->cx;
     Factoring factoring;
     if (!factor_sum(plan, sum, &factoring)) internal_error("this sum is no matrix product");
+    protect_integer(plan->c, ir_last(sum));
     Product product = {.is_transposed = false};
     Space space = plan->space;
     space.indices = space.counters = (Nodes){0};

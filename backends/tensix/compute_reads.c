@@ -1,7 +1,6 @@
 /* compute_reads.c: an element of a held tensor, as a tile. The unpacker transposes, and spreads a
  * first row or column. Any other movement within tiles is a product with a matrix that selects. */
 #include "backends/tensix/compute.h"
-#include "backends/tensix/range.h"
 
 #include <math.h>
 

@@ -1,17 +1,10 @@
 /* compute_reductions.c: which way a reduction goes. Along tiles, a sum is a matmul and a maximum is
  * pooled. Along an outer axis, and for whatever else those cannot do, it is a loop. */
 #include "backends/tensix/compute.h"
-#include "backends/tensix/range.h"
 
 #include <math.h>
 
-enum { LARGEST_BF16_INTEGER = 256, LONGEST_BLOCK = 1 << 15 };
-
-static Node *identity_of(Context *cx, const Node *reduction) {
-    Op op = (Op)reduction->value.i;
-    double identity = op == OP_MAX ? -HUGE_VAL : op == OP_MIN ? HUGE_VAL : op == OP_MUL ? 1.0 : 0.0;
-    return ir_number(cx, element_of(reduction), identity);
-}
+enum { LONGEST_BLOCK = 1 << 15 };
 
 static Node *with_term(Context *cx, const Node *reduction, Nodes indices, Node *term) {
     return ir_reduce(cx, (Op)reduction->value.i, indices.items, indices.count, term);
@@ -66,7 +59,7 @@ static Node *over_fixed_range(Compute *c, Node *reduction) {
 
 Node *reduce_serially(Compute *c, Nodes indices, Node *const *lanes, Node *reduction) {
     Context *cx = c->cx;
-    Nodes used = indices_used(cx, indices, reduction);
+    Nodes used = used_among(cx, reduction, indices);
     Node *term = ir_cast(cx, TYPE_F32, ir_last(reduction));
     Node *start = ir_cast(cx, TYPE_F32, identity_of(cx, reduction));
     if (used.count) start = ir_map(cx, used.items, used.count, start);
@@ -85,14 +78,14 @@ Node *reduce_serially(Compute *c, Nodes indices, Node *const *lanes, Node *reduc
     Held *result = map_get(&c->held, total);
     if (!result) return ir_number(cx, element_of(reduction), 0); /* after an error */
     result->sources = sources_of(c, reduction);
-    result->magnitude = magnitude_of(c, reduction);
+    result->integers = range_in_tiles(c, reduction);
     return name_held(c, result, element_of(reduction), used);
 }
 
 /* Whether the tensors that it reads have one of the map's lanes on an outer axis. */
 static bool is_misplaced(Plan *plan, Node *reduction) {
     Compute *c = plan->c;
-    Nodes used = indices_used(c->cx, plan->space.indices, reduction);
+    Nodes used = used_among(c->cx, reduction, plan->space.indices);
     Layout natural = choose_layout(c, used, reduction);
     for (size_t axis = 0; axis < used.count; axis++) {
         Node *index = used.items[axis];
@@ -209,6 +202,8 @@ static Node *simpler_reduction(Plan *plan, Node *reduction) {
 
 Node *reduction_tile(Plan *plan, Node *value) {
     if (value->op != OP_REDUCE && value->op != OP_ADD) return NULL;
+    Op op = value->op == OP_REDUCE ? (Op)value->value.i : OP_ADD;
+    if ((op == OP_ADD || op == OP_MUL) && is_data(plan->c, value)) require_exact(plan->c, value);
     Node *start = NULL;
     if (count_products(plan, value, &start) > 0) return sum_tile(plan, value, start);
     return value->op == OP_REDUCE ? tile_for(plan, simpler_reduction(plan, value)) : NULL;

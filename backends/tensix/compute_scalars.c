@@ -2,7 +2,7 @@
  * reads it from L1 and mails it to the other two processors, for which 0.81 has a call. */
 #include "backends/tensix/compute.h"
 
-enum { FACE_SIDE = 16, FACE_WORDS = 256 };
+enum { FACE_WORDS = FACE_SIDE * FACE_SIDE };
 
 bool can_fetch_scalars(const Compute *c) { return c->kernel->machine->release->id != RELEASE_0_59; }
 
@@ -75,6 +75,14 @@ Node *fetch_scalar(Compute *c, Node *value) {
         cannot(cx, cx->here,
                "steer compute's loops or buffers by a block's values with Metalium 0.59");
         return value;
+    }
+    /* A scalar has all the bits that a tile lacks. */
+    if (element_is_integer(element_of(value)) && op_info(value->op)->kind == KIND_ELEMENTWISE &&
+        value->op != OP_CAST && magnitude_of(c, value) > 1 << EXACT_BITS) {
+        Nodes operands = operands_of(cx, value);
+        for (size_t i = 0; i < operands.count; i++)
+            if (operands.items[i]->type) operands.items[i] = fetch_scalar(c, operands.items[i]);
+        return ir_remake(cx, value, operands.items, operands.count);
     }
     const Held *held = hold_map(c, "scalar", (Nodes){0}, (Layout){{NO_AXIS, NO_AXIS}}, value);
     Node *first = ir_index(cx, 0);

@@ -103,7 +103,10 @@ static Node *make_tile(Plan *plan, Node *value) {
     Context *cx = c->cx;
     Element element = element_of(value);
     if (has_failed(cx) || element == TYPE_F64) return refuse(cx, value, "arithmetic in f64");
-    if (is_scalar(plan, value)) return full_tile(cx, at_corner(cx, &plan->space, value));
+    if (is_scalar(plan, value)) {
+        require_exact(c, value);
+        return full_tile(cx, at_corner(cx, &plan->space, value));
+    }
     if (value->op == OP_BITCAST) return refuse(cx, value, "a bitcast");
     if (element == TYPE_F8E4M3 || element == TYPE_F8E5M2) return refuse(cx, value, "8-bit floats");
     const Node *recipe = value->op == OP_AT ? map_get(&c->recipes, value->args[0]) : NULL;

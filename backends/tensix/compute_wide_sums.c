@@ -78,7 +78,7 @@ Node *sum_in_pieces(Plan *plan, Node *sum) {
     Node *lanes[SIDES];
     lanes[side] = lane;
     lanes[!side] = plan->space.lanes[other];
-    Nodes indices = indices_used(cx, plan->space.indices, term);
+    Nodes indices = used_among(cx, term, plan->space.indices);
     nodes_push(cx, &indices, lane);
     if (length > range_end(lane)->value.i) {
         Node *tile = step_counter(cx, "tile", tiles_along(length));

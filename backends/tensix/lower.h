@@ -15,7 +15,7 @@ typedef struct {
     Nodes buffers;   /* their lets */
     NodeMap queues;  /* to the variable of each one's buffer */
     Nodes constants; /* kernel IR that fills compute's constant tiles, for a mover to run first */
-    bool needs_full_fidelity; /* the matrix unit moves data, whatever a hint says */
+    bool needs_full_fidelity; /* the matrix unit moves data, or has integers */
 } KernelLowering;
 
 /* The launch, or null after an error. The kernel carries nothing: its tensors are memory. */

@@ -117,10 +117,31 @@ static void take_block(Compute *c, Node *variable, const Node *holder) {
             holder->op == OP_WAIT ? await_input(c, &held) : reserve_held(c, &held));
 }
 
+static bool is_made_integers(Compute *c, const Held *block) {
+    Nodes lets = ir_collect(c->cx, c->kernel->kernel, OP_LET);
+    Nodes casts = ir_collect(c->cx, c->kernel->kernel, OP_CAST);
+    for (size_t i = 0; i < lets.count; i++) {
+        const Node *wait = let_of(lets.items[i], OP_WAIT);
+        if (!wait || map_get(&c->kernel->queues, wait->args[0]) != block->buffers[EXACTLY])
+            continue;
+        for (size_t k = 0; k < casts.count; k++) {
+            const Node *read = casts.items[k]->args[1];
+            if (element_is_integer(element_of(casts.items[k])) && read->op == OP_AT &&
+                read->args[0] == lets.items[i]->args[0])
+                return true;
+        }
+    }
+    return false;
+}
+
 static void lower_fill(Compute *c, const Held *block, Node *map) {
     Context *cx = c->cx;
     Nodes indices = {0};
     Node *element = before_rounding(cx, element_of_plain(c, map, &indices));
+    /* Integers that only travel to their mover as floats must not be rounded. */
+    if (element->op == OP_CAST && element_is_integer(element_of(element->args[1])) &&
+        is_made_integers(c, block))
+        element = element->args[1];
     /* Padding would share the elements' exponents. */
     if (element_is_block_float(block->element) && indices.count)
         element = padded_term(cx, ir_cast(cx, TYPE_F32, element), &indices.items[indices.count - 1],
@@ -137,7 +158,6 @@ static void lower_let(Compute *c, Node *let) {
     if (lower_into_carried(c, let)) return;
     if (takes_block(let))
         take_block(c, variable, value);
-
     else if (!is_in_tiles(c, variable))
         nodes_push(cx, c->out, let);
     else if (value->op == OP_EMPTY || (value->op == OP_MAP && ir_last(value)->op == OP_CONSTANT))

@@ -4,7 +4,7 @@
 
 #include "backends/tensix/tensix.h"
 
-enum { TILE_SIDE = 32 };
+enum { TILE_SIDE = 32, FACE_SIDE = 16 };
 /* Compute holds an integer as an f32, which has this many bits for it. */
 enum { EXACT_BITS = 24 };
 

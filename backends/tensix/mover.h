@@ -5,8 +5,6 @@
 
 #include "backends/tensix/lower.h"
 
-enum { FACE_SIDE = 16 };
-
 typedef struct {
     Context *cx;
     KernelLowering *lowering;

@@ -1,22 +1,28 @@
 /* positions.c: the front end packs a value's rank and its position into one integer.
  *   before: (and (reduce min j (or (shl RANK-OF-X 32) j)) 4294967295)
- *   after:  (reduce min j (select (eq X (reduce max k X)) j COUNT)), with NaN ahead of all */
+ *   after:  (reduce min j (select (ge X (reduce max k X)) j COUNT)), with NaN ahead of all */
 #include "backends/tensix/positions.h"
 
 #include "backends/tensix/passes.h"
+#include "backends/tensix/range.h"
 
 enum { POSITION_BITS = 32 };
 
 /* The value that a rank orders, and which end of that order wins. */
 static Node *ranked_value(Node *rank, Op *winner) {
-    if (rank->op == OP_CAST) rank = rank->args[1];
+    if (rank->op == OP_CAST && element_of(rank->args[1]) == TYPE_I32) rank = rank->args[1];
     *winner = rank->op == OP_NOT ? OP_MAX : OP_MIN;
     if (rank->op == OP_NOT) return rank->args[0];
     if (rank->op != OP_SELECT || !is_integer_constant(rank->args[1], INT32_MIN) ||
         rank->args[0]->op != OP_NE || rank->args[2]->op != OP_SELECT)
         return rank;
-    if (rank->args[2]->args[0]->op == OP_LT) *winner = OP_MAX;
-    return rank->args[0]->args[0];
+    Node *value = rank->args[0]->args[0];
+    const Node *is_behind = rank->args[2]->args[0];
+    if (value != rank->args[0]->args[1] || !is_behind->count ||
+        is_behind->args[0]->op != OP_BITCAST || is_behind->args[0]->args[1] != value)
+        return rank;
+    if (is_behind->op == OP_LT) *winner = OP_MAX;
+    return value;
 }
 
 static Node *first_extreme(Context *cx, Node *reduction, Node *rank, Node *position) {
@@ -30,11 +36,19 @@ static Node *first_extreme(Context *cx, Node *reduction, Node *rank, Node *posit
         nodes_push(cx, &fresh, ir_index_variable(cx, indices.items[i]->text, end));
         count = index_mul(cx, count, end);
     }
+    /* The program may have packed something else in the same way. */
+    if (!index_is_within(cx, position, count) || !range_is_within(cx, rank, INT32_MIN, INT32_MAX))
+        return NULL;
     Node *again = ir_substitute(cx, value, indices.items, fresh.items, fresh.count);
-    Node *wins = IR(cx, OP_EQ, value, ir_reduce(cx, winner, fresh.items, fresh.count, again));
-    Node *key = IR(cx, OP_SELECT, wins, position, count);
-    if (!element_is_float(element_of(value))) return ir_with_body(cx, reduction, key);
+    Node *extreme = ir_reduce(cx, winner, fresh.items, fresh.count, again);
+    if (!element_is_float(element_of(value)))
+        return ir_with_body(cx, reduction,
+                            IR(cx, OP_SELECT, IR(cx, OP_EQ, value, extreme), position, count));
 
+    /* The last bits of a tiny extreme are flushed, and some value must still win. */
+    Node *slack = ir_number(cx, TYPE_F32, winner == OP_MAX ? -0x1p-124 : 0x1p-124);
+    Node *wins = IR(cx, winner == OP_MAX ? OP_GE : OP_LE, value, IR(cx, OP_ADD, extreme, slack));
+    Node *key = IR(cx, OP_SELECT, wins, position, count);
     key = IR(cx, OP_SELECT, IR(cx, OP_NE, value, value), index_sub(cx, position, count), key);
     Node *least = ir_with_body(cx, reduction, key);
     return IR(cx, OP_SELECT, IR(cx, OP_LT, least, ir_index(cx, 0)), IR(cx, OP_ADD, least, count),

@@ -8,6 +8,8 @@ typedef struct {
     Context *cx;
     NodeMap known;
     bool trusts_arguments;
+    RangeOfRead *of_read;
+    const void *state;
 } Analysis;
 
 static Range analyse(Analysis *analysis, Node *value);
@@ -17,7 +19,7 @@ static double most(double a, double b) { return a > b ? a : b; }
 static double magnitude(Range a) { return most(-a.low, a.high); }
 static Range joined(Range a, Range b) { return (Range){least(a.low, b.low), most(a.high, b.high)}; }
 
-static Range of_type(Element element) {
+Range range_of_type(Element element) {
     if (element == TYPE_BOOL) return (Range){0, 1};
     double half = (double)(UINT64_C(1) << (8 * element_bytes(element) - 1));
     return element_is_signed(element) ? (Range){-half, half - 1} : (Range){0, 2 * half - 1};
@@ -40,7 +42,13 @@ static Range of_variable(Analysis *analysis, Node *variable) {
     }
     if (variable->count == 1 && !is_size_variable(variable))
         return analyse(analysis, variable->args[0]);
-    return of_type(element_of(variable));
+    return range_of_type(element_of(variable));
+}
+
+/* No operation on bits needs more of them than its operands have. */
+static Range as_wide_as(Range a, Range b) {
+    double reach = 2 * magnitude(joined(a, b));
+    return (Range){-reach, reach};
 }
 
 static Range of_pair(Op op, Range a, Range b, Range unknown) {
@@ -53,34 +61,55 @@ static Range of_pair(Op op, Range a, Range b, Range unknown) {
     case OP_MIN: return (Range){least(a.low, b.low), least(a.high, b.high)};
     case OP_MAX: return (Range){most(a.low, b.low), most(a.high, b.high)};
     case OP_AND:
-        if (a.low < 0 && b.low < 0) return unknown;
+        if (a.low < 0 && b.low < 0) return as_wide_as(a, b);
         return (Range){0, a.low < 0 ? b.high : b.low < 0 ? a.high : least(a.high, b.high)};
     case OP_SHR: return joined(a, (Range){0, 0});
     case OP_OR:
-    case OP_XOR: return a.low >= 0 && b.low >= 0 ? (Range){0, a.high + b.high} : unknown;
+    case OP_XOR: return a.low >= 0 && b.low >= 0 ? (Range){0, a.high + b.high} : as_wide_as(a, b);
     default: return unknown;
     }
 }
 
+/* A maximum or a minimum is taken to have terms. */
+static Range of_reduction(Analysis *analysis, Node *reduction, Range unknown) {
+    Range range = analyse(analysis, ir_last(reduction));
+    if (reduction->value.i == OP_MAX || reduction->value.i == OP_MIN) return range;
+    if (reduction->value.i == OP_MUL)
+        return magnitude(range) > 1 ? unknown : (Range){least(range.low, 0), 1};
+    for (size_t i = 0; i + 1 < reduction->count; i++)
+        range = scaled(range, analyse(analysis, range_end(reduction->args[i]->args[0])).high);
+    return joined(range, (Range){0, 0});
+}
+
+static Range of_choice(Analysis *analysis, const Node *choice) {
+    const Node *test = choice->args[0];
+    Range other = analyse(analysis, choice->args[2]);
+    if (test->op == OP_LT && test->args[0] == choice->args[2])
+        other.low = most(other.low, analyse(analysis, test->args[1]).low);
+    return joined(analyse(analysis, choice->args[1]), other);
+}
+
 /* As if the type had no limits. */
 static Range of_operation(Analysis *analysis, Node *value, Range unknown) {
+    const Range *read = analysis->of_read ? analysis->of_read(analysis->state, value) : NULL;
+    if (read) return *read;
     switch (value->op) {
     case OP_CONSTANT: return (Range){(double)value->value.i, (double)value->value.i};
+    case OP_REDUCE: return of_reduction(analysis, value, unknown);
     case OP_VAR: return of_variable(analysis, value);
     case OP_SHARE_START:
     case OP_SHARE_END: return (Range){0, (double)value->value.i};
     case OP_CORE_X:
     case OP_CORE_Y: return (Range){0, (double)value->value.i - 1};
     case OP_INVOKE: return is_address(value) ? (Range){0, LARGEST_ADDRESS} : unknown;
-    case OP_ARGUMENT: return analysis->trusts_arguments ? of_type(TYPE_I32) : unknown;
+    case OP_ARGUMENT: return analysis->trusts_arguments ? range_of_type(TYPE_I32) : unknown;
     case OP_NEG: return scaled(analyse(analysis, value->args[0]), -1);
     case OP_ABS: return (Range){0, magnitude(analyse(analysis, value->args[0]))};
     case OP_CAST:
         if (element_is_float(element_of(value->args[1]))) return unknown;
         return analyse(analysis, value->args[1]);
     case OP_SELECT:
-    case OP_BRANCH:
-        return joined(analyse(analysis, value->args[1]), analyse(analysis, value->args[2]));
+    case OP_BRANCH: return of_choice(analysis, value);
     default:
         if (op_info(value->op)->kind != KIND_ELEMENTWISE || value->count != 2 ||
             value->op == OP_BITCAST)
@@ -93,7 +122,7 @@ static Range of_operation(Analysis *analysis, Node *value, Range unknown) {
 static Range analyse(Analysis *analysis, Node *value) {
     Range *range = map_get(&analysis->known, value);
     if (range) return *range;
-    Range limits = of_type(element_of(value));
+    Range limits = range_of_type(element_of(value));
     if (element_of(value) == TYPE_BOOL) return limits;
     range = arena_alloc(&analysis->cx->arena, sizeof *range);
     *range = of_operation(analysis, value, limits);
@@ -105,6 +134,10 @@ static Range analyse(Analysis *analysis, Node *value) {
 
 Range range_of(Context *cx, Node *value) { return analyse(&(Analysis){.cx = cx}, value); }
 
+Range range_given(Context *cx, Node *value, RangeOfRead *of_read, const void *state) {
+    return analyse(&(Analysis){.cx = cx, .of_read = of_read, .state = state}, value);
+}
+
 bool range_is_within(Context *cx, Node *value, double low, double high) {
     Range range = range_of(cx, value);
     return range.low >= low && range.high <= high;
@@ -112,7 +145,7 @@ bool range_is_within(Context *cx, Node *value, double low, double high) {
 
 bool may_overflow(Context *cx, Node *value) {
     Range range = analyse(&(Analysis){.cx = cx, .trusts_arguments = true}, value);
-    Range limits = of_type(element_of(value));
+    Range limits = range_of_type(element_of(value));
     return range.low == limits.low && range.high == limits.high;
 }
 

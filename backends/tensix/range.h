@@ -10,9 +10,12 @@ typedef struct {
 } Range;
 
 Range range_of(Context *cx, Node *value);
+/* `of_read` gives what is known of an `at` or a variable, or null. */
+typedef const Range *RangeOfRead(const void *state, const Node *read);
+Range range_given(Context *cx, Node *value, RangeOfRead *of_read, const void *state);
+Range range_of_type(Element element);
 bool range_is_within(Context *cx, Node *value, double low, double high);
-/* Whether a signed operation may wrap round. As in the algebra, parameters are taken to be small.
- */
+/* Whether a signed operation may wrap. As in the algebra, parameters are taken to be small. */
 bool may_overflow(Context *cx, Node *value);
 
 /* Whether it is an address in L1 or an object of C++, which has a type of its own there. */

@@ -1,17 +1,16 @@
 /* sizes.c: DRAM and L1 are laid out when compiling, so a size that a call chooses needs a limit.
  *   before: (let score (map (over t 0 n) (at keys t)))                    keys has 512 elements
  *   after:  (check "..." (le n 512)) (let score (map (over t 0 (min n 512)) (at keys t)))
- * An index that runs along a tensor has no more values than the tensor has. */
+ * An index that runs along a tensor has no more values than the tensor has. A tensor of the same
+ * size that nothing bounds *borrows* that limit, which only a check makes safe. */
 #include "backends/tensix/reads.h"
 #include "compiler/passes/analysis.h"
 
 typedef struct {
     Context *cx;
     NodeMap limits; /* from a size to a constant */
-    NodeMap checked;
-    Nodes sizes; /* that the statement has limited */
     bool has_grown;
-    bool has_checks; /* the statement's blocks check their own sizes */
+    NodeMap checking; /* the blocks that check their own sizes */
 } Limiter;
 
 static Node *without_floor(Node *size) {
@@ -42,6 +41,13 @@ static bool note_read(void *state, Node *node) {
     return node->op != OP_BRANCH;
 }
 
+/* What the reads of a map or a reduction allow one of its indices. */
+static int64_t limit_by_reads(const Limiter *l, Node *binder, Node *index) {
+    Reads reads = {l, index, UNBOUNDED};
+    ir_walk(l->cx, ir_last(binder), note_read, &reads);
+    return reads.most;
+}
+
 static void note_limit(Limiter *l, Node *size, int64_t most) {
     if (most == UNBOUNDED || bound_of(l->cx, size) < UNBOUNDED) return;
     const Node *known = map_get(&l->limits, without_floor(size));
@@ -55,78 +61,114 @@ static bool find_limits(void *limiter, Node *node) {
     for (size_t axis = 0; node->op == OP_UPDATE && axis < rank_of(node); axis++)
         note_limit(l, size_of(node->args[2], axis), limit_of(l, size_of(node, axis)));
     for (size_t i = 0; (node->op == OP_MAP || node->op == OP_REDUCE) && i + 1 < node->count; i++) {
-        Reads reads = {l, node->args[i]->args[0], UNBOUNDED};
-        if (extent_bound(l->cx, reads.index) < UNBOUNDED) continue;
-        ir_walk(l->cx, ir_last(node), note_read, &reads);
-        note_limit(l, range_end(reads.index), reads.most);
+        Node *index = node->args[i]->args[0];
+        if (extent_bound(l->cx, index) == UNBOUNDED)
+            note_limit(l, range_end(index), limit_by_reads(l, node, index));
     }
     return node->op != OP_KERNEL_CALL && node->op != OP_BRANCH;
 }
 
-static Node *limited(Rewriter *r, Node *size) {
-    Limiter *l = r->state;
-    Node *limit = map_get(&l->limits, without_floor(size));
-    Node *own = rewrite(r, size);
-    if (limit) nodes_push(r->cx, &l->sizes, without_floor(size));
-    return limit ? index_min(r->cx, own, limit) : own;
+static size_t sizes_in(const Node *node) {
+    if (node->op == OP_MAP || node->op == OP_REDUCE) return node->count - 1;
+    return node->op == OP_EMPTY ? rank_of(node) : 0;
 }
 
-/* Checks the sizes that can be named before the statement. The user's own checks cover the rest. */
-static void add_checks(Rewriter *r, Node *statement, Nodes *out) {
-    Limiter *l = r->state;
-    Context *cx = r->cx;
-    Nodes free = ir_free_variables(cx, statement);
-    for (size_t i = 0; i < l->sizes.count; i++) {
-        Node *size = l->sizes.items[i];
-        Nodes used = ir_free_variables(cx, size);
-        if (used_among(cx, size, free).count < used.count || map_add(cx, &l->checked, size, 1) > 1)
-            continue;
-        Node *values[] = {rewrite(r, size), map_get(&l->limits, size)};
-        nodes_push(cx, out,
-                   ir_check(cx, IR(cx, OP_LE, values[0], values[1]),
-                            "the size {} is above {}, the most that tensix has room for here",
-                            values, COUNT_OF(values)));
+static Node *size_in(const Node *node, size_t axis) {
+    return node->op == OP_EMPTY ? size_of(node, axis) : range_end(node->args[axis]->args[0]);
+}
+
+static bool borrows(const Limiter *l, Node *node, size_t axis, const Node *limit) {
+    return node->op == OP_EMPTY ||
+           limit_by_reads(l, node, node->args[axis]->args[0]) > limit->value.i;
+}
+
+/* Null if it has none. A reduction takes no room, so it need not borrow. */
+static Node *limit_on(const Limiter *l, Node *node, size_t axis) {
+    Node *limit = map_get(&l->limits, without_floor(size_in(node, axis)));
+    return limit && node->op == OP_REDUCE && borrows(l, node, axis, limit) ? NULL : limit;
+}
+
+typedef struct {
+    Limiter *limiter;
+    Nodes sizes;
+    bool only_borrowed;
+} Gathering;
+
+static bool gather_sizes(void *state, Node *node) {
+    Gathering *g = state;
+    for (size_t axis = 0; axis < sizes_in(node); axis++) {
+        const Node *limit = limit_on(g->limiter, node, axis);
+        if (limit && (!g->only_borrowed || borrows(g->limiter, node, axis, limit)))
+            nodes_push(g->limiter->cx, &g->sizes, without_floor(size_in(node, axis)));
     }
-    l->sizes.count = 0;
+    return !map_count(&g->limiter->checking, node);
 }
 
-/* A size that only one side of an `if` uses is checked on that side. */
+static Nodes limited_sizes(Limiter *l, Node *statement, bool only_borrowed) {
+    Gathering gathering = {l, .only_borrowed = only_borrowed};
+    ir_walk(l->cx, statement, gather_sizes, &gathering);
+    return gathering.sizes;
+}
+
+static bool is_known_before(Context *cx, Node *size, Node *statement) {
+    return used_among(cx, size, ir_free_variables(cx, statement)).count ==
+           ir_free_variables(cx, size).count;
+}
+
+/* An `if` checks a size on the side that uses it, and a loop one that it borrows and changes. */
+static bool checks_inside(Limiter *l, Node *statement) {
+    Nodes borrowed = limited_sizes(l, statement, true);
+    for (size_t i = 0; i < borrowed.count; i++)
+        if (!is_known_before(l->cx, borrowed.items[i], statement)) return true;
+    return statement->op == OP_IF;
+}
+
+/* The user's own checks cover a size that is neither borrowed nor known before its statement. */
 static Node *limit_block(Rewriter *r, Node *block) {
     Limiter *l = r->state;
     Context *cx = r->cx;
-    Limiter outer = *l;
-    l->checked = (NodeMap){0};
-    l->sizes = (Nodes){0};
+    NodeMap checked = {0};
     Nodes out = {0};
     for (size_t i = 0; i < block->count; i++) {
-        cx->here = block->args[i]->loc;
-        l->has_checks = block->args[i]->op == OP_IF;
-        Node *statement = rewrite(r, block->args[i]);
-        add_checks(r, block->args[i], &out);
-        nodes_push(cx, &out, statement);
+        Node *statement = block->args[i];
+        bool is_inside = checks_inside(l, statement);
+        for (size_t k = 0; is_inside && k < statement->count; k++)
+            if (statement->args[k]->op == OP_BLOCK)
+                map_add(cx, &l->checking, statement->args[k], 1);
+        cx->here = statement->loc;
+        Nodes sizes = limited_sizes(l, statement, false);
+        for (size_t k = 0; k < sizes.count; k++) {
+            Node *size = sizes.items[k];
+            if (!is_known_before(cx, size, statement) || map_add(cx, &checked, size, 1) > 1)
+                continue;
+            Node *values[] = {rewrite(r, size), map_get(&l->limits, size)};
+            nodes_push(cx, &out,
+                       ir_check(cx, IR(cx, OP_LE, values[0], values[1]),
+                                "the size {} is above {}, the most that tensix has room for here",
+                                values, COUNT_OF(values)));
+        }
+        nodes_push(cx, &out, rewrite(r, statement));
     }
-    *l = outer;
     return ir_block(cx, out);
 }
 
 static Node *limit_sizes(Rewriter *r, Node *node) {
     Context *cx = r->cx;
-    if (node->op == OP_BLOCK && ((const Limiter *)r->state)->has_checks)
-        return limit_block(r, node);
-    if (node->op == OP_EMPTY) {
-        Nodes sizes = {0};
-        for (size_t axis = 0; axis < rank_of(node); axis++)
-            nodes_push(cx, &sizes, limited(r, size_of(node, axis)));
-        return IR(cx, OP_EMPTY, type_tensor(cx, element_of(node), sizes.items, sizes.count));
-    }
-    for (size_t i = 0; (node->op == OP_MAP || node->op == OP_REDUCE) && i + 1 < node->count; i++) {
-        Node *index = node->args[i]->args[0];
-        const Limiter *l = r->state;
-        if (map_get(&l->limits, without_floor(range_end(index))) && !map_get(&r->done, index))
+    const Limiter *l = r->state;
+    if (map_count(&l->checking, node)) return limit_block(r, node);
+    Nodes sizes = {0};
+    for (size_t axis = 0; axis < sizes_in(node); axis++) {
+        Node *limit = limit_on(l, node, axis);
+        Node *index = node->op == OP_EMPTY ? NULL : node->args[axis]->args[0];
+        if (index && (!limit || map_get(&r->done, index))) continue;
+        Node *size = rewrite(r, size_in(node, axis));
+        nodes_push(cx, &sizes, limit ? index_min(cx, size, limit) : size);
+        if (index)
             map_put(cx, &r->done, index,
-                    ir_index_variable(cx, index->text, limited(r, range_end(index))));
+                    ir_index_variable(cx, index->text, sizes.items[sizes.count - 1]));
     }
-    return NULL;
+    if (node->op != OP_EMPTY) return NULL;
+    return IR(cx, OP_EMPTY, type_tensor(cx, element_of(node), sizes.items, sizes.count));
 }
 
 Node *with_limited_sizes(Context *cx, Node *function) {
