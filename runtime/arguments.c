@@ -36,7 +36,7 @@ static int check_tensor(tl_frame *frame, int index, const tl_tensor *tensor) {
     const tl_parameter *parameter = &frame->signature->parameters[index];
     const char *flaw = tl_tensor_flaw(tensor);
     if (flaw) return fail_argument(frame, index, TL_ERROR_ARGUMENT, "%s", flaw);
-    if (tensor->dtype.code != parameter->dtype.code || tensor->dtype.bits != parameter->dtype.bits)
+    if (!tl_dtype_equals(tensor->dtype, parameter->dtype))
         return fail_argument(frame, index, TL_ERROR_ARGUMENT, "has type %s, but must have type %s",
                              tl_dtype_name(tensor->dtype), tl_dtype_name(parameter->dtype));
     if (tensor->ndim != parameter->rank)

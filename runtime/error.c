@@ -1,5 +1,4 @@
-/* error.c: each thread's latest message. Short ones need no heap, so running out can be reported.
- */
+/* error.c: each thread's latest message. Short ones need no heap, which may have run out. */
 #include "runtime/error.h"
 
 #include "tl.h"

@@ -44,11 +44,6 @@ __attribute__((format(printf, 2, 3))) static void add_text(Printer *p, const cha
     }
 }
 
-static bool holds_floats(const tl_tensor *tensor) {
-    uint8_t code = tensor->dtype.code;
-    return code != TL_INT && code != TL_UINT && code != TL_BOOL;
-}
-
 static double float_at(const Printer *p, int64_t offset) {
     return tl_element_get(p->tensor->dtype, p->tensor->data, offset);
 }
@@ -80,18 +75,29 @@ static int decimals_needed(const Printer *p, double x) {
     return decimals;
 }
 
+/* The host may have chosen a locale that writes 1,5. */
+static Digits with_point(Digits digits) {
+    char *mark = digits.text + strspn(digits.text, "-0123456789");
+    size_t length = strcspn(mark, "e0123456789");
+    if (!length) return digits;
+    memmove(mark + 1, mark + length, strlen(mark + length) + 1);
+    *mark = '.';
+    return digits;
+}
+
 static Digits spell_element(const Printer *p, int64_t offset) {
     tl_dtype dtype = p->tensor->dtype;
     double x = float_at(p, offset);
     Digits digits;
     if (dtype.code == TL_BOOL) {
         snprintf(digits.text, sizeof digits.text, "%s", x != 0 ? "true" : "false");
-    } else if (!holds_floats(p->tensor)) {
-        int64_t exact = dtype.bits == 64 ? ((const int64_t *)p->tensor->data)[offset] : (int64_t)x;
+    } else if (!tl_dtype_is_float(dtype)) {
+        int64_t exact = dtype.bits == 64 ? 0 : (int64_t)x;
+        if (dtype.bits == 64) memcpy(&exact, (const char *)p->tensor->data + 8 * offset, 8);
         snprintf(digits.text, sizeof digits.text, dtype.code == TL_UINT ? "%" PRIu64 : "%" PRId64,
                  exact);
     } else if (isfinite(x)) {
-        digits = spell_float(p, x, p->scientific ? p->decimals : decimals_needed(p, x));
+        digits = with_point(spell_float(p, x, p->scientific ? p->decimals : decimals_needed(p, x)));
     } else {
         const char *infinity = x < 0 ? "-inf" : "inf";
         snprintf(digits.text, sizeof digits.text, "%s", isnan(x) ? "nan" : infinity);
@@ -190,7 +196,7 @@ static void print_tensor(Printer *p) {
         add_text(p, "[]");
     } else {
         p->abbreviated = count > MAX_IN_FULL;
-        if (holds_floats(p->tensor)) {
+        if (tl_dtype_is_float(p->tensor->dtype)) {
             each_shown(p, 0, 0, choose_notation);
             each_shown(p, 0, 0, choose_decimals);
         }

@@ -26,8 +26,7 @@ bool tl_memory_is_hosted(void);
 
 /* Null, with no message, when there is no room. */
 void *tl_memory_allocate(int64_t size);
-/* The same in whole huge pages, never from the host's allocator. It is slow, and rounds `size` up.
- */
+/* The same in whole huge pages, never from the host. It is slow, and rounds `size` up. */
 void *tl_memory_allocate_pages(int64_t *size);
 void tl_memory_release(void *memory);
 

@@ -1,5 +1,6 @@
 /* parse.c: a scalar from a command line. */
 #include "runtime/format.h"
+#include "runtime/tensor.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -48,8 +49,7 @@ bool tl_parse_scalar(const char *text, tl_dtype dtype, void *element) {
     char *next = plain;
     for (const char *c = text; *c; c++)
         if (*c != '_' || c == text || !isxdigit((unsigned char)c[-1]) || !c[1]) *next++ = *c;
-    bool is_whole = dtype.code == TL_INT || dtype.code == TL_UINT || dtype.code == TL_BOOL;
-    bool parsed = (is_whole ? parse_integer : parse_float)(plain, dtype, element);
+    bool parsed = (tl_dtype_is_float(dtype) ? parse_float : parse_integer)(plain, dtype, element);
     free(plain);
     return parsed;
 }

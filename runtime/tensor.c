@@ -8,8 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* An allocated tensor is one block: its shape, then its data, which has an element 0 even if empty.
- */
+/* An allocated tensor is one block: its shape, then its data, with an element 0 even if empty. */
 enum { SHAPE_BYTES = TL_MAX_RANK * sizeof(int64_t) };
 _Static_assert(SHAPE_BYTES % TL_ALIGNMENT == 0, "the data after the shape must stay aligned");
 
@@ -57,7 +56,8 @@ static bool strides_overflow(const tl_tensor *tensor) {
 const char *tl_tensor_flaw(const tl_tensor *tensor) {
     if (!tensor) return "is a null pointer";
     if (tensor->device.type != TL_CPU) return "is not in CPU memory (device.type is not TL_CPU)";
-    if (!tl_dtype_name(tensor->dtype)) return "has an unknown element type";
+    if (!tl_dtype_name(tensor->dtype) || tensor->dtype.code == TL_STRING)
+        return "has an unknown element type";
     const char *flaw = shape_flaw(tensor->dtype, tensor->ndim, tensor->shape);
     if (flaw || tl_element_count(tensor) == 0) return flaw;
     if (!tensor->data) return "has null data";

@@ -4,6 +4,15 @@
 
 #include "tl.h"
 
+static inline bool tl_dtype_equals(tl_dtype a, tl_dtype b) {
+    return a.code == b.code && a.bits == b.bits;
+}
+
+static inline bool tl_dtype_is_float(tl_dtype dtype) {
+    return dtype.code != TL_INT && dtype.code != TL_UINT && dtype.code != TL_BOOL &&
+           dtype.code != TL_STRING;
+}
+
 /* The size of row-major data, or -1 if an extent is negative or the whole is too large. */
 int64_t tl_shape_bytes(tl_dtype dtype, int32_t ndim, const int64_t *shape);
 

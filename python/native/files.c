@@ -54,8 +54,7 @@ static int read_output(tl_frame *frame, const Route *route, tl_safetensors *file
     int status = tl_safetensors_get(file, parameter->name, &given);
     if (status != TL_OK) return status;
     bool is_new = parameter->role == TL_RESULT && parameter->rank;
-    bool fits = given->ndim == parameter->rank && given->dtype.code == parameter->dtype.code &&
-                given->dtype.bits == parameter->dtype.bits;
+    bool fits = given->ndim == parameter->rank && tl_dtype_equals(given->dtype, parameter->dtype);
     for (int axis = 0; fits && !is_new && axis < parameter->rank; axis++)
         fits = given->shape[axis] == tl_frame_extent(frame, index, axis);
     if (!fits)

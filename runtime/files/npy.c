@@ -115,9 +115,10 @@ static int find_dtype(const char *path, const char *descr, tl_dtype *dtype) {
         *dtype = (tl_dtype){kinds[i].code, (uint8_t)(8 * (type[1] - '0')), 1};
         if (tl_dtype_name(*dtype)) return TL_OK;
     }
+    bool is_narrow = type[0] == 'V' || !strcmp(type, "f1"); /* as ml_dtypes saves them */
     return TL_FILE_FAIL(path, "the element type '%s' is not supported; %s", descr,
-                        type[0] == 'V' ? "for bf16 and 8-bit floats, use a .safetensors file"
-                                       : "use bool, integers or floats of up to 64 bits");
+                        is_narrow ? "for bf16 and 8-bit floats, use a .safetensors file"
+                                  : "use bool, integers or floats of up to 64 bits");
 }
 
 static void swap_byte_order(const tl_tensor *tensor) {

@@ -1,5 +1,6 @@
 /* safetensors_read.c: opening checks the whole header; tensors are then views of the mapped file.
  * One that the language cannot hold is an error only when it is asked for. */
+#include "runtime/files/json.h"
 #include "runtime/files/safetensors.h"
 #include "runtime/files/tensor_file.h"
 #include "runtime/memory.h"
@@ -7,7 +8,6 @@
 #include "runtime/tensor.h"
 #include "tl_files.h"
 
-#include <cjson/cJSON.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -33,12 +33,8 @@ struct tl_safetensors {
     pthread_mutex_t lock;
 };
 
-/* JSON numbers arrive as doubles, which are exact below 2^53. */
 static bool read_size(const cJSON *number, int64_t *size) {
-    if (!cJSON_IsNumber(number) || number->valuedouble < 0 || number->valuedouble >= 0x1p53)
-        return false;
-    *size = (int64_t)number->valuedouble;
-    return (double)*size == number->valuedouble;
+    return tl_json_integer(number, size) && *size >= 0;
 }
 
 static bool read_shape(const cJSON *list, Entry *entry) {
@@ -89,6 +85,18 @@ static int check_metadata(const char *path, const cJSON *metadata) {
     return valid ? TL_OK : TL_FILE_FAIL(path, TL_METADATA_KEY " must map names to strings");
 }
 
+static int parse_header(tl_safetensors *file, char *text, size_t size) {
+    size_t valid = tl_utf8_valid_size(text, size);
+    if (valid < size)
+        return TL_FILE_FAIL(file->path, "the header is not UTF-8: see byte %zu",
+                            sizeof(uint64_t) + valid);
+    const char *stop;
+    file->header = tl_json_parse(text, size, &stop);
+    if (cJSON_IsObject(file->header)) return TL_OK;
+    return TL_FILE_FAIL(file->path, "the header is not a JSON object: see byte %zu",
+                        sizeof(uint64_t) + (size_t)(stop - text));
+}
+
 static int read_header(tl_safetensors *file, tl_reader *reader) {
     uint64_t size;
     memcpy(&size, reader->opening, sizeof size);
@@ -98,13 +106,7 @@ static int read_header(tl_safetensors *file, tl_reader *reader) {
                             size, TL_SAFETENSORS_MAX_HEADER);
     char *text;
     int status = tl_reader_header(reader, (int64_t)size, &text);
-    if (status == TL_OK) {
-        const char *stop = text;
-        file->header = cJSON_ParseWithOpts(text, &stop, true);
-        if (!cJSON_IsObject(file->header) || stop != text + size)
-            status = TL_FILE_FAIL(file->path, "the header is not a JSON object: see byte %td",
-                                  stop - text + (ptrdiff_t)sizeof size);
-    }
+    if (status == TL_OK) status = parse_header(file, text, size);
     free(text);
     return status;
 }

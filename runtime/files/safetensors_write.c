@@ -1,4 +1,5 @@
 /* safetensors_write.c: a padded header, then the widest elements first, keeps all data aligned. */
+#include "runtime/files/json.h"
 #include "runtime/files/safetensors.h"
 #include "runtime/files/tensor_file.h"
 #include "runtime/memory.h"
@@ -6,7 +7,6 @@
 #include "runtime/tensor.h"
 #include "tl_files.h"
 
-#include <cjson/cJSON.h>
 #include <stdlib.h>
 
 enum { LENGTH_PART, HEADER_PART, PADDING_PART, FIRST_TENSOR_PART };
@@ -21,11 +21,9 @@ typedef struct {
 } Writer;
 
 static const char *type_name(tl_dtype dtype) {
-    for (int i = 0; i < TL_SAFETENSORS_TYPE_COUNT; i++) {
-        tl_dtype known = tl_safetensors_types[i].dtype;
-        if (known.code == dtype.code && known.bits == dtype.bits)
+    for (int i = 0; i < TL_SAFETENSORS_TYPE_COUNT; i++)
+        if (tl_dtype_equals(tl_safetensors_types[i].dtype, dtype))
             return tl_safetensors_types[i].name;
-    }
     return NULL;
 }
 
@@ -34,6 +32,8 @@ static int check_tensors(const char *path, int64_t count, const char *const *nam
     for (int64_t i = 0; i < count; i++) {
         const char *flaw = tl_tensor_flaw(&tensors[i]);
         if (strcmp(names[i], TL_METADATA_KEY) == 0) flaw = "has a name that the format reserves";
+        if (tl_utf8_valid_size(names[i], strlen(names[i])) < strlen(names[i]))
+            flaw = "has a name that is not UTF-8";
         for (int64_t earlier = 0; earlier < i && !flaw; earlier++)
             if (strcmp(names[earlier], names[i]) == 0) flaw = "is given twice";
         if (flaw)

@@ -1,8 +1,8 @@
 /* shards.c: the safetensors files of a model, as a Hugging Face folder holds them. */
+#include "runtime/files/json.h"
 #include "runtime/files/tensor_file.h"
 #include "runtime/files/weights.h"
 #include "runtime/os/failure.h"
-#include "runtime/text/json_file.h"
 
 #include <dirent.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 #include "runtime/files/weights.h"
 
 #include "runtime/error.h"
+#include "runtime/files/handles.h"
 #include "runtime/files/safetensors.h"
 #include "runtime/files/tensor_file.h"
 #include "runtime/host.h"
@@ -9,9 +10,10 @@
 #include "runtime/tensor.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+
+#define KIND "safetensors file"
 
 /* A tensor that the handle owns: one that was converted, or put. */
 typedef struct Kept {
@@ -27,9 +29,7 @@ typedef struct {
     Kept *kept;
 } Named;
 
-typedef struct Weights {
-    struct Weights *next;
-    int64_t handle;
+typedef struct {
     atomic_int_fast64_t users; /* the loans, and one until it is closed */
     char *path;
     tl_shards shards;
@@ -39,15 +39,9 @@ typedef struct Weights {
     bool has_warned;
 } Weights;
 
-static struct {
-    pthread_mutex_t lock; /* also of what is in each */
-    Weights *first;
-    int64_t last_handle;
-} opened = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
 static void release(void *owner) {
     Weights *weights = owner;
-    if (--weights->users) return;
+    if (!weights || --weights->users) return;
     for (int64_t i = 0; i < weights->count; i++) {
         for (Kept *kept = weights->named[i].kept, *next; kept; kept = next) {
             next = kept->next;
@@ -93,42 +87,19 @@ int64_t tl_weights_open(tl_string path) {
     int status =
         weights->path ? tl_shards_open(path, &weights->shards) : tl_os_fail(path, "read", ENOMEM);
     if (status == TL_OK) status = index_shards(weights);
-    if (status != TL_OK) {
-        tl_host_fail(status);
-        release(weights);
-        return 0;
-    }
-    pthread_mutex_lock(&opened.lock);
-    int64_t handle = weights->handle = ++opened.last_handle;
-    weights->next = opened.first;
-    opened.first = weights;
-    pthread_mutex_unlock(&opened.lock);
+    if (status != TL_OK) tl_host_fail(status);
+    int64_t handle = status == TL_OK ? tl_handle_new(KIND, weights) : 0;
+    if (!handle) release(weights);
     return handle;
 }
 
-/* Takes the lock, unless it gives null. */
-static Weights *enter(int64_t handle) {
-    pthread_mutex_lock(&opened.lock);
-    for (Weights *weights = opened.first; weights; weights = weights->next)
-        if (weights->handle == handle) return weights;
-    pthread_mutex_unlock(&opened.lock);
-    tl_host_fail(tl_fail(TL_ERROR_CHECK, "%" PRId64 " is not an open safetensors handle", handle));
-    return NULL;
-}
+void tl_weights_close(int64_t handle) { release(tl_handle_remove(KIND, handle)); }
+
+static Weights *enter(int64_t handle) { return tl_handle_enter(KIND, handle); }
 
 static void leave(int status) {
-    pthread_mutex_unlock(&opened.lock);
+    tl_handle_leave();
     if (status != TL_OK) tl_host_fail(status);
-}
-
-void tl_weights_close(int64_t handle) {
-    Weights *weights = enter(handle);
-    if (!weights) return;
-    Weights **link = &opened.first;
-    while (*link != weights) link = &(*link)->next;
-    *link = weights->next;
-    leave(TL_OK);
-    release(weights);
 }
 
 static Named *find(const Weights *weights, const char *name) {
@@ -202,12 +173,6 @@ int64_t tl_weights_size(int64_t handle, tl_string name, int64_t axis) {
     return size;
 }
 
-static bool is_float(tl_dtype dtype) {
-    return dtype.code != TL_INT && dtype.code != TL_UINT && dtype.code != TL_BOOL;
-}
-
-static bool is_same_type(tl_dtype a, tl_dtype b) { return a.code == b.code && a.bits == b.bits; }
-
 /* Room for a tensor of this shape. Null if there is none. */
 static Kept *new_kept(Weights *weights, const char *name, const tl_tensor *like, tl_dtype dtype) {
     size_t length = strlen(name) + 1;
@@ -230,12 +195,12 @@ static Kept *new_kept(Weights *weights, const char *name, const tl_tensor *like,
 static int convert(Weights *weights, Named *named, tl_dtype dtype, tl_tensor *tensor) {
     const tl_tensor *stored = tensor;
     for (const Kept *kept = named->kept; kept; kept = kept->next) {
-        if (!is_same_type(kept->tensor.dtype, dtype)) continue;
+        if (!tl_dtype_equals(kept->tensor.dtype, dtype)) continue;
         *tensor = kept->tensor;
         return TL_OK;
     }
     const char *from = tl_dtype_name(stored->dtype), *to = tl_dtype_name(dtype);
-    if (!is_float(dtype) || !is_float(stored->dtype))
+    if (!tl_dtype_is_float(dtype) || !tl_dtype_is_float(stored->dtype))
         return TL_FILE_FAIL(weights->path, "tensor '%.200s' holds %s, but should hold %s",
                             named->name, from, to);
     Kept *kept = new_kept(weights, "", stored, dtype);

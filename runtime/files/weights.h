@@ -1,6 +1,5 @@
-/* weights.h: the language's safetensors handles. A handle is a number that stands for the tensors
- * of a file, or of all the shards of a folder. These functions are externs: they fail by tl_raise.
- */
+/* weights.h: the language's safetensors handles, each for the tensors of a file or of all the
+ * shards of a folder. These functions are externs: they fail by tl_raise. */
 #ifndef TL_WEIGHTS_H
 #define TL_WEIGHTS_H
 

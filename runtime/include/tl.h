@@ -44,8 +44,8 @@ typedef const char *tl_string;
 
 typedef enum {
     TL_OK = 0,
-    TL_ERROR_ARGUMENT, /* a wrong type, rank, size or pointer */
-    TL_ERROR_CHECK,    /* a check in the kernel failed */
+    TL_ERROR_ARGUMENT, /* a wrong type, rank or pointer, or a result's wrong shape */
+    TL_ERROR_CHECK,    /* a check failed, such as that of an input's size */
     TL_ERROR_MEMORY,
     TL_ERROR_FILE,
     TL_ERROR_DEVICE, /* the Tensix simulator found a fault */

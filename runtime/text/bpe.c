@@ -45,7 +45,7 @@ static bool add_numbered_bytes(Word *word, tl_span character) {
 }
 
 /* With no token for the unknown, the format drops a character that the vocabulary lacks. */
-static void add_characters(Word *word, tl_span text) {
+static bool add_characters(Word *word, tl_span text) {
     const tl_bpe *bpe = word->bpe;
     bool owes_unknown = false;
     for (size_t begin = 0, end = 0; begin < text.size; begin = end) {
@@ -53,11 +53,17 @@ static void add_characters(Word *word, tl_span text) {
         tl_span character = tl_span_part(text, begin, end);
         int32_t id = tl_table_get(&bpe->ids, character);
         if (id == NONE && bpe->falls_back_on_bytes && add_numbered_bytes(word, character)) continue;
+        if (id == NONE && bpe->lacks_unknown) {
+            tl_fail(TL_ERROR_CHECK, "the vocabulary has neither '%.*s' nor its 'unk_token'",
+                    (int)character.size, character.data);
+            return false;
+        }
         if (owes_unknown && (id != NONE || !bpe->fuses_unknown)) add_symbol(word, bpe->unknown);
         owes_unknown = id == NONE && bpe->unknown != NONE;
         if (id != NONE) add_symbol(word, id);
     }
     if (owes_unknown) add_symbol(word, bpe->unknown);
+    return true;
 }
 
 static int32_t rank_at(const Word *word, int32_t left) {
@@ -118,15 +124,14 @@ bool tl_bpe_encode(const tl_bpe *bpe, tl_span text, tl_buffer *ids) {
     Word word = {.bpe = bpe,
                  .symbols = calloc(text.size, sizeof *word.symbols),
                  .heap = calloc(2 * text.size, sizeof *word.heap)};
-    if (word.symbols && word.heap) {
-        add_characters(&word, text);
+    ids->has_failed |= !word.symbols || !word.heap;
+    bool is_spelt = tl_buffer_check(ids) && add_characters(&word, text);
+    if (is_spelt) {
         merge_all(&word);
         for (int32_t i = 0; i < word.count; i = word.symbols[i].next)
             tl_buffer_add(ids, &word.symbols[i].id, sizeof(int32_t));
-    } else {
-        ids->has_failed = true;
     }
     free(word.symbols);
     free(word.heap);
-    return tl_buffer_check(ids);
+    return is_spelt && tl_buffer_check(ids);
 }

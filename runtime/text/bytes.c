@@ -37,22 +37,10 @@ tl_span tl_buffer_span(const tl_buffer *buffer) {
     return (tl_span){buffer->data ? buffer->data : "", buffer->size};
 }
 
-static ptrdiff_t read_character(tl_span text, size_t offset, int32_t *character) {
-    return utf8proc_iterate((const uint8_t *)text.data + offset, (ptrdiff_t)(text.size - offset),
-                            character);
-}
-
-size_t tl_utf8_valid_size(tl_span text) {
-    size_t offset = 0;
-    int32_t character;
-    for (ptrdiff_t size; (size = read_character(text, offset, &character)) > 0;)
-        offset += (size_t)size;
-    return offset;
-}
-
 int32_t tl_utf8_next(tl_span text, size_t *offset) {
     int32_t character;
-    *offset += (size_t)read_character(text, *offset, &character);
+    *offset += (size_t)utf8proc_iterate((const uint8_t *)text.data + *offset,
+                                        (ptrdiff_t)(text.size - *offset), &character);
     return character;
 }
 

@@ -26,9 +26,7 @@ void tl_buffer_add(tl_buffer *buffer, const void *data, size_t size);
 void tl_buffer_add_character(tl_buffer *buffer, int32_t character);
 tl_span tl_buffer_span(const tl_buffer *buffer);
 
-/* The size of the longest start of the text that is valid UTF-8. */
-size_t tl_utf8_valid_size(tl_span text);
-/* These take valid text. The first moves *offset past the character that it gives. */
+/* These take valid UTF-8. The first moves *offset past the character that it gives. */
 int32_t tl_utf8_next(tl_span text, size_t *offset);
 size_t tl_utf8_previous(tl_span text, size_t offset);
 

@@ -1,5 +1,4 @@
-/* decode.c: ids to text, one at a time. A token gives bytes, and these leave as whole characters.
- */
+/* decode.c: ids to text, one at a time. A token gives bytes, which leave as whole characters. */
 #include "runtime/error.h"
 #include "runtime/text/tokenizer.h"
 #include "tl.h"

@@ -147,7 +147,7 @@ static bool encode_as_written(Encoder *e, Piece piece) {
 }
 
 bool tl_encode(const tl_tokenizer *tokenizer, tl_span text, bool adds_special, tl_buffer *ids) {
-    size_t valid = tl_utf8_valid_size(text);
+    size_t valid = tl_utf8_valid_size(text.data, text.size);
     if (valid < text.size) {
         tl_fail(TL_ERROR_CHECK, "the text is not UTF-8: it has the byte 0x%02x at offset %zu",
                 (uint8_t)text.data[valid], valid);

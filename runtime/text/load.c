@@ -47,10 +47,10 @@ static int32_t read_vocabulary(tl_loader *l, const cJSON *vocabulary, size_t add
     return count;
 }
 
-static int32_t id_of(tl_loader *l, tl_span text, const char *what) {
+static int32_t id_of(tl_loader *l, tl_span text) {
     int32_t id = tl_table_get(&l->tokenizer->bpe.ids, text);
     if (id < 0)
-        tl_load_refuse(l, "%s needs '%.*s', which is not in the vocabulary", what,
+        tl_load_refuse(l, "a merge needs '%.*s', which is not in the vocabulary",
                        text.size < 64 ? (int)text.size : 64, text.data);
     return id;
 }
@@ -88,11 +88,11 @@ static void read_merges(tl_loader *l, const cJSON *merges) {
         tl_merge *merge = &bpe->merges[rank];
         l->scratch.size = 0;
         for (int side = 0; side < 2; side++) {
-            merge->pair[side] = id_of(l, pair[side], "a merge");
+            merge->pair[side] = id_of(l, pair[side]);
             tl_buffer_add(&l->scratch, pair[side].data, pair[side].size);
         }
         if (l->scratch.has_failed) tl_load_refuse(l, "out of memory");
-        merge->merged = id_of(l, tl_buffer_span(&l->scratch), "a merge");
+        merge->merged = id_of(l, tl_buffer_span(&l->scratch));
         tl_table_put(&bpe->ranks, (tl_span){(const char *)merge->pair, sizeof merge->pair}, rank++);
     }
 }
@@ -102,9 +102,9 @@ static void read_model_options(tl_loader *l, const cJSON *model) {
     bpe->fuses_unknown = tl_load_flag(l, model, "fuse_unk", false);
     bpe->falls_back_on_bytes = tl_load_flag(l, model, "byte_fallback", false);
     bpe->ignores_merges = tl_load_flag(l, model, "ignore_merges", false);
-    bpe->unknown = -1;
-    if (tl_load_member(model, "unk_token"))
-        bpe->unknown = id_of(l, tl_load_text(l, model, "unk_token"), "'unk_token'");
+    bool is_named = tl_load_member(model, "unk_token");
+    bpe->unknown = is_named ? tl_table_get(&bpe->ids, tl_load_text(l, model, "unk_token")) : -1;
+    bpe->lacks_unknown = is_named && bpe->unknown < 0;
 }
 
 static void reserve_added(tl_loader *l, tl_added_tokens *added, size_t count) {

@@ -79,9 +79,8 @@ tl_span tl_load_decode(tl_loader *l, char *string) {
         in += is_nul;
     }
     string[size] = '\0';
-    tl_span text = {string, size};
-    if (tl_utf8_valid_size(text) < size) tl_load_refuse(l, "a string is not UTF-8");
-    return text;
+    if (tl_utf8_valid_size(string, size) < size) tl_load_refuse(l, "a string is not UTF-8");
+    return (tl_span){string, size};
 }
 
 const cJSON *tl_load_member(const cJSON *object, const char *name) {

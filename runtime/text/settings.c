@@ -1,9 +1,9 @@
 /* settings.c: values from a JSON file, by keys such as "rope_scaling.factor" or "layers.0". */
+#include "runtime/files/handles.h"
+#include "runtime/files/json.h"
 #include "runtime/files/tensor_file.h"
 #include "runtime/host.h"
 #include "runtime/text/externs.h"
-#include "runtime/text/handles.h"
-#include "runtime/text/json_file.h"
 
 #include <ctype.h>
 #include <limits.h>

@@ -2,9 +2,9 @@
 #include "runtime/text/tokenizer.h"
 
 #include "runtime/error.h"
+#include "runtime/files/handles.h"
 #include "runtime/host.h"
 #include "runtime/text/externs.h"
-#include "runtime/text/handles.h"
 
 #include <stdio.h>
 #include <stdlib.h>

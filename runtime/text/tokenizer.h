@@ -6,7 +6,7 @@
 #ifndef TL_TOKENIZER_H
 #define TL_TOKENIZER_H
 
-#include "runtime/text/json_file.h"
+#include "runtime/files/json.h"
 #include "runtime/text/pattern.h"
 #include "runtime/text/table.h"
 
@@ -66,7 +66,8 @@ typedef struct {
     tl_table ids;   /* by spelling */
     tl_table ranks; /* by pair, to an index in `merges` */
     tl_merge *merges;
-    int32_t unknown; /* or -1 */
+    int32_t unknown;    /* or -1 */
+    bool lacks_unknown; /* it is named, but has no id: an error once it is needed */
     bool fuses_unknown, falls_back_on_bytes, ignores_merges;
 } tl_bpe;
 

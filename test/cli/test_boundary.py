@@ -3,6 +3,7 @@
 import _ctypes
 import ctypes
 import itertools
+import locale
 import mmap
 import os
 import shutil
@@ -11,6 +12,7 @@ import tempfile
 import threading
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from support import TLC
@@ -34,9 +36,18 @@ fn ragged(x: Tensor<f32, [M, N]>, lengths: Tensor<i64, [M]>) -> Tensor<f32, [M]>
 fn totals(x: Tensor<u8, [M, N]>) -> (i32, Tensor<i32, [M]>, Tensor<i32, [N]>) {
   return (sum(x as i32), sum(x as i32, axis=1), sum(x as i32, axis=0))
 }
+
+fn flags(p: Tensor<bool, [N]>) -> Tensor<i32, [N]> { return p as i32 + 2 * (p == true) + 4 * !p }
+
+fn relabel(name: ref string, x: Tensor<f32, [N]>) -> string {
+  for i in 0..N { name = name + str(x[i]) }
+  return str(x) + name
+}
 """
+RELABELLED = [b"x1.52.0", b"[1.5 2. ]x1.52.0"]
+COMMA_LOCALE = 'LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\nEND LC_NUMERIC\n'
 OK, ERROR_ARGUMENT, ERROR_CHECK, ERROR_MEMORY = range(4)
-CODES = {"i": 0, "u": 1, "f": 2}
+CODES = {"i": 0, "u": 1, "f": 2, "b": 6}
 Sizes = ctypes.POINTER(ctypes.c_int64)
 Allocate = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t)
 Release = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
@@ -143,6 +154,11 @@ class BoundaryTest(unittest.TestCase):
         self.check_step(x, total, turned, x)
         self.check_step(x, x[3], turned, shares)
 
+    def test_any_byte_but_zero_is_true(self):
+        p, y = np.array([0, 1, 2, 255] * 9, np.uint8).view(bool), np.zeros(36, np.int32)
+        self.assertEqual(call(self.library.flags, p, y), OK)
+        self.assertEqual(y.tolist(), [4, 3, 3, 3] * 9)
+
     def test_a_refused_call_changes_nothing(self):
         arrays = arguments_of_step(20, 20)
         before = [array.copy() for array in arrays]
@@ -214,6 +230,35 @@ class BoundaryTest(unittest.TestCase):
             return status
 
         self.assertEqual(self.failures_of(attempt), 3)  # the copy of x, a result and the scratch
+
+    def relabelled(self):
+        """The status, then the two strings."""
+        strings = ctypes.c_char_p(b"x"), ctypes.c_char_p()
+        status = call(self.library.relabel, strings[0], np.array([1.5, 2], np.float32), strings[1])
+        values = [string.value for string in strings]
+        for string in strings * (status == OK):
+            self.library.tl_string_free(string)
+        return status, *values
+
+    def test_strings_may_run_out_of_memory(self):
+        def attempt():
+            status, *values = self.relabelled()
+            self.assertEqual(values, RELABELLED if status == OK else [b"x", None])
+            return status
+
+        self.assertGreater(self.failures_of(attempt), 2)
+
+    def test_the_locale_of_the_host_changes_no_string(self):
+        folder = self.path.parent
+        (folder / "map").write_text("CHARMAP\n<U0000>..<U007F> \\x00\nEND CHARMAP\n")
+        (folder / "rules").write_text(COMMA_LOCALE)
+        command = "localedef", "-c", "-f", "./map", "-i", "./rules", "./comma"
+        subprocess.run(command, cwd=folder, capture_output=True, check=False)  # it warns
+        self.addCleanup(locale.setlocale, locale.LC_NUMERIC, "C")
+        with mock.patch.dict(os.environ, LOCPATH=str(folder)):
+            locale.setlocale(locale.LC_NUMERIC, "comma")
+        self.assertEqual(locale.str(1.5), "1,5")
+        self.assertEqual(self.relabelled(), (OK, *RELABELLED))
 
     def test_a_parallel_loop_may_run_out_of_memory(self):
         x, lengths = np.zeros((6, 1), np.float32), np.arange(29995, 30001)

@@ -95,6 +95,18 @@ class Tokenizers(TlcTest):
         self.splits(tokenizer, "to ato BIG", "to Ġ a t o Ġ Big")
         self.assertEqual(tokenizer.decode(tokenizer.encode("BIG")), "big")
 
+    def test_an_unknown_token_without_an_id_fails_only_when_needed(self):
+        tokenizer = self.open(self.describe({"model": {"unk_token": "[UNK]"}}, "ab", ["a b"]))
+        self.splits(tokenizer, "aba", "ab a")
+        with self.assertRaisesRegex(TokenizerError, "neither 'c' nor its 'unk_token'"):
+            tokenizer.encode("abc")
+
+    def test_any_way_of_saving_gives_the_same_ids(self):
+        description = self.describe(GPT2)
+        plain = json.dumps(description, ensure_ascii=False, indent="\t", sort_keys=True)
+        for text in plain, "\ufeff" + plain.replace("\n", "\r\n") + "\r\n":
+            self.splits(self.open(text), "the é<s>", "the Ġ Ã© <s>")
+
     def test_a_long_word(self):
         tokenizer = self.open(self.describe(GPT2))
         self.splits(tokenizer, "a" * 200_003, "aaaa " * 50_000 + "aa a")
@@ -145,8 +157,15 @@ class Settings(TlcTest):
             ("the file is truncated", CONFIG[:70]),
             ("the file is empty", "\n"),
             ("a Git LFS pointer", "version https://git-lfs.github.com/spec/v1\n"),
+            ("line 3 is not valid JSON", CONFIG.replace("[2, 7]", "[2 7]").replace("\n", "\r")),
+            ("line 2 is a comment", "\n// sizes\n" + CONFIG),
+            ("line 2 is not UTF-8", CONFIG.replace("\\u00e9", "é").encode("cp1252")),
+            ("the file is truncated", '{"name": "café'.encode()[:-1]),
+            ("the file is in UTF-16", CONFIG.encode("utf-16")),
+            ("free of NULs, not a string with \\u0000", CONFIG.replace("00e9", "0000")),
         ):
-            self.write("config.json", text)
+            data = text if isinstance(text, bytes) else text.encode()
+            (self.folder / "config.json").write_bytes(data)
             outcome = self.attempt(TLC, "run", "settings.tl", "path=config.json")
             self.assertEqual((outcome.returncode, outcome.stderr.count("\n")), (1, 1), outcome)
             self.assertIn(cause, outcome.stderr)

@@ -41,6 +41,13 @@ PRODUCT = """fn main(path: string, key: string = "layers.1.w", n: i64 = 256) -> 
   return sum(w)
 }
 """
+UNALIGNED = """fn main() {
+  const file = safetensors_open("odd.safetensors")
+  const w: Tensor<f32, [N]> = file["w"]
+  const n: Tensor<i64, [1]> = file["n"]
+  print(sum(w), n)
+}
+"""
 
 
 class Weights(TlcTest):
@@ -57,7 +64,8 @@ class Weights(TlcTest):
         write_safetensors(self.folder / "shards/b.safetensors", rest)
         write_safetensors(self.folder / "shards/unlisted.safetensors", rest)
         places = dict.fromkeys(first, "a.safetensors") | dict.fromkeys(rest, "b.safetensors")
-        self.write("shards/model.safetensors.index.json", json.dumps({"weight_map": places}))
+        index = json.dumps({"weight_map": places, "metadata": {"total_size": 1}}, indent=2)
+        self.write("shards/model.safetensors.index.json", "\ufeff" + index.replace("\n", "\r\n"))
         self.write("layers.tl", LAYERS)
         self.write("product.tl", PRODUCT)
 
@@ -78,6 +86,15 @@ class Weights(TlcTest):
         shown = self.tlc("run", "product.tl", "path=shards", "--stats", "stats.json")
         self.assertIn("196608", shown)
         self.assertLess(json.loads(self.read("stats.json"))["scratch_bytes"], 4096)
+
+    def test_a_view_may_be_unaligned(self) -> None:
+        odd = {"byte": Tensor.of(np.ones(1), "u8")}
+        wide = {"w": Tensor.of(np.arange(99), "f32"), "n": Tensor.of(np.array([2**40]), "i64")}
+        self.write("odd.tl", UNALIGNED)
+        self.tlc("odd.tl", "-o", "odd")
+        for tensors in wide, odd | wide, wide | odd:  # whose headers differ in length too
+            write_safetensors(self.folder / "odd.safetensors", tensors)
+            self.assertEqual(self.command("./odd").stdout, f"4851.0 [{2**40}]\n")
 
     def test_faults_take_one_line(self) -> None:
         self.tlc("product.tl", "-o", "product")

@@ -72,6 +72,7 @@ TEST(bad_headers_get_their_cause) {
         {HEADER("'|O'", "(3,)"), "'|O' is not supported"},
         {HEADER("''", "(3,)"), "'' is not supported"},
         {HEADER("'<V2'", "(6,)"), "use a .safetensors file"},
+        {HEADER("'<f1'", "(12,)"), "use a .safetensors file"},
         {HEADER("[('a', '<f4')]", "(3,)"), "named fields"},
         {HEADER("'<f4'", "(3,)") "x", "damaged"},
         {"{'descr': '<f4', 'shape': (3,), 'shape': (3,)}", "damaged"},

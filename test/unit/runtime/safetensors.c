@@ -45,6 +45,26 @@ TEST(tensors_are_aligned_whatever_the_padding) {
     }
 }
 
+TEST(a_file_may_hold_no_tensor) {
+    const char *headers[] = {"{}", "{'__metadata__':{'note':'a\\u0000b'}}  "};
+    for (size_t i = 0; i < COUNT(headers); i++) {
+        write_by_hand(headers[i], 0);
+        tl_safetensors *file;
+        assert_ok(tl_safetensors_open(path, &file));
+        assert_int_equal(tl_safetensors_count(file), 0);
+        tl_safetensors_close(file);
+    }
+}
+
+TEST(a_nul_does_not_end_a_name) {
+    write_by_hand(AFTER_A("a\\u0000b", "8,12"), 12);
+    tl_safetensors *file;
+    assert_ok(tl_safetensors_open(path, &file));
+    assert_floats(get(file, "a")->data, 1, 2);
+    assert_floats(get(file, "a\300\200b")->data, 3);
+    tl_safetensors_close(file);
+}
+
 TEST(writing_follows_the_format) {
     tl_tensor tensors[] = {f32_view("ab", 1, LIST(2), NULL),
                            f32_view(FLOATS(1, 2, 3, 4), 2, LIST(2, 2), LIST(1, 2))};
@@ -89,6 +109,7 @@ TEST(every_type_survives_even_over_its_own_file) {
 TEST(bad_headers_get_their_cause) {
     const char *cases[][2] = {
         {"{'a':", "x.safetensors: error: the header is not a JSON object"},
+        {"{'caf\xe9':1}", "the header is not UTF-8: see byte 13"},
         {"[1]", "not a JSON object"},
         {ONLY("F32", "3", "0,12") "x", "not a JSON object"},
         {"{'a\\nb':1}", "tensor 'a?b' has no valid \"dtype\""},
@@ -156,12 +177,19 @@ TEST(bad_names_write_nothing) {
                  TL_ERROR_ARGUMENT, "tensor 'a' is given twice");
     assert_fails(tl_safetensors_write(path, 1, (const char *[]){"__metadata__"}, tensors),
                  TL_ERROR_ARGUMENT, "reserves");
+    assert_fails(tl_safetensors_write(path, 1, (const char *[]){"caf\xe9"}, tensors),
+                 TL_ERROR_ARGUMENT, "has a name that is not UTF-8");
+    tensors[0].dtype = type_named("string");
+    assert_fails(tl_safetensors_write(path, 1, (const char *[]){"a"}, tensors), TL_ERROR_ARGUMENT,
+                 "has an unknown element type");
     assert_int_equal(count_entries("."), 0);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(tensors_are_aligned_whatever_the_padding),
+        TEST_IN_FOLDER(a_file_may_hold_no_tensor),
+        TEST_IN_FOLDER(a_nul_does_not_end_a_name),
         TEST_IN_FOLDER(writing_follows_the_format),
         TEST_IN_FOLDER(every_type_survives_even_over_its_own_file),
         TEST_IN_FOLDER(bad_headers_get_their_cause),

@@ -1,6 +1,6 @@
-/* json_file.h: a JSON file as a cJSON tree, or the reason why it is none. */
-#ifndef TL_JSON_FILE_H
-#define TL_JSON_FILE_H
+/* json.h: JSON as a cJSON tree, or the reason why it is none. */
+#ifndef TL_JSON_H
+#define TL_JSON_H
 
 #include <cjson/cJSON.h>
 #include <stdbool.h>
@@ -10,8 +10,13 @@
 /* What stands for \u0000 in the tree's strings, which a NUL would cut short. */
 #define TL_JSON_NUL "\xc0\x80"
 
-/* The caller releases *root with cJSON_Delete. */
+/* The caller releases the tree of either with cJSON_Delete. The second changes its text, which a
+ * NUL follows, and on failure gives null and the place where it stopped. */
 int tl_json_read(const char *path, cJSON **root);
+cJSON *tl_json_parse(char *text, size_t size, const char **end);
+
+/* JSON is UTF-8, which cJSON does not check. The size of the longest start that is. */
+size_t tl_utf8_valid_size(const char *text, size_t size);
 
 /* Null if there is no such member, or its value is null. Of two with one name, the last counts. */
 const cJSON *tl_json_member(const cJSON *object, const char *name, size_t length);

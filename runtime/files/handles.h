@@ -10,5 +10,9 @@ int64_t tl_handle_new(const char *kind, void *object);
 void *tl_handle_object(const char *kind, int64_t handle);
 /* Gives the object, for the caller to release. */
 void *tl_handle_remove(const char *kind, int64_t handle);
+/* For an object that changes: unless this gives null, no other thread uses a handle, or forks,
+ * until tl_handle_leave. */
+void *tl_handle_enter(const char *kind, int64_t handle);
+void tl_handle_leave(void);
 
 #endif
