@@ -241,6 +241,25 @@ class Server(TlcTest):
         self.edit("const A = (")
         self.assertIsNone(self.ask("formatting"))
 
+    def test_changes_of_a_range(self):
+        def change(line, start, end, text):
+            ends = {"start": start, "end": end}
+            places = {key: {"line": line, "character": at} for key, at in ends.items()}
+            return {"range": places, "text": text}
+
+        self.edit("#😀 a\r\nconst  A = 1\r\n")
+        changes = [change(0, 4, 99, "b"), change(1, 7, 8, "BC"), change(1, 8, 9, "")]
+        document = {"uri": self.uri("main.tl"), "version": 9}
+        self.client.notify(
+            "textDocument/didChange", {"textDocument": document, "contentChanges": changes}
+        )
+        self.assertEqual(self.ask("formatting")[0]["newText"], "#😀 b\r\nconst B = 1\r\n")
+
+    def test_a_byte_order_mark_counts(self):
+        (problem,) = self.edit("\ufefffn f(x: f32) { return x + nowhere }")
+        self.assertIn("+ |nowhere|", self.marked(problem))
+        self.assertIn("f(|x|:", self.marked(self.ask("definition", "return x|")))
+
     def test_what_an_editor_can_get_wrong(self):
         for method, code in (("textDocument/hover", -32602), ("novel", -32601)):
             with self.assertRaises(JsonRpcException) as caught:
@@ -262,8 +281,53 @@ class Framing(TlcTest):
         codes = [(reply["id"], reply["error"]["code"]) for reply in replies]
         self.assertEqual(codes, [(None, -32700), (None, -32600), ("a", -32002)])
         self.assertEqual(outcome.returncode, 1)
-        for tail in (b"hello\n", b"Content-Length: 9\r\n\r\n{}", b"Content-Length: -1\r\n\r\n"):
+        for length in (b"9", b"-1", b"two", b"2x"):
+            tail = b"Content-Length: %s\r\n\r\n{}" % length
             self.assertIn(b"no usable Content-Length", self.serve(tail=tail)[0].stderr)
+        self.assertIn(b"is for an editor", self.serve(tail=b"hello\n")[0].stderr)
+
+    def test_charsets_and_ids(self):
+        header = b"content-type: text/json; charset=%s\r\ncontent-length: 2\r\n\r\n{}"
+        _, replies = self.serve(
+            b'{"id": 4294967296, "method": "a"}',
+            b'{"id": [], "method": "initialize"}',
+            tail=header % b"UTF8" + header % b"latin1",
+        )
+        self.assertEqual(
+            [(reply["id"], reply["error"]["code"]) for reply in replies],
+            [(2**32, -32002), (None, -32600), (None, -32600), (None, -32700)],
+        )
+
+    def ask_of_closed_file(self, start, *methods):
+        (self.folder / "lib").mkdir(exist_ok=True)
+        self.write("lib/a.tl", "struct Pair { a: f32 }\n")
+        self.write("b.tl", 'import "lib/a.tl"\nfn f(p: Pair) { return p.a }\n')
+        uri = (self.folder / "lib/a.tl").as_uri().replace("file://", "file:")
+        place = {"textDocument": {"uri": uri}, "position": {"line": 0, "character": 8}}
+        messages = [{"id": 0, "method": "initialize", "params": start}]
+        messages += [{"id": 1, "method": f"textDocument/{m}", "params": place} for m in methods]
+        _, replies = self.serve(*(json.dumps(message).encode() for message in messages))
+        return [reply["result"] for reply in replies[1:]]
+
+    def test_workspace_folders(self):
+        folders = [{"uri": path.as_uri()} for path in (self.temporaries, self.folder)]
+        ((use,),) = self.ask_of_closed_file({"workspaceFolders": folders}, "references")
+        self.assertEqual(use["uri"], (self.folder / "b.tl").as_uri())
+
+    def test_capabilities(self):
+        later = {
+            "hover": {"contentFormat": ["plaintext"]},
+            "completion": {"completionItemKind": {"valueSet": [22]}},
+            "documentSymbol": {"symbolKind": {"valueSet": [23]}},
+        }
+        for abilities, wanted in (
+            ({}, ("markdown", True, 7, 5)),
+            (later, ("plaintext", False, 22, 23)),
+        ):
+            start = {"capabilities": {"textDocument": abilities}}
+            hover, items, symbols = self.ask_of_closed_file(start, *later)
+            form, text = hover["contents"]["kind"], hover["contents"]["value"]
+            self.assertEqual((form, "```" in text, items[0]["kind"], symbols[0]["kind"]), wanted)
 
     def test_a_buffer_with_a_nul_and_half_a_character(self):
         document = {"uri": "untitled:1", "text": "# \0 \ud83d\nconst  A=1\n"}

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fts.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -28,6 +30,11 @@ const char *path_with_suffix(Driver *d, const char *path, const char *suffix) {
 
 const char *path_folder(Driver *d, const char *path) {
     return arena_copy(d->arena, path, (size_t)(path_name(path) - path));
+}
+
+const char *real_path_of(Arena *arena, const char *path) {
+    char real[PATH_MAX];
+    return realpath(path, real) ? arena_copy(arena, real, strlen(real)) : path;
 }
 
 bool is_same_file(const char *path, const char *other) {

@@ -12,6 +12,8 @@ const char *path_name(const char *path);
 const char *path_folder(Driver *d, const char *path); /* with its last slash, or empty */
 /* `suffix` replaces that of the last component, if it has one. */
 const char *path_with_suffix(Driver *d, const char *path, const char *suffix);
+/* Whole and without links; or as it is, if there is no such file. */
+const char *real_path_of(Arena *arena, const char *path);
 
 /* Whether both name one regular file. Either may be null. */
 bool is_same_file(const char *path, const char *other);

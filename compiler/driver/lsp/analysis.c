@@ -13,8 +13,9 @@ static const char *unsaved_text(const void *server, const char *path) {
 static void add_page(const Server *server, Analysis *a, const Source *source, const char *uri) {
     Arena *arena = &a->cx->arena;
     Page page = page_new(arena, source);
-    const Document *open = uri ? NULL : document_at(server, source->path);
+    const Document *open = uri ? find_document(server, uri) : document_at(server, source->path);
     if (open) uri = open->uri;
+    page.has_mark = open && starts_with(open->text, "\xef\xbb\xbf");
     page.real_path = real_path_of(arena, source->path);
     page.uri = uri ? arena_copy(arena, uri, strlen(uri)) : uri_of_path(arena, page.real_path);
     LIST_PUSH(arena, &a->pages, page);

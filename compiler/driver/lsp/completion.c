@@ -2,7 +2,6 @@
  * before the cursor is read as text. The editor filters by what has been typed. */
 #include "compiler/driver/lsp/lsp.h"
 
-#include <ctype.h>
 #include <string.h>
 
 /* The protocol's numbers. */
@@ -10,6 +9,7 @@ typedef enum {
     ITEM_FUNCTION = 3,
     ITEM_FIELD = 5,
     ITEM_VARIABLE = 6,
+    ITEM_CLASS = 7,
     ITEM_KEYWORD = 14,
     ITEM_CONSTANT = 21,
     ITEM_STRUCT = 22,
@@ -26,6 +26,8 @@ static void offer(Offers *o, const char *name, ItemKind kind, Summary summary) {
     Request *r = o->request;
     if (names_get(&o->offered, name)) return;
     names_put(r->arena, &o->offered, name, o);
+    if (kind >= ITEM_CONSTANT && !r->server->abilities.knows_later_items)
+        kind = kind == ITEM_CONSTANT ? ITEM_VARIABLE : ITEM_CLASS;
     start_item(r->out);
     text_format(r->out, "{\"label\":\"%s\",\"kind\":%d,\"sortText\":\"%05zu\"", name, kind,
                 o->offered.count);
@@ -81,7 +83,7 @@ static Symbols visible_symbols(const Request *r) {
 }
 
 static size_t word_start(const char *line, size_t end) {
-    while (end && (isalnum((unsigned char)line[end - 1]) || line[end - 1] == '_')) end--;
+    while (end && is_name_character(line[end - 1])) end--;
     return end;
 }
 
@@ -111,9 +113,8 @@ static void offer_fields(Offers *o, const char *line, size_t dot) {
     const Analysis *a = o->request->analysis;
     const Symbol *owner = symbol_of_path(o->request, line, dot, 0);
     const char *word = line + word_start(line, dot);
-    if (!owner && !strncmp(word, "core.", strlen("core."))) offer_words(o, "x y id ", ITEM_FIELD);
-    if (!owner && !strncmp(word, "cores.", strlen("cores.")))
-        offer_words(o, "x y count ", ITEM_FIELD);
+    if (!owner && starts_with(word, "core.")) offer_words(o, "x y id ", ITEM_FIELD);
+    if (!owner && starts_with(word, "cores.")) offer_words(o, "x y count ", ITEM_FIELD);
     if (!owner) return;
     if (owner->syntax->op == OP_IN_BY) offer_words(o, "start end len ", ITEM_FIELD);
     const Node *structure = struct_of(a, owner->syntax->loc, owner);

@@ -1,18 +1,20 @@
 /* documents.c: the editor's open buffers, and the names that it knows files by. */
 #include "compiler/driver/lsp/lsp.h"
+#include "compiler/driver/pipeline/imports.h"
 
 #include <ctype.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-#define FILE_SCHEME "file://"
+#define FILE_SCHEME "file:"
 
-/* A buffer that has no file, such as untitled:1, goes by its URI. */
+/* Editors write file:///a, file://localhost/a and file:/a. */
 const char *path_of_uri(Arena *arena, const char *uri) {
-    bool is_file = !strncmp(uri, FILE_SCHEME, strlen(FILE_SCHEME));
-    const char *next = is_file ? strchr(uri + strlen(FILE_SCHEME), '/') : NULL;
-    if (!next) return uri;
+    if (!uri || strncasecmp(uri, FILE_SCHEME, strlen(FILE_SCHEME)) != 0) return NULL;
+    const char *next = uri + strlen(FILE_SCHEME);
+    if (starts_with(next, "//")) next = strchr(next + 2, '/');
+    if (!next || *next != '/') return NULL;
     Text path = {.arena = arena};
     for (; *next; next++) {
         char byte = *next;
@@ -27,15 +29,10 @@ const char *path_of_uri(Arena *arena, const char *uri) {
 
 const char *uri_of_path(Arena *arena, const char *path) {
     Text uri = {.arena = arena};
-    text_add(&uri, FILE_SCHEME);
+    text_add(&uri, FILE_SCHEME "//");
     for (const unsigned char *c = (const unsigned char *)path; *c; c++)
         text_format(&uri, isalnum(*c) || strchr("/-._~", *c) ? "%c" : "%%%02X", *c);
     return text_string(&uri);
-}
-
-const char *real_path_of(Arena *arena, const char *path) {
-    char real[PATH_MAX];
-    return realpath(path, real) ? arena_copy(arena, real, strlen(real)) : path;
 }
 
 Document *find_document(const Server *server, const char *uri) {
@@ -85,13 +82,44 @@ void set_document(Server *server, const char *uri, const char *text, int version
         document->next = server->documents;
         server->documents = document;
         replace(&document->uri, uri);
-        replace(&document->path, path_of_uri(arena, uri));
+        /* A buffer that has no file, such as untitled:1, goes by its URI. */
+        const char *path = path_of_uri(arena, uri);
+        replace(&document->path, path ? path : uri);
     }
     replace(&document->real_path, real_path_of(arena, document->path));
     replace(&document->text, text);
     document->version = version;
     outdate(document);
     file_changed(server, document->real_path);
+}
+
+void change_document(Server *server, const Document *document, const cJSON *change, int version) {
+    const char *text = cJSON_GetStringValue(member(change, "text"));
+    const cJSON *range = member(change, "range");
+    if (text && cJSON_IsObject(range)) {
+        size_t start = offset_of_position(document->text, member(range, "start"));
+        size_t end = offset_of_position(document->text, member(range, "end"));
+        text = arena_format(&server->scratch->arena, "%.*s%s%s", (int)start, document->text, text,
+                            document->text + (end > start ? end : start));
+    }
+    if (text) set_document(server, document->uri, text, version);
+}
+
+Document *read_document(const Server *server, const char *uri) {
+    Arena *arena = &server->scratch->arena;
+    const char *path = path_of_uri(arena, uri);
+    char *text;
+    size_t size;
+    if (!path || !has_suffix(path, ".tl") || !holds_data(path) ||
+        tl_os_read(path, MAX_SOURCE_BYTES, &text, &size) != TL_OK)
+        return NULL;
+    Document *document = arena_alloc(arena, sizeof *document);
+    *document = (Document){.uri = arena_format(arena, "%s", uri),
+                           .path = arena_format(arena, "%s", path),
+                           .real_path = arena_format(arena, "%s", real_path_of(arena, path)),
+                           .text = arena_copy(arena, text, size)};
+    free(text);
+    return document;
 }
 
 void close_document(Server *server, Document *document) {

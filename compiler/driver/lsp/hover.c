@@ -18,14 +18,15 @@ static Strings types_anywhere(const Request *r, Loc loc, const Symbol *symbol) {
     return types;
 }
 
-static void add_code(Text *text, const char *start, Strings types) {
-    text_add(text, "```tl\n");
+static void add_code(const Request *r, Text *text, const char *start, Strings types) {
+    bool is_plain = r->server->abilities.wants_plain_text;
+    text_add(text, is_plain ? "" : "```tl\n");
     for (size_t i = 0; i < types.count; i++) text_format(text, "%s%s\n", start, types.items[i]);
-    text_add(text, "```\n");
+    text_add(text, is_plain ? "" : "```\n");
 }
 
-static void add_summary(Text *text, Summary summary) {
-    add_code(text, "", (Strings){&summary.head, 1, 1});
+static void add_summary(const Request *r, Text *text, Summary summary) {
+    add_code(r, text, "", (Strings){&summary.head, 1, 1});
     if (*summary.comment) text_format(text, "%s\n", summary.comment);
 }
 
@@ -36,9 +37,9 @@ static void add_local(const Request *r, const Node *syntax, const Symbol *symbol
     Strings types = types_anywhere(r, syntax->loc, symbol);
     const char *name = arena_format(r->arena, "%s %s", words[symbol->kind], syntax->text);
     if (types.count)
-        add_code(text, arena_format(r->arena, "%s: ", name), types);
+        add_code(r, text, arena_format(r->arena, "%s: ", name), types);
     else
-        add_code(text, "", (Strings){&name, 1, 1});
+        add_code(r, text, "", (Strings){&name, 1, 1});
 }
 
 static void describe_name(const Request *r, const Mention *mention, Text *text) {
@@ -49,16 +50,17 @@ static void describe_name(const Request *r, const Mention *mention, Text *text) 
         return;
     }
     if (symbol)
-        add_summary(text, lang_summarise(r->server->scratch, symbol->syntax->loc.source,
-                                         symbol->syntax->loc.line));
+        add_summary(r, text,
+                    lang_summarise(r->server->scratch, symbol->syntax->loc.source,
+                                   symbol->syntax->loc.line));
     const LibraryEntries *library = &r->server->library;
     for (size_t i = 0; !symbol && syntax->op == OP_CALL && i < library->count; i++)
         if (!strcmp(library->items[i].name, syntax->text))
-            add_summary(text, library->items[i].summary);
+            add_summary(r, text, library->items[i].summary);
     Strings types = types_anywhere(r, syntax->loc, NULL);
     if (types.count && text->length)
         text_add(text, syntax->op == OP_CALL ? "\nHere it gives:\n" : "\n");
-    if (types.count) add_code(text, "", types);
+    if (types.count) add_code(r, text, "", types);
 }
 
 void answer_hover(Request *r) {
@@ -72,10 +74,11 @@ void answer_hover(Request *r) {
         const Sighting *sighting = sighting_at(r->server->scratch, &r->analysis->sightings, r->at);
         Strings types = types_anywhere(r, r->at, NULL);
         loc = sighting ? sighting->loc : r->at;
-        if (types.count) add_code(&text, "", types);
+        if (types.count) add_code(r, &text, "", types);
     }
     if (text.length)
-        text_format(r->out, "{\"contents\":{\"kind\":\"markdown\",\"value\":%s},\"range\":%s}",
+        text_format(r->out, "{\"contents\":{\"kind\":\"%s\",\"value\":%s},\"range\":%s}",
+                    r->server->abilities.wants_plain_text ? "plaintext" : "markdown",
                     json_quote(r->arena, text_string(&text)),
                     range_json(r->arena, r->analysis, loc));
 }
@@ -101,7 +104,7 @@ void answer_inlay_hints(Request *r) {
             !lacks_written_type(symbol))
             continue;
         Strings types = types_anywhere(r, loc, NULL);
-        if (!types.count || strncmp(types.items[0], "Tensor<", strlen("Tensor<")) != 0) continue;
+        if (!types.count || !starts_with(types.items[0], "Tensor<")) continue;
         const char *label =
             arena_format(r->arena, ": %s%s", types.items[0], types.count > 1 ? " | ..." : "");
         start_item(r->out);

@@ -3,6 +3,7 @@
 #define TLC_LSP_H
 
 #include "compiler/driver/driver.h"
+#include "compiler/driver/files/paths.h"
 #include "lang/editor.h"
 
 #include <cjson/cJSON.h>
@@ -13,6 +14,7 @@ typedef struct {
     const Source *source;
     const char *real_path, *uri;
     LIST(size_t) line_starts;
+    bool has_mark; /* of byte order, which the source lacks and the editor counts */
 } Page;
 
 /* One file with its imports, as far as the front end understands it. It owns its context. */
@@ -34,10 +36,16 @@ typedef struct Document {
     bool is_published;
 } Document;
 
+/* From the editor's capabilities. The protocol's first version had fewer kinds. */
+typedef struct {
+    bool wants_plain_text, knows_later_items, knows_later_symbols;
+} Abilities;
+
 typedef struct {
     const Options *options;
     Document *documents;
-    const char *root; /* of the workspace, or null */
+    Strings roots; /* of the workspace */
+    Abilities abilities;
     LibraryEntries library;
     Context *scratch; /* for one message */
 } Server;
@@ -67,7 +75,7 @@ bool lsp_serve(Driver *d, FILE *in, FILE *out);
 
 /* transport.c */
 typedef enum { READ_MESSAGE, READ_END, READ_BROKEN } Reading;
-/* The message is null if it is not JSON. */
+/* The message is null if it is not JSON in UTF-8. */
 Reading read_message(FILE *in, cJSON **message);
 bool write_message(FILE *out, const char *members);
 
@@ -76,12 +84,17 @@ Document *find_document(const Server *server, const char *uri);
 const Document *document_at(const Server *server, const char *path);
 /* Opens it if need be. */
 void set_document(Server *server, const char *uri, const char *text, int version);
+/* One of the changes of a didChange: the whole text, or that of a range. */
+void change_document(Server *server, const Document *document, const cJSON *change, int version);
+/* A source that the editor has not opened, for one message; or null. The caller frees its analysis.
+ */
+Document *read_document(const Server *server, const char *uri);
 void close_document(Server *server, Document *document);
 /* Outdates the analyses that have read this file, or all if it is null. */
 void file_changed(Server *server, const char *real_path);
+/* Null unless it names a file. */
 const char *path_of_uri(Arena *arena, const char *uri);
 const char *uri_of_path(Arena *arena, const char *path);
-const char *real_path_of(Arena *arena, const char *path);
 
 /* positions.c */
 Page page_new(Arena *arena, const Source *source);
@@ -90,6 +103,8 @@ const Page *find_page(const Analysis *analysis, const Source *source);
 const char *page_line(const Page *page, uint32_t line, size_t *length);
 /* Where in its line a character starts. */
 size_t byte_of_column(const char *line, size_t length, uint32_t column);
+/* Where a position is in a buffer, whatever its line ends. */
+size_t offset_of_position(const char *text, const cJSON *position);
 Loc read_position(const Page *page, const cJSON *position);
 const char *position_json(Arena *arena, const Page *page, uint32_t line, uint32_t column);
 const char *range_json(Arena *arena, const Analysis *analysis, Loc loc);

@@ -64,9 +64,11 @@ static void search_analysis(Search *s, const Analysis *a) {
 static void search_workspace(Search *s) {
     Request *r = s->request;
     Driver d = {.cx = r->server->scratch, .arena = r->arena};
-    const char *root = r->server->root ? r->server->root : path_folder(&d, s->real_path);
-    Strings paths = {0};
-    if (*root) find_sources(&d, root, MAX_WORKSPACE_ENTRIES, &paths);
+    const char *beside = path_folder(&d, s->real_path);
+    Strings paths = {0}, roots = r->server->roots;
+    if (!roots.count && *beside) LIST_PUSH(r->arena, &roots, beside);
+    for (size_t i = 0; i < roots.count; i++)
+        find_sources(&d, roots.items[i], MAX_WORKSPACE_ENTRIES, &paths);
     for (size_t i = 0; i < paths.count; i++) {
         char *text;
         size_t size;
@@ -101,8 +103,12 @@ void answer_references(Request *r) {
 }
 
 void answer_symbols(Request *r) {
-    static const int kinds[] = {
-        [SYMBOL_FUNCTION] = 12, [SYMBOL_STRUCT] = 23, [SYMBOL_TYPE] = 26, [SYMBOL_CONSTANT] = 14};
+    enum { CLASS = 5, FUNCTION = 12, CONSTANT = 14, STRUCT = 23, TYPE = 26 };
+    bool knows_later = r->server->abilities.knows_later_symbols;
+    const int kinds[] = {[SYMBOL_FUNCTION] = FUNCTION,
+                         [SYMBOL_STRUCT] = knows_later ? STRUCT : CLASS,
+                         [SYMBOL_TYPE] = knows_later ? TYPE : CLASS,
+                         [SYMBOL_CONSTANT] = CONSTANT};
     text_add(r->out, "[");
     for (size_t i = 0; i < r->analysis->names.symbols.count; i++) {
         const Symbol *symbol = r->analysis->names.symbols.items[i];

@@ -43,11 +43,27 @@ static uint32_t whole_number(const cJSON *value) {
     return cJSON_IsNumber(value) && value->valueint > 0 ? (uint32_t)value->valueint : 0;
 }
 
+size_t offset_of_position(const char *text, const cJSON *position) {
+    const char *c = text;
+    for (uint32_t line = whole_number(member(position, "line")); line && *c; line--) {
+        c += strcspn(c, "\r\n");
+        c += starts_with(c, "\r\n") ? 2 : *c != '\0';
+    }
+    uint32_t wanted = whole_number(member(position, "character")), units = 0;
+    while (*c && *c != '\r' && *c != '\n' && (units += units_of(*c)) <= wanted) c++;
+    return (size_t)(c - text);
+}
+
+static uint32_t units_before(const Page *page, uint32_t line) {
+    return line <= 1 && page->has_mark;
+}
+
 /* A column past the end of its line means that end. */
 Loc read_position(const Page *page, const cJSON *position) {
     Loc loc = {
         .source = page->source, .line = whole_number(member(position, "line")) + 1, .column = 1};
-    uint32_t wanted = whole_number(member(position, "character")), units = 0;
+    uint32_t wanted = whole_number(member(position, "character"));
+    uint32_t units = units_before(page, loc.line);
     size_t length;
     const char *line = page_line(page, loc.line, &length);
     for (size_t i = 0; i < length && (units += units_of(line[i])) <= wanted; i++)
@@ -62,7 +78,7 @@ const char *position_json(Arena *arena, const Page *page, uint32_t line, uint32_
     }
     size_t length;
     const char *text = page_line(page, line, &length);
-    uint32_t units = 0;
+    uint32_t units = units_before(page, line);
     for (size_t i = byte_of_column(text, length, column); i--;) units += units_of(text[i]);
     return arena_format(arena, "{\"line\":%u,\"character\":%u}", line ? line - 1 : 0, units);
 }

@@ -4,6 +4,7 @@
 #include "compiler/driver/lsp/lsp.h"
 #include "lang/format.h"
 
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -39,10 +40,11 @@ static void answer_formatting(Request *r) {
     formatted = in_convention_of(r->document->text, formatted);
     text_add(r->out, "[");
     if (strcmp(text_string(&formatted), r->document->text) != 0)
-        text_format(r->out, "{\"range\":{\"start\":%s,\"end\":%s},\"newText\":%s}",
-                    position_json(r->arena, page, 1, 1),
-                    position_json(r->arena, page, UINT32_MAX, 1),
-                    json_quote(r->arena, text_string(&formatted)));
+        text_format(
+            r->out,
+            "{\"range\":{\"start\":{\"line\":0,\"character\":0},\"end\":%s},\"newText\":%s}",
+            position_json(r->arena, page, UINT32_MAX, 1),
+            json_quote(r->arena, text_string(&formatted)));
     text_add(r->out, "]");
 }
 
@@ -65,10 +67,29 @@ static const char *uri_in(const cJSON *params) {
     return cJSON_GetStringValue(member(member(params, "textDocument"), "uri"));
 }
 
+static void add_root(Connection *c, const cJSON *uri) {
+    const char *path = path_of_uri(c->d->arena, cJSON_GetStringValue(uri));
+    if (path) LIST_PUSH(c->d->arena, &c->server.roots, path);
+}
+
+/* The formats come in order of preference. */
+static Abilities read_abilities(const cJSON *capabilities) {
+    const cJSON *each = member(capabilities, "textDocument");
+    const char *format =
+        cJSON_GetStringValue(cJSON_GetArrayItem(member(member(each, "hover"), "contentFormat"), 0));
+    const cJSON *items = member(member(each, "completion"), "completionItemKind");
+    const cJSON *symbols = member(member(each, "documentSymbol"), "symbolKind");
+    return (Abilities){.wants_plain_text = format && !strcmp(format, "plaintext"),
+                       .knows_later_items = cJSON_IsArray(member(items, "valueSet")),
+                       .knows_later_symbols = cJSON_IsArray(member(symbols, "valueSet"))};
+}
+
 static void initialize(Connection *c, const cJSON *params, Text *out) {
-    const char *root = cJSON_GetStringValue(member(params, "rootUri"));
-    if (root && !strncmp(root, "file://", strlen("file://")))
-        c->server.root = path_of_uri(c->d->arena, arena_copy(c->d->arena, root, strlen(root)));
+    const cJSON *folder;
+    cJSON_ArrayForEach(folder, member(params, "workspaceFolders"))
+        add_root(c, member(folder, "uri"));
+    if (!c->server.roots.count) add_root(c, member(params, "rootUri"));
+    c->server.abilities = read_abilities(member(params, "capabilities"));
     text_add(
         out,
         "{\"capabilities\":{\"textDocumentSync\":{\"openClose\":true,\"change\":1,\"save\":true}");
@@ -95,11 +116,14 @@ static int answer(Connection *c, const char *method, const cJSON *params, Text *
     if (initializes || c->phase == SHUT_DOWN) return 0;
     for (size_t i = 0; i < COUNT_OF(features); i++) {
         if (strcmp(features[i].method, method) != 0) continue;
-        Document *document = find_document(&c->server, uri_in(params));
-        if (!document) return refuse(out, INVALID_PARAMS, "that document is not open");
+        Document *open = find_document(&c->server, uri_in(params));
+        Document *document = open ? open : read_document(&c->server, uri_in(params));
+        if (!document)
+            return refuse(out, INVALID_PARAMS, "that document is not open, and cannot be read");
         const Analysis *analysis = analysis_of(&c->server, document);
         Loc at = read_position(&analysis->pages.items[0], member(params, "position"));
         features[i].answer(&(Request){&c->server, out->arena, params, document, analysis, at, out});
+        if (!open) analysis_free(document->analysis);
         return 0;
     }
     return refuse(out, METHOD_NOT_FOUND, "tlc does not have that method");
@@ -120,18 +144,16 @@ static void take_notice(Connection *c, const char *method, const cJSON *params) 
     Server *server = &c->server;
     if (!strcmp(method, "exit")) c->phase = c->phase == SHUT_DOWN ? EXITED : ABANDONED;
     if (c->phase != SERVING) return;
-    const cJSON *named = member(params, "textDocument"),
-                *changes = member(params, "contentChanges");
-    const cJSON *version = member(named, "version");
+    const cJSON *named = member(params, "textDocument"), *number = member(named, "version"),
+                *change;
+    const char *text = cJSON_GetStringValue(member(named, "text"));
+    int version = number ? number->valueint : 0;
     Document *document = find_document(server, uri_in(params));
-    /* Each change is the whole text, as `initialize` asks. */
-    const cJSON *whole = !strcmp(method, "textDocument/didOpen") ? named
-                         : document && !strcmp(method, "textDocument/didChange")
-                             ? cJSON_GetArrayItem(changes, cJSON_GetArraySize(changes) - 1)
-                             : NULL;
-    const char *text = cJSON_GetStringValue(member(whole, "text"));
-    if (text && uri_in(params))
-        set_document(server, uri_in(params), text, version ? version->valueint : 0);
+    if (text && uri_in(params) && !strcmp(method, "textDocument/didOpen"))
+        set_document(server, uri_in(params), text, version);
+    if (document && !strcmp(method, "textDocument/didChange"))
+        cJSON_ArrayForEach(change, member(params, "contentChanges"))
+            change_document(server, document, change, version);
     if (!strcmp(method, "textDocument/didSave") ||
         !strcmp(method, "workspace/didChangeWatchedFiles"))
         file_changed(server, NULL);
@@ -141,26 +163,33 @@ static void take_notice(Connection *c, const char *method, const cJSON *params) 
     }
 }
 
+/* Null for what cannot be a request's. */
+static const char *id_json(Arena *arena, const cJSON *id) {
+    if (cJSON_IsString(id)) return json_quote(arena, id->valuestring);
+    if (cJSON_IsNumber(id) && isfinite(id->valuedouble))
+        return arena_format(arena, "%.17g", id->valuedouble);
+    return NULL;
+}
+
 static void handle(Connection *c, const cJSON *message) {
     Text result = {.arena = &c->server.scratch->arena};
     const char *method = cJSON_GetStringValue(member(message, "method"));
-    const cJSON *id = member(message, "id"), *params = member(message, "params");
-    if (method && !id) {
+    const cJSON *params = member(message, "params");
+    if (method && !member(message, "id")) {
         take_notice(c, method, params);
         return;
     }
     if (!method && (member(message, "result") || member(message, "error"))) return;
-    int error = method    ? answer(c, method, params, &result)
-                : message ? refuse(&result, INVALID_REQUEST, "the message has no method")
-                          : refuse(&result, PARSE_ERROR, "the message is not JSON");
-    const char *echo = cJSON_IsString(id)   ? json_quote(result.arena, id->valuestring)
-                       : cJSON_IsNumber(id) ? arena_format(result.arena, "%d", id->valueint)
-                                            : "null";
+    const char *id = id_json(result.arena, member(message, "id"));
+    int error = !message  ? refuse(&result, PARSE_ERROR, "the message is not JSON in UTF-8")
+                : !method ? refuse(&result, INVALID_REQUEST, "the message has no method")
+                : !id     ? refuse(&result, INVALID_REQUEST, "an id is a number or a string")
+                          : answer(c, method, params, &result);
     if (error)
-        SAY(c, "\"id\":%s,\"error\":{\"code\":%d,\"message\":\"%s\"}", echo, error,
+        SAY(c, "\"id\":%s,\"error\":{\"code\":%d,\"message\":\"%s\"}", id ? id : "null", error,
             text_string(&result));
     else
-        SAY(c, "\"id\":%s,\"result\":%s", echo, result.length ? text_string(&result) : "null");
+        SAY(c, "\"id\":%s,\"result\":%s", id, result.length ? text_string(&result) : "null");
 }
 
 /* A stream that has no descriptor is never waited for. */

@@ -28,19 +28,40 @@ static void replace_unreadable(char *text) {
     }
 }
 
+/* What follows the name and its colon, or null for another field. */
+static const char *field_value(const char *line, const char *name) {
+    size_t length = strlen(name);
+    return !strncasecmp(line, name, length) && line[length] == ':' ? line + length + 1 : NULL;
+}
+
+static long read_length(const char *value) {
+    char *end;
+    long length = strtol(value, &end, 10);
+    return end == value || end[strspn(end, " \t\r\n")] ? -1 : length;
+}
+
+static bool allows_utf8(const char *content_type) {
+    const char *charset = strcasestr(content_type, "charset=");
+    return !charset || strcasestr(charset, "utf-8") || strcasestr(charset, "utf8");
+}
+
 Reading read_message(FILE *in, cJSON **message) {
-    static const char name[] = "Content-Length:";
     long length = -1;
+    bool is_utf8 = true;
     char line[LONGEST_HEADER_LINE];
     for (bool is_first = true;; is_first = false) {
         if (!fgets(line, sizeof line, in)) return is_first ? READ_END : READ_BROKEN;
         if (!line[strspn(line, "\r\n")]) break;
         if (!strchr(line, ':')) return READ_BROKEN;
-        if (!strncasecmp(line, name, strlen(name))) length = strtol(line + strlen(name), NULL, 10);
+        const char *size = field_value(line, "Content-Length");
+        const char *type = field_value(line, "Content-Type");
+        if (size) length = read_length(size);
+        if (type) is_utf8 = allows_utf8(type);
     }
     char *body = length >= 0 && length <= MAX_MESSAGE_BYTES ? calloc((size_t)length + 1, 1) : NULL;
     bool is_whole = body && fread(body, 1, (size_t)length, in) == (size_t)length;
-    if (is_whole) {
+    *message = NULL;
+    if (is_whole && is_utf8) {
         replace_unreadable(body);
         *message = cJSON_ParseWithOpts(body, NULL, true);
     }
