@@ -49,7 +49,8 @@ function(_tl_compile source output)
   add_custom_command(OUTPUT ${ARGN}
     COMMAND "${CMAKE_COMMAND}" -E rm -f "${cache}"
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
-    COMMAND tl::tlc "${source}" -t ${arg_TARGET} ${options} -o "${output}" -MD -MF "${output}.d"
+    COMMAND tl::tlc "${source}" -t ${arg_TARGET} ${options} -o "${output}"
+      -MD -MF "${output}.d" --plain-deps
     DEPENDS "${source}" "$<TARGET_FILE:tl::tlc>"
     DEPFILE "${output}.d"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"

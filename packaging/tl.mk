@@ -27,9 +27,9 @@ tl_compiler := $(subst $(tl_space),\ ,$(tl_prefix))/bin/tlc
 
 # $(call tl_compile,OUTPUT,OPTIONS,OPTIONS IN PLACE OF THE SOURCE'S OWN)
 define tl_compile
-@mkdir -p $(dir $(1)) $(TL_DEPENDENCIES)
-$(TLC) $(strip $(2) $(TLFLAGS) $(or $(3),$(TLFLAGS_$(notdir $*)))) $< -o $(1) -MD -MP \
-	-MF $(TL_DEPENDENCIES)/$(subst /,+,$(1)).d
+@mkdir -p "$$(dirname $(call tl_quoted,$(1)))" $(call tl_quoted,$(TL_DEPENDENCIES))
+$(TLC) $(strip $(2) $(TLFLAGS) $(or $(3),$(TLFLAGS_$(notdir $*)))) $(call tl_quoted,$<) \
+	-o $(call tl_quoted,$(1)) -MD -MP -MF $(call tl_quoted,$(TL_DEPENDENCIES)/$(subst /,+,$(1)).d)
 endef
 
 # A rule with two targets runs once for both, so `make -j` never runs it twice at a time.
@@ -44,12 +44,10 @@ TL_OPTIMIZE ?= -O2 -march=native
 
 .PRECIOUS: $(TL_DIR)/%.c
 $(TL_DIR)/%.c $(TL_DIR)/%.h: %.tl $(tl_compiler)
-	@test ! -s $(basename $@).c || head -n 3 $(basename $@).c | grep -q 'Written by tlc' || { \
-		echo '$(basename $@).c: error: tlc did not write this file; set TL_DIR' >&2; exit 1; }
 	$(call tl_compile,$(basename $@).c,-t c)
 
 $(TL_DIR)/%.o: $(TL_DIR)/%.c %.tl
-	$(CC) $(TL_CFLAGS) $(TL_OPTIMIZE) -fPIC -c $< -o $@
+	$(CC) $(TL_CFLAGS) $(TL_OPTIMIZE) -fPIC -c $(call tl_quoted,$<) -o $(call tl_quoted,$@)
 else
 $(error TL_TARGET is '$(TL_TARGET)', but must be cpu or c)
 endif
@@ -58,5 +56,6 @@ $(TL_DIR)/%-tensix/program.json: %.tl $(tl_compiler)
 	$(call tl_compile,$(@D),-t tensix,$(TLFLAGS_$(notdir $*)-tensix))
 
 tl_default_goal := $(.DEFAULT_GOAL)
--include $(wildcard $(TL_DEPENDENCIES)/*.d)
+# include expands wildcards itself, and would do so a second time on a list of names.
+-include $(if $(wildcard $(TL_DEPENDENCIES)/*.d),$(TL_DEPENDENCIES)/*.d)
 .DEFAULT_GOAL := $(tl_default_goal)

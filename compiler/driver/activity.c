@@ -1,6 +1,7 @@
 #include "compiler/driver/activity.h"
 
 #include "compiler/driver/cli/command_line.h"
+#include "compiler/driver/files/leftovers.h"
 #include "compiler/driver/files/paths.h"
 #include "runtime/host.h"
 
@@ -33,6 +34,7 @@ static void on_crash(int number) {
         if (crashes[i].number == number) say(crashes[i].name);
     say("\n");
     say(internal_error_note());
+    leftovers_remove_before_dying();
     if (!is_in_call) _exit(EXIT_INTERNAL_ERROR);
     raise(number);
 }

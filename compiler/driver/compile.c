@@ -3,6 +3,7 @@
 #include "compiler/driver/activity.h"
 #include "compiler/driver/call/externs.h"
 #include "compiler/driver/cli/commands.h"
+#include "compiler/driver/files/dependencies.h"
 #include "compiler/driver/files/outputs.h"
 #include "compiler/driver/files/paths.h"
 #include "compiler/driver/files/toolchain.h"
@@ -113,10 +114,10 @@ static bool write_for_cpu(Driver *d, Node *module) {
         cpus_emit_c(d, &exports, &code);
     else if (!write_native(d, &exports, &code))
         return false;
-    if (!outputs_add_own(d, path, code)) return false;
+    if (!outputs_add(d, path, FILE_PRODUCT, code)) return false;
     if (d->options.target == TARGET_CPU && native_output(path)->format != LLVM_OBJECT) return true;
     c_emit_header(d->cx, module, &exports, &header);
-    return outputs_add_own(d, path_with_suffix(d, path, ".h"), header);
+    return outputs_add(d, path_with_suffix(d, path, ".h"), FILE_PRODUCT, header);
 }
 
 /* An executable has one entry point, so no time goes into the others. */
@@ -154,45 +155,6 @@ static bool write_for_tensix(Driver *d, Node *function) {
     OutputFiles files = {0};
     return tensix_emit(d->cx, function, d->machine, &files) &&
            outputs_add_program(d, d->options.output, files);
-}
-
-static bool add_make_word(Driver *d, Text *out, const char *path, const char *after) {
-    if (strpbrk(path, "\n;=|"))
-        return FAIL_USAGE(d, "-MD: make cannot name the file '%s' in a rule", path);
-    size_t backslashes = 0;
-    for (const char *c = path; *c; c++) {
-        if (*c == '$') text_add(out, "$");
-        if (strchr(" \t#:", *c))
-            for (size_t i = 0; i <= backslashes; i++) text_add(out, "\\");
-        backslashes = *c == '\\' ? backslashes + 1 : 0;
-        text_append(out, c, 1);
-    }
-    text_add(out, after);
-    return true;
-}
-
-static bool write_dependencies(Driver *d) {
-    const Options *options = &d->options;
-    const char *product = options->target == TARGET_TENSIX && !options->emit
-                              ? path_join(d, options->output, "program.json")
-                              : options->output;
-    Text rules = {.arena = d->arena};
-    bool spelled = add_make_word(d, &rules, product, ": ");
-    Strings sources = {0};
-    for (size_t i = 0; i < options->files.count; i++)
-        LIST_PUSH(d->arena, &sources, options->files.items[i]);
-    for (size_t i = 0; i < options->imported.count; i++)
-        LIST_PUSH(d->arena, &sources, options->imported.items[i]);
-    for (size_t i = 0; i < options->tunings.count; i++)
-        LIST_PUSH(d->arena, &sources, options->tunings.items[i]);
-    for (size_t i = 0; spelled && i < sources.count; i++)
-        spelled = add_make_word(d, &rules, sources.items[i], i + 1 < sources.count ? " " : "\n");
-    for (size_t i = 1; spelled && options->phony_dependencies && i < sources.count; i++)
-        spelled = add_make_word(d, &rules, sources.items[i], ":\n");
-    outputs_add(
-        d, options->dependency_file ? options->dependency_file : path_with_suffix(d, product, ".d"),
-        rules);
-    return spelled;
 }
 
 /* Gives the programs as they were lowered for the first CPU, or for a target that has none. */

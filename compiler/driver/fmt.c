@@ -1,5 +1,6 @@
 /* fmt.c: tlc fmt [--check] [PATH]... */
 #include "compiler/driver/cli/commands.h"
+#include "compiler/driver/files/leftovers.h"
 #include "compiler/driver/files/paths.h"
 #include "compiler/driver/pipeline/imports.h"
 #include "lang/format.h"
@@ -29,8 +30,11 @@ static bool format_bytes(Driver *d, const char *path, const char *bytes, size_t 
         return is_same || FAIL(d, difference(source, formatted),
                                "this is not formatted; 'tlc fmt' would change it");
     if (!path) d->outputs.printed = text;
-    return !path || is_same ||
-           runtime_ok(d, tl_os_write(path, 1, &(tl_os_part){text_string(&text), text.length}));
+    if (!path || is_same) return true;
+    leftovers_hold();
+    int status = tl_os_write(path, 1, &(tl_os_part){text_string(&text), text.length});
+    leftovers_release();
+    return runtime_ok(d, status);
 }
 
 /* Standard input if `path` is null. */

@@ -42,7 +42,7 @@ static bool dispatch(Driver *d) {
         pipeline_list_passes(d, &d->outputs.printed);
         return true;
     }
-    return command_row(d->options.command)->run(d);
+    return outputs_may_replace_reports(d) && command_row(d->options.command)->run(d);
 }
 
 static void *drive(void *state) {
@@ -60,6 +60,7 @@ static void *drive(void *state) {
     bool succeeded = completes || (!d.misused && dispatch(&d));
     activity_end(&d);
     succeeded = succeeded && dump_page(&d);
+    if (!succeeded) options_note_pasted(cx, invocation->count, invocation->words, d.misused);
     flush_diagnostics(&d);
     if (succeeded && option_value(&d.options, "--time-passes")) activity_print_times(&d);
     if (succeeded) choices_explain_hints(cx);

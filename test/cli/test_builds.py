@@ -48,7 +48,7 @@ class Builds(TlcTest):
     def setUp(self):
         super().setUp()
         self.prefix = self.folder.parent / "l'outil é"
-        self.folder = self.folder.parent / "a projét"
+        self.folder = self.folder.parent / "a projét [1]=x"
         for part in "bin", "include", "lib":
             shutil.copytree(BUILD / part, self.prefix / part)
         (self.prefix / "share").symlink_to(BUILD / "share")
@@ -113,7 +113,18 @@ class Builds(TlcTest):
         self.make(*goals)
         self.make("-q", *goals, "out/libfirst.h")
         self.edit("first_factor.tl", "const FACTOR = 4\n")
-        self.assertEqual(re.findall(r"-o (\S+)", self.make("-j1", *goals)), list(goals[:2]))
+        self.assertEqual(re.findall(r"-o '(\S+)'", self.make("-j1", *goals)), list(goals[:2]))
+
+    def test_make_with_awkward_names(self):
+        self.write("Makefile", "include tl.mk\n")
+        stems = "5%", "b[1]", "it's&$x", "c d"
+        for stem in stems:
+            self.write(f"{stem}.tl", KERNEL.format("first"))
+        goals = [f"{stem}.o" for stem in stems]
+        self.make(*goals)
+        self.make("-q", *goals)
+        self.edit("first_factor.tl", "const FACTOR = 4\n")
+        self.assertEqual(self.make("-n", *goals).count(" -MD "), len(goals))
 
     def configure(self, text, *words):
         self.write("CMakeLists.txt", text)
@@ -131,6 +142,7 @@ class Builds(TlcTest):
     def test_cmake_with_ninja_cpp_shared_libraries_and_tensix(self):
         shutil.copy(ROOT / "examples/linear/linear.tl", self.folder)
         self.prefix = self.prefix.rename(self.prefix.with_name("no quote"))  # for Ninja's sake
+        self.folder = self.folder.rename(self.folder.with_name("[1] 5%"))
         text = recipe_from_manual("cmake").replace("second.tl", "second.tl TARGET c")
         text += (
             "enable_language(CXX)\nset_source_files_properties(main.c PROPERTIES LANGUAGE CXX)\n"

@@ -133,6 +133,32 @@ class Outputs(Compile):
         (self.folder / name).unlink()
         self.command("make", MAKEFLAGS="")
 
+    def test_wildcards_and_percent_signs_stay_text_for_make(self):
+        self.write("Makefile", "%.sx:\n\t@echo stale\n%.tl: ;\ninclude rules\n")
+        for stem, other in ("a[1]", "a1"), ("a*", "ab"), ("a?", "ac"), ("a%", "ad"), ("a\\[", "a["):
+            with self.subTest(stem):
+                self.write(f"{stem}.tl", SCALE)
+                self.write(f"{other}.tl", "")
+                self.tlc(f"{stem}.tl", "--emit=sx", "-o", f"{stem}.sx", "-MD", "-MF", "rules")
+                for changed, said in (other, ""), (stem, "stale\n"):
+                    os.utime(self.folder / f"{changed}.tl", (2**32, 2**32))
+                    made = self.command("make", "-s", f"{stem}.sx", MAKEFLAGS="")
+                    self.assertEqual(made.stdout, said)
+        self.refuses(2, "make cannot name", "scale.tl", "-o", "%*.o", "-MD")
+
+    def test_linked_code_is_a_dependency(self):
+        self.write("c.c", "int unused;\n")
+        self.tlc("scale.tl", "--link=c.c", "-o", "k.so", "-MD")
+        self.assertEqual(self.read("k.d"), "k.so: scale.tl c.c\n")
+
+    def test_linked_code_wins_over_libm(self):
+        self.write("c.c", "double gamma(double x) { return x + 100; }\n")
+        self.write("g.tl", "extern fn gamma(x: f64) -> f64\nfn g() -> f64 { return gamma(3) }\n")
+        self.tlc("g.tl", "--link=c.c", "-o", "g.so")
+        result = ctypes.c_double()
+        self.assertEqual(ctypes.CDLL(str(self.folder / "g.so")).g(ctypes.byref(result)), 0)
+        self.assertEqual(result.value, 103)
+
     def test_check_writes_nothing(self):
         before = self.snapshot()
         outcome = self.command(TLC, "check", "linear.tl", "scale.tl")

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import numpy as np
-from support import SIZES, TLC, TlcTest
+from support import SIZES, TLC, TlcTest, identity
 
 # Rewrites the C by a regular expression, then compiles it without optimising.
 SPOILER = """import os, re, sys
@@ -16,6 +16,8 @@ for path in (word for word in sys.argv if word.endswith("kernels.c")):
     open(path, "w").write(re.sub(os.environ["FROM"], os.environ["TO"], text))
 os.execvp("cc", ["cc", *sys.argv[1:], "-O0"])
 """
+# Raising the signal of a time limit stands for waiting that long.
+ALARM = "extern fn raise(signal: i32) -> i32\n"
 CHAIN = """import "parts.tl"
 fn unrelated(x: Tensor<i32, [N]>) -> i32 { return sum(x) }
 fn chain(x: Tensor<f32, [M, N]>, g: Tensor<f32, [N]>) -> Tensor<f32, [M, N]> {
@@ -105,11 +107,7 @@ class Testing(Faults):
         text = self.failure("chain.tl", "-tcpu", "-e", "chain", "--tolerance=0")
         self.assertIn("values first part in the pass 'legalize'", text)
         self.assertIn("chain.tl:8:18: note: this is the first value to differ", text)
-        again = self.follow(
-            text,
-            "to see it again:",
-        )
-        self.assertEqual(again.stdout, text)
+        self.assertEqual(self.follow(text, "to see it again:").stdout, text)
 
     def test_special_values_find_what_usual_ones_miss(self):
         self.write("k.tl", "fn f(x: f32, y: Tensor<f32, [8]>) {\n  return isnan(y * x)\n}\n")
@@ -135,15 +133,23 @@ class Testing(Faults):
         call = ("scale.tl", "-tc", "--sizes", "SIZE=3")
         crash = self.spoiled(r"return (tl_call\w*\()", r"__builtin_trap(); return \1")
         self.assertIn("a crash in the call at SIZE=3", self.failure(*call, **crash))
+        hang = self.spoiled(
+            r"return (tl_call\w*\()", rf"int raise(int); raise({signal.SIGALRM:d}); return \1"
+        )
+        self.assertIn("the call took more than 60 s", self.failure(*call, **hang))
+        self.write("k.tl", f"{ALARM}fn f() {{ return raise({signal.SIGALRM:d}) }}\n")
+        self.assertIn("the interpreter ran out of time", self.failure("k.tl", "-tcpu"))
+
+    def test_the_clock_ends_a_wait(self):
         self.write("k.tl", "extern fn pause() -> i32\nfn f() { return pause() }\n")
-        text = self.failure("k.tl", "-tcpu", "--timeout=2")
-        self.assertIn("the interpreter ran out of time", text)
-        hang = self.spoiled(r"return (tl_call\w*\()", r"for (;;); return \1")
-        self.assertIn("the call took more than 4 s", self.failure(*call, "--timeout=4", **hang))
+        text = self.failure("k.tl", "-tcpu", "--timeout=0.05")
+        self.assertRegex(text, "ran out of time|took more than 0.05 s")  # in whichever step
 
     def test_a_made_up_value_that_never_ends(self):
-        self.write("k.tl", "extern fn pause() -> i32\nfn f(n: i32) { if n == 0 { pause() } }\n")
-        text = self.tlc("test", "k.tl", "-tcpu", "--timeout=2")
+        self.write(
+            "k.tl", f"{ALARM}fn f(n: i32) {{ if n == 0 {{ raise({signal.SIGVTALRM:d}) }} }}\n"
+        )
+        text = self.tlc("test", "k.tl", "-tcpu")
         self.assertIn("3 cases; 1 too slow for the interpreter", text)
 
     def test_expected_results(self):
@@ -159,6 +165,12 @@ class Testing(Faults):
         self.tlc("test", "linear.tl", *SIZES, "-tref", "--expect", "y.safetensors")
         self.refuses(1, "absent.npy: error: ", "test", "linear.tl", *SIZES, "--expect=absent.npy")
 
+    def test_the_largest_numbers_can_differ(self):
+        self.write("k.tl", identity("f64"))
+        np.save(self.folder / "x.npy", np.zeros(4))
+        np.save(self.folder / "y.npy", np.full(4, 1e308))
+        self.assertIn("4 of 4 differ", self.failure("k.tl", "-tref", "x=x.npy", "--expect=y.npy"))
+
     def test_refusals(self):
         self.refuses(2, "it needs --expect", "test", "linear.tl", "-tref")
         self.refuses(2, "--skip needs -t", "test", "linear.tl", "--skip=fuse")
@@ -168,6 +180,11 @@ class Testing(Faults):
 
 
 class Reducing(Faults):
+    def attempt(self, *command, **how):
+        """With a limit of its own, a reduction gives up no attempt on a busy machine."""
+        patience = ["--timeout=100"] if command[:2] == (TLC, "reduce") else []
+        return super().attempt(*command, *patience, **how)
+
     def test_a_mismatch(self):
         self.tlc("reduce", "chain.tl", "-tcpu", "-e", "chain", "--tolerance=0", "-DM=40")
         report = self.read("chain.reduced.tl")

@@ -95,6 +95,17 @@ class Options(TlcTest):
         manual = (ROOT / "man/tlc.1.md").read_text()
         self.assertEqual([name for name in options if not re.search(f"`{name}[` ]", manual)], [])
 
+    def test_pasted_commands(self):
+        for status, message, *words in (
+            (2, "word 4 of the command has a carriage return", "scale.tl", "-o", "app\r"),
+            (2, "has an en dash; type -", "scale.tl", "\u2013o", "k.o"),
+            (2, "has curly quotes", "\u201cscale.tl\u201d", "-o", "k.o"),
+            (1, "has a no-break space", "run", "linear.tl", "x=x.npy\u00a0w=w.npy"),
+        ):
+            self.refuses(status, message, *words)
+        self.write("k.tl", 'import "lib\\\\parts.tl"\n')
+        self.refuses(1, "write / between folders", "check", "k.tl")
+
     def test_spellings(self):
         self.write("-odd.tl", SCALE)
         spellings = [

@@ -116,6 +116,8 @@ class Profile(TlcTest):
         self.write("program.json", json.dumps(program | {"parameters": [x], "launches": [launch]}))
         np.save(self.folder / "x.npy", np.float32([16384]))
         text = self.tlc("profile", "program.json", "x=x.npy", "--html=p.html", "--trace=t.json")
+        again = "profile", "absent.tl", "-ttensix", "--html=p.html", "--trace=t.json"
+        self.refuses(1, "absent.tl: error: cannot open", *again)  # so both may be replaced
         self.assertIn("The arithmetic was done", text)
         self.assertIn("zone '</script>' in the reader thread: 1 of", text)
         self.assertIn(AWKWARD, [e["name"] for e in json.loads(self.read("t.json"))["traceEvents"]])

@@ -50,6 +50,51 @@ class Safety(TlcTest):
             self.command("cc", *options, "own.c", "-o", name)
             self.refuses(1, "tlc did not write", "hello.tl", "-ehello", "-o", name)
 
+    def test_reports_replace_only_their_own_kind(self):
+        run = "run", "scale.tl", "-tref", "-DSIZE=2", "by_factor=2"
+        build = "hello.tl", "--emit=sx", "-o", "k.sx", "-MD"
+        for words, name, precious in (
+            ((*run, "--stats"), "s.json", '{"hidden_size": 64}'),
+            ((*run, "--out"), "y.npy", "1, 2, 3, 4, 5"),
+            ((*run, "--out"), "y.safetensors", "version https://git-lfs"),
+            ((*build, "-MF"), "Makefile", "k.o: hello.tl\n\ttlc $< -o $@\n"),
+            ((*build, "-MF"), "notes", "todo: everything\n"),
+            ((*build, "-MF"), "k.d", "import std.stdio : writeln;\n"),
+        ):
+            with self.subTest(name):
+                self.write(name, precious)
+                self.refuses(1, f"{name}: error: tlc did not write", *words, name)
+                self.write(name, "")
+                self.tlc(*words, name)
+                self.tlc(*words, name)
+        self.write("k.d", "k.o: k.c \\\n k.h\n")
+        self.tlc(*build)
+        for option in "--html", "--trace", "--stats":
+            words = "profile", "scale.tl", "-ttensix", option, "hello.tl"
+            self.refuses(1, "hello.tl: error: tlc did not write", *words)
+        self.write("log", "earlier\n")
+        with open(self.folder / "log", "a") as log:
+            self.attempt(TLC, *run, "--stats=/dev/stdout", stdout=log)
+        self.assertRegex(self.read("log"), r"(?s)^earlier\n.*scratch_bytes")
+
+    def test_folders_keep_the_files_of_the_user(self):
+        tensix = "linear.tl", "-ttensix", *SIZES, "-o"
+        for words, name in (tensix, "program.json"), (("hello.tl", "--dump-ir"), "01-check.sx"):
+            self.write(name, '{"launches": []}')
+            self.refuses(1, f"{name}: error: tlc did not write", *words, ".")
+
+    def test_a_crash_and_a_closed_pipe_leave_nothing(self):
+        self.write("c.c", "void trap(void) { __builtin_trap(); }\n")
+        self.write("k.tl", "extern fn trap()\nfn main() { trap() }\n")
+        self.assertIn("crashed", self.attempt(TLC, "run", "k.tl", "-tref", "--link=c.c").stderr)
+        self.assertEqual(list(self.temporaries.iterdir()), [])
+        reader, writer = os.pipe()
+        os.close(reader)
+        outcome = self.attempt(TLC, "run", "hello.tl", "-tref", "--link=c.c", stdout=writer)
+        os.close(writer)
+        self.assertEqual(outcome.returncode, -signal.SIGPIPE)
+        self.assertEqual(list(self.temporaries.iterdir()), [])
+
     def test_a_full_disk(self):
         for words in (
             ["linear.tl", "-o", "k.o", "-MD"],
@@ -61,6 +106,7 @@ class Safety(TlcTest):
                 outcome = self.attempt("prlimit", "--fsize=2000", TLC, *words)
                 self.assertEqual(outcome.returncode, 1)
                 self.assertIn("cannot write: File too large", outcome.stderr)
+                self.assertNotIn(".tl-", outcome.stderr)
                 self.assertEqual(self.snapshot(), before)
                 self.tlc(*words)
 

@@ -60,6 +60,8 @@ class Replay(TuningTest):
         self.assertIn("0..M by 16", self.tlc("k.tl", "--tuning=k.tuning", "--emit=tl"))
         saved = "\ufeff" + SAMPLE.replace(" ", " \t").replace("\n", " \r\n")
         self.assertEqual(self.replay(tuning=saved), (taken, ""))
+        typed = SAMPLE.replace("=", " = ").replace(" ", "\u00a0")
+        self.assertEqual(self.replay("-erunning", "-DM=4096", tuning=typed), (["m_step = 128"], ""))
         call = ("run", "k.tl", "--sizes=M=37,N=5")
         self.assertEqual(self.tlc(*call, "--tuning=k.tuning"), self.tlc(*call))
 

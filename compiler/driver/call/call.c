@@ -65,8 +65,8 @@ static bool take_file(Driver *d, Call *call, int32_t index, const char *path) {
 static bool take_text(Driver *d, Call *call, int32_t index, const char *text) {
     const tl_parameter *parameter = &call->signature.parameters[index];
     Element element = c_element(parameter);
-    bool is_path = has_suffix(text, ".npy") || has_suffix(text, ".safetensors") ||
-                   strstr(text, "/dev/") == text;
+    bool is_path =
+        has_suffix(text, ".npy") || has_suffix(text, ".safetensors") || starts_with(text, "/dev/");
     if (is_path && element != TYPE_STRING) return take_file(d, call, index, text);
     if (parameter->rank)
         return FAIL_USAGE(d, "'%s' is a tensor, so it needs a .npy or .safetensors file, not '%s'",
@@ -259,7 +259,7 @@ bool call_copy(Driver *d, const Call *call, Call *copy) {
     return true;
 }
 
-void call_write_stats(Driver *d, const Call *call) {
+bool call_write_stats(Driver *d, const Call *call) {
     const tl_tensix_stats *stats = &call->stats;
     Text json = {.arena = d->arena};
     text_format(&json, "{\n  \"scratch_bytes\": %" PRId64, stats->scratch_bytes);
@@ -271,7 +271,7 @@ void call_write_stats(Driver *d, const Call *call) {
                     stats->launches, stats->cores, stats->dram_read_bytes, stats->dram_write_bytes,
                     stats->cycles);
     text_add(&json, "\n}\n");
-    outputs_add(d, d->options.stats, json);
+    return outputs_add(d, d->options.stats, FILE_STATS, json);
 }
 
 void call_release(Call *call) {

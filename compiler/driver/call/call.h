@@ -30,7 +30,7 @@ bool call_allocate(Driver *d, Call *call, Node *function, int32_t index);
 /* Another call with the same arguments, and no results. */
 bool call_copy(Driver *d, const Call *call, Call *copy);
 /* For --stats. */
-void call_write_stats(Driver *d, const Call *call);
+bool call_write_stats(Driver *d, const Call *call);
 void call_release(Call *call);
 
 #endif

@@ -110,15 +110,15 @@ static double number_at(const Result *result, int64_t index) {
 }
 
 static double root_mean_square(const Result *result) {
-    double length = 0;
+    double length = 0, root = sqrt((double)result->count); /* so that it cannot overflow */
     int64_t count = 0;
     for (int64_t i = 0; i < result->count; i++) {
         double x = number_at(result, i);
         if (!isfinite(x)) continue;
-        length = hypot(length, x);
+        length = hypot(length, x / root);
         count++;
     }
-    return count ? length / sqrt((double)count) : 0;
+    return count ? length * (root / sqrt((double)count)) : 0;
 }
 
 static bool have_one_shape(const Result *a, const Result *b) {
@@ -141,7 +141,7 @@ static bool agrees_at(const Comparison *c, int64_t index) {
                  : element_at(c->actual, index).i == element_at(c->expected, index).i)
         return true;
     if (isnan(expected) && c->leeway->may_drop_nan) return true;
-    double allowed = is_float ? c->tolerance * (fabs(expected) + c->scale) : 0;
+    double allowed = is_float ? c->tolerance * fabs(expected) + c->tolerance * c->scale : 0;
     if (is_float && !c->leeway->is_exactly_that) /* below the normal numbers, steps are even */
         allowed += scalar_bitcast(c->actual->element, TYPE_U64, (Scalar){.i = 2}).f;
     double moved = 0;

@@ -46,11 +46,18 @@ void trials_catch_interrupts(void) {
 
 bool trials_were_interrupted(void) { return is_interrupted; }
 
-void trial_allow(double seconds) {
+static void set_limit(int clock, double seconds) {
     int64_t microseconds = seconds > 0 ? (int64_t)(seconds * 1e6) + 1 : 0;
     struct itimerval limit = {.it_value = {microseconds / 1000000, microseconds % 1000000}};
-    setitimer(ITIMER_REAL, &limit, NULL);
+    setitimer(clock, &limit, NULL);
 }
+
+void trial_allow(double seconds) {
+    set_limit(ITIMER_REAL, seconds);
+    set_limit(ITIMER_VIRTUAL, 0);
+}
+
+void trial_allow_computing(double seconds) { set_limit(ITIMER_VIRTUAL, seconds); }
 
 void trial_send(const void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
@@ -90,6 +97,7 @@ static void become_child(Driver *d, const char *folder, int reply, int messages)
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     signal(SIGALRM, SIG_DFL);
+    signal(SIGVTALRM, SIG_DFL);
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (nothing >= 0) {
         dup2(nothing, STDIN_FILENO);
@@ -112,7 +120,8 @@ static Ending await(pid_t child, int *outcome) {
     while (waitpid(child, outcome, 0) < 0 && errno == EINTR) continue;
     if (is_interrupted) return TRIAL_INTERRUPTED;
     if (WIFSIGNALED(*outcome))
-        return WTERMSIG(*outcome) == SIGALRM ? TRIAL_TIMED_OUT : TRIAL_CRASHED;
+        return WTERMSIG(*outcome) == SIGALRM || WTERMSIG(*outcome) == SIGVTALRM ? TRIAL_TIMED_OUT
+                                                                                : TRIAL_CRASHED;
     int status = WEXITSTATUS(*outcome);
     return status == STATUS_DONE     ? TRIAL_DONE
            : status == STATUS_FAILED ? TRIAL_FAILED

@@ -26,6 +26,8 @@ bool trial_run(Driver *d, Arena *arena, bool (*work)(Driver *d, void *state), vo
 
 /* For the work. It has no time limit until it sets one, and each replaces the last; 0 is none. */
 void trial_allow(double seconds);
+/* Adds to that a limit on processor time, which a busy machine does not use up sooner. */
+void trial_allow_computing(double seconds);
 void trial_send(const void *bytes, size_t size);
 void trial_send_string(const char *string);
 /* What the work has written to standard error, diagnostics included, since this was last asked. It

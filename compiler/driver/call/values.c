@@ -41,12 +41,10 @@ bool tensor_convert(Driver *d, const char *path, const char *name, const tl_tens
     Element source;
     bool is_integer = element_from_name(stored, &source) && !element_is_float(source);
     if (element == TYPE_STRING)
-        return FAIL(d, file_loc(d, path), "'%s' holds %s here, but the parameter takes a string",
-                    name, stored);
+        return FAIL(d, file_loc(d, path), "'%s' holds %s here, but must be a string", name, stored);
     if (!is_integer && !element_is_float(element))
         return FAIL(d, file_loc(d, path),
-                    "'%s' holds %s here, but the parameter takes %s, and floats are not converted "
-                    "to that",
+                    "'%s' holds %s here, but must be %s, and floats are not converted to that",
                     name, stored, wanted);
     if (!runtime_ok(d, tl_alloc(to, element_dtype(element), from->ndim, from->shape))) return false;
     if (!strcmp(stored, wanted)) {
@@ -58,8 +56,7 @@ bool tensor_convert(Driver *d, const char *path, const char *name, const tl_tens
         Scalar value;
         if (is_integer ? !convert_integer(element, source, scalar_load(source, data, i), &value)
                        : !convert_float(element, tl_element_get(from->dtype, data, i), &value))
-            return FAIL(d, file_loc(d, path),
-                        "%s%s is %.17g, which does not fit the parameter's %s", name,
+            return FAIL(d, file_loc(d, path), "%s%s is %.17g, which does not fit in %s", name,
                         subscript(d, from, i), tl_element_get(from->dtype, data, i), wanted);
         scalar_store(element, to->data, i, value);
     }

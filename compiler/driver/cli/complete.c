@@ -23,15 +23,20 @@ typedef struct {
 static const struct {
     const char *option, *heading, *words;
 } values[] = {
-    {"--target", "none", "cpu c tensix ref"}, {"--chip", "none", "wormhole blackhole"},
-    {"--metalium", "none", "0.81 0.59"},      {"--link", "files .c .o .a .so", ""},
-    {"--tuning", "files .tuning", ""},        {"--in", "files .safetensors", ""},
-    {"--out", "files .safetensors .npy", ""}, {"--expect", "files .safetensors .npy", ""},
+    {"--target", "none", "cpu c tensix ref"},
+    {"--chip", "none", "wormhole blackhole"},
+    {"--metalium", "none", "0.81 0.59"},
+    {"--link", "files .c .o .a .so", ""},
+    {"--tuning", "files .tuning", ""},
+    {"--in", "files .safetensors", ""},
+    {"--out", "files .safetensors .npy", ""},
+    {"--expect", "files .safetensors .npy", ""},
+    {"--diagnostics", "none", "plain color json"},
 };
 
 static void offer(Completer *c, const char *word, const char *meaning) {
     const char *typed = c->typed + c->attached;
-    if (strncmp(word, typed, strlen(typed)) != 0) return;
+    if (!starts_with(word, typed)) return;
     text_format(&c->offers, "%.*s%s%s%s\n", (int)c->attached, c->typed, word, meaning ? "\t" : "",
                 meaning ? meaning : "");
 }
@@ -55,7 +60,7 @@ static void offer_functions(Completer *c) {
 static void offer_values(Completer *c, const Option *option) {
     const char *name = option->full ? option->full : option->brief;
     Text passes = {.arena = c->d->arena};
-    if (strstr("FILE PATH", option->value) && strlen(option->value) > 1) c->heading = "files";
+    if (!strcmp(option->value, "FILE") || !strcmp(option->value, "PATH")) c->heading = "files";
     if (!strcmp(option->value, "DIR")) c->heading = "folders";
     if (!strcmp(option->value, "PASS")) pipeline_list_passes(c->d, &passes);
     offer_each(c, strchr(option->value, '|') ? option->value : text_string(&passes));
@@ -106,7 +111,7 @@ static const Option *read_words(Completer *c, size_t count, char *const *words) 
     for (size_t i = 0; i < count; i++) {
         bool is_target = waiting
                              ? waiting->kind == OPTION_TARGET
-                             : strstr(words[i], "-t") == words[i] || strstr(words[i], "--target=");
+                             : starts_with(words[i], "-t") || starts_with(words[i], "--target=");
         if (is_target && has_suffix(words[i], "tensix")) c->d->options.target = TARGET_TENSIX;
         if (!waiting && !c->file && has_suffix(words[i], ".tl")) c->file = words[i];
         waiting = waiting ? NULL : find_option(c, words[i], strlen(words[i]));

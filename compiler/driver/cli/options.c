@@ -35,7 +35,7 @@ const char *did_you_mean(Context *cx, const Suggestion *suggestion, const char *
 static size_t name_length(const char *text) {
     size_t length = 0;
     if (isdigit((unsigned char)*text)) return 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_') length++;
+    while (is_name_character(text[length])) length++;
     return length;
 }
 
@@ -159,7 +159,7 @@ static const Option *find_option(Command command, const char *word, const char *
     const Option *found = NULL;
     for (const Option *option = option_table; option->brief || option->full; option++) {
         const char *name = word[1] == '-' ? option->full : option->brief;
-        if (!name || strncmp(word, name, strlen(name)) != 0) continue;
+        if (!name || !starts_with(word, name)) continue;
         const char *rest = word + strlen(name);
         if (*rest && (word[1] == '-' ? *rest != '=' : !option->value)) continue;
         *attached = !*rest ? NULL : word[1] == '-' ? rest + 1 : rest;
@@ -194,6 +194,8 @@ static bool parse_option(Parser *p, const char *word) {
     if (option->value && (!value || (!*value && option->field != offsetof(Options, prefix))))
         return REFUSE(p, "%s needs a value: %s %s", spelling(option), spelling(option),
                       option->value);
+    if (value && has_suffix(value, "\r"))
+        return REFUSE(p, "the value of %s ends in a control character", spelling(option));
     LIST_PUSH(&p->cx->arena, &p->options->given, (GivenOption){option, value ? value : word});
     return set_option(p, option, value ? value : word);
 }
@@ -288,9 +290,12 @@ static bool options_agree(Parser *p) {
     if (o->after && !o->emit) return REFUSE(p, "--after needs --emit");
     if (o->prefix && o->prefix[name_length(o->prefix)])
         return REFUSE(p, "--prefix '%s' cannot start a name in C", o->prefix);
-    if ((o->dependency_file || o->phony_dependencies) && !o->dependencies)
-        return REFUSE(p, "%s needs -MD", o->dependency_file ? "-MF" : "-MP");
-    if (o->dependencies && !o->output) return REFUSE(p, "-MD needs -o");
+    const char *detail = o->dependency_file      ? "-MF"
+                         : o->phony_dependencies ? "-MP"
+                                                 : o->plain_dependencies;
+    if (detail && !o->dependencies) return REFUSE(p, "%s needs -MD", detail);
+    if (o->dependencies && (!o->output || !strcmp(o->output, "-")))
+        return REFUSE(p, "-MD needs -o, with a file");
     if (o->out && !has_suffix(o->out, ".safetensors") && !has_suffix(o->out, ".npy"))
         return REFUSE(p, "--out needs a .safetensors or .npy file, not '%s'", o->out);
     if (o->skipped.count && tries_all_targets(o))
@@ -326,4 +331,27 @@ bool options_parse(Context *cx, int count, char *const *words, Options *options)
         options->target = TARGET_REF;
     if (!options->target) options->target = simulates ? TARGET_TENSIX : TARGET_CPU;
     return target_suits_command(&p) && options_apply(&p) && options_agree(&p);
+}
+
+void options_note_pasted(Context *cx, int count, char *const *words, bool is_misused) {
+    static const struct {
+        const char *text, *remedy;
+        bool is_unseen; /* the others are common in strings, and show in any message */
+    } marks[] = {
+        {"\r", "a carriage return; save the script with LF line ends", true},
+        {"\u00a0", "a no-break space; type a plain one", true},
+        {"\u2013", "an en dash; type - or --", false},
+        {"\u2014", "an em dash; type --", false},
+        {"\u2212", "a minus sign; type -", false},
+        {"\u201c", "curly quotes; type straight ones", false},
+        {"\u2018", "curly quotes; type straight ones", false},
+    };
+    for (int i = 0; i < count; i++) {
+        for (size_t j = 0; j < COUNT_OF(marks); j++) {
+            if (!strstr(words[i], marks[j].text) || !(marks[j].is_unseen || is_misused)) continue;
+            diag_note(&cx->diagnostics, (Loc){0}, "word %d of the command has %s", i + 2,
+                      marks[j].remedy);
+            return;
+        }
+    }
 }

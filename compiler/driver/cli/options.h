@@ -60,7 +60,7 @@ typedef struct {
     int threads;
     uint64_t seed;
     const char *output, *entry, *prefix, *packed;
-    const char *dependencies, *dependency_file, *phony_dependencies;
+    const char *dependencies, *dependency_file, *phony_dependencies, *plain_dependencies;
     const char *emit, *after, *dump_folder, *list_passes, *explain;
     const char *cpu, *triple;
     const char *chip, *cores, *metalium;
@@ -72,6 +72,9 @@ typedef struct {
 
 /* Reports the first thing that is wrong. */
 bool options_parse(Context *cx, int count, char *const *words, Options *options);
+/* After a failure: points out what a web page or a script from Windows may have put in the words.
+ */
+void options_note_pasted(Context *cx, int count, char *const *words, bool is_misused);
 /* The last value of the option with this spelling, the long one if it has two; null if it was not
  * given. An option that only one command reads needs no field. */
 const char *option_value(const Options *options, const char *name);

@@ -113,10 +113,12 @@ bool dump_page(Driver *d) {
     text_add(&json, "],\"sheets\":[");
     for (size_t i = 0; i < d->dump->sheets.count; i++) {
         Sheet sheet = d->dump->sheets.items[i];
+        const char *path = path_join(d, d->options.dump_folder, sheet.file.path);
+        if (!outputs_may_replace(d, path, FILE_PRODUCT)) return false;
         add_sheet(d, sheet, "sx", activity_seconds(d, sheet.name), &json);
     }
     if (d->dump->lowered) add_final_code(d, &json);
     text_add(&json, "]}");
     web_page_write(&(WebPage){markup, script, sizeof markup, sizeof script, "dump"}, json, &page);
-    return outputs_add_own(d, path_join(d, d->options.dump_folder, "passes.html"), page);
+    return outputs_add(d, path_join(d, d->options.dump_folder, "passes.html"), FILE_PRODUCT, page);
 }

@@ -12,6 +12,8 @@ void leftovers_await_the_end(void);
 /* For the driver's: at its start, and at its end. */
 void leftovers_watch(Driver *d);
 void leftovers_remove(void);
+/* For the handler of a signal that will end the process. */
+void leftovers_remove_before_dying(void);
 /* Between these an interrupt waits, so that outputs appear together. */
 void leftovers_hold(void);
 void leftovers_release(void);

@@ -1,7 +1,6 @@
 #include "compiler/driver/files/outputs.h"
 
 #include "compiler/driver/files/leftovers.h"
-#include "compiler/driver/files/ownership.h"
 #include "compiler/driver/files/paths.h"
 
 #include <cjson/cJSON.h>
@@ -15,40 +14,62 @@
 
 enum { MAX_PROGRAM_BYTES = 16 << 20 };
 
-static bool is_input(const Options *options, const char *path) {
-    for (size_t i = 0; i < options->files.count; i++)
-        if (is_same_file(path, options->files.items[i])) return true;
-    for (size_t i = 0; i < options->imported.count; i++)
-        if (is_same_file(path, options->imported.items[i])) return true;
-    for (size_t i = 0; i < options->tunings.count; i++)
-        if (is_same_file(path, options->tunings.items[i])) return true;
-    for (size_t i = 0; i < options->links.count; i++)
-        if (is_same_file(path, options->links.items[i])) return true;
-    for (size_t i = 0; i < options->arguments.count; i++)
-        if (is_same_file(path, options->arguments.items[i].value)) return true;
-    return is_same_file(path, options->in);
+Strings build_inputs(Driver *d) {
+    const Options *o = &d->options;
+    const Strings lists[] = {o->files, o->imported, o->tunings, o->links};
+    Strings inputs = {0};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (size_t j = 0; j < lists[i].count; j++) LIST_PUSH(d->arena, &inputs, lists[i].items[j]);
+    return inputs;
 }
 
 static bool spares_inputs(Driver *d, const char *path) {
-    return !is_input(&d->options, path) ||
-           FAIL_USAGE(d, "the output '%s' is also an input, and would be lost", path);
+    Strings inputs = build_inputs(d);
+    LIST_PUSH(d->arena, &inputs, d->options.in);
+    for (size_t i = 0; i < d->options.arguments.count; i++)
+        LIST_PUSH(d->arena, &inputs, d->options.arguments.items[i].value);
+    for (size_t i = 0; i < inputs.count; i++)
+        if (is_same_file(path, inputs.items[i]))
+            return FAIL_USAGE(d, "the output '%s' is also an input, and would be lost", path);
+    return true;
 }
 
-bool outputs_may_replace(Driver *d, const char *path) {
-    if (!spares_inputs(d, path)) return false;
-    return !holds_data(path) || is_written_by_tlc(path) ||
-           !strncmp(path, "/dev/", strlen("/dev/")) ||
-           FAIL(d, file_loc(d, path),
-                "tlc did not write this file, and will not replace it; remove it, or change -o");
+/* The file behind such a name is added to, not replaced. */
+static bool names_descriptor(const char *path) {
+    return !strcmp(path, "/dev/stdout") || !strcmp(path, "/dev/stderr") ||
+           starts_with(path, "/dev/fd/") || starts_with(path, "/proc/self/fd/");
 }
 
-void outputs_add(Driver *d, const char *path, Text contents) {
+static bool refuse_to_replace(Driver *d, const char *path, FileKind kind) {
+    static const char *const reasons[] = {
+        [FILE_PRODUCT] = "tlc did not write this file",
+        [FILE_TENSORS] = "tlc did not write this file as tensors",
+        [FILE_STATS] = "tlc did not write this file for --stats",
+        [FILE_TRACE] = "tlc did not write this file for --trace",
+        [FILE_PROFILE_PAGE] = "tlc did not write this file for --html",
+        [FILE_RULES] = "tlc did not write this file for -MD",
+    };
+    return FAIL(d, file_loc(d, path),
+                "%s, and will not replace it; remove it, or choose another name", reasons[kind]);
+}
+
+bool outputs_may_replace(Driver *d, const char *path, FileKind kind) {
+    return spares_inputs(d, path) &&
+           (names_descriptor(path) || !holds_data(path) || file_is_of_kind(path, kind) ||
+            refuse_to_replace(d, path, kind));
+}
+
+bool outputs_may_replace_reports(Driver *d) {
+    const Options *o = &d->options;
+    return (!o->out || outputs_may_replace(d, o->out, FILE_TENSORS)) &&
+           (!o->stats || outputs_may_replace(d, o->stats, FILE_STATS)) &&
+           (!o->trace || outputs_may_replace(d, o->trace, FILE_TRACE)) &&
+           (!o->html || outputs_may_replace(d, o->html, FILE_PROFILE_PAGE));
+}
+
+bool outputs_add(Driver *d, const char *path, FileKind kind, Text contents) {
     LIST_PUSH(d->arena, &d->outputs.files, (OutputFile){path, contents});
-}
-
-bool outputs_add_own(Driver *d, const char *path, Text contents) {
-    outputs_add(d, path, contents);
-    return outputs_may_replace(d, path);
+    return outputs_may_replace(d, path, kind);
 }
 
 void outputs_place(Driver *d, Outputs *outputs, const char *folder, OutputFiles files) {
@@ -76,19 +97,25 @@ static void find_stale_kernels(Driver *d, const char *folder) {
             const char *name = cJSON_GetStringValue(cJSON_GetObjectItem(kernel, "file"));
             if (!name || *name == '/' || strstr(name, "..")) continue;
             const char *path = path_join(d, folder, name);
-            if (is_written_by_tlc(path)) LIST_PUSH(d->arena, &d->outputs.stale, path);
+            if (file_is_of_kind(path, FILE_PRODUCT)) LIST_PUSH(d->arena, &d->outputs.stale, path);
         }
     }
     cJSON_Delete(program);
     free(text);
 }
 
+/* JSON has no comment to hold a mark, so program.json is tlc's if a file beside it is. */
 bool outputs_add_program(Driver *d, const char *folder, OutputFiles files) {
+    find_stale_kernels(d, folder);
+    bool is_own_folder = d->outputs.stale.count;
+    for (size_t i = 0; i < files.count; i++)
+        is_own_folder |= file_is_of_kind(path_join(d, folder, files.items[i].path), FILE_PRODUCT);
     for (size_t i = 0; i < files.count; i++) {
         const char *path = path_join(d, folder, files.items[i].path);
-        if (!has_suffix(path, ".json") && !outputs_may_replace(d, path)) return false;
+        if (!(is_own_folder && has_suffix(path, ".json")) &&
+            !outputs_may_replace(d, path, FILE_PRODUCT))
+            return false;
     }
-    find_stale_kernels(d, folder);
     outputs_place(d, &d->outputs, folder, files);
     return true;
 }
@@ -99,7 +126,7 @@ static tl_os_outputs *staging(Outputs *outputs) {
 }
 
 bool outputs_add_executable(Driver *d, const char *path, Text contents) {
-    const char *reserved = outputs_may_replace(d, path) ? outputs_reserve(d, path) : NULL;
+    const char *reserved = outputs_reserve(d, path, FILE_PRODUCT);
     if (!reserved) return false;
     leftovers_hold();
     FILE *file = fopen(reserved, "wb");
@@ -114,9 +141,9 @@ bool outputs_add_executable(Driver *d, const char *path, Text contents) {
     return is_written || FAIL(d, file_loc(d, path), "cannot write: %s", strerror(cause));
 }
 
-const char *outputs_reserve(Driver *d, const char *path) {
+const char *outputs_reserve(Driver *d, const char *path, FileKind kind) {
     const char *temporary;
-    if (!spares_inputs(d, path)) return NULL;
+    if (!outputs_may_replace(d, path, kind)) return NULL;
     leftovers_hold();
     int status = tl_os_outputs_reserve(staging(&d->outputs), path, &temporary);
     leftovers_release();
@@ -124,12 +151,14 @@ const char *outputs_reserve(Driver *d, const char *path) {
 }
 
 bool outputs_can_write(Driver *d, const char *path) {
+    if (!spares_inputs(d, path)) return false;
     tl_os_outputs *probe = tl_os_outputs_new();
     const char *temporary;
-    bool can =
-        spares_inputs(d, path) && runtime_ok(d, tl_os_outputs_reserve(probe, path, &temporary));
+    leftovers_hold();
+    int status = tl_os_outputs_reserve(probe, path, &temporary);
     tl_os_outputs_discard(probe);
-    return can;
+    leftovers_release();
+    return runtime_ok(d, status);
 }
 
 static bool stage(Driver *d, Outputs *outputs) {
@@ -149,7 +178,7 @@ static bool stage(Driver *d, Outputs *outputs) {
 static bool print(Driver *d, const Outputs *outputs) {
     const Text *text = &outputs->printed;
     if (!text->length) return true;
-    /* A closed pipe would end the process, and strand the staged files. */
+    /* A closed pipe is then an error, since the files will not be written. */
     if (outputs->staged) signal(SIGPIPE, SIG_IGN);
     return (fwrite(text->data, 1, text->length, stdout) == text->length && fflush(stdout) == 0) ||
            FAIL(d, (Loc){0}, "cannot write to standard output: %s", strerror(errno));

@@ -1,7 +1,6 @@
 #include "compiler/driver/files/toolchain.h"
 
 #include "compiler/driver/files/outputs.h"
-#include "compiler/driver/files/ownership.h"
 #include "compiler/driver/files/paths.h"
 
 #include <errno.h>
@@ -126,10 +125,8 @@ static void add_words(Driver *d, Strings *words, const char *const *more) {
 
 /* By its whole path, so that what links against a shared library finds it from any folder. */
 static const char *link_path(Driver *d, const char *path) {
-    char whole[PATH_MAX];
-    if (!is_shared_library(path) || !realpath(path, whole))
-        return *path == '-' || *path == '@' ? path_join(d, ".", path) : path;
-    return arena_copy(d->arena, whole, strlen(whole));
+    if (is_shared_library(path)) return real_path_of(d->arena, path);
+    return *path == '-' || *path == '@' ? path_join(d, ".", path) : path;
 }
 
 /* Runs the C compiler on `before`, the files of --link, and `after`. */
@@ -149,16 +146,20 @@ static bool link_with_user_code(Driver *d, const char *const *before, const char
 
 /* The library carries its own libtl, whose symbols stay visible and open to interposition: a
  * program that links several such libraries, or libtl too, must have one last error and one thread
- * pool. It is never unloaded, because the pool's threads run its code. */
+ * pool. It is never unloaded, because the pool's threads run its code. The functions of --link are
+ * bound now, or they would lose to libc's of the same name. */
 bool link_shared_library(Driver *d, Text *contents) {
     const char *runtime = installed_path(d, "lib/libtl.a");
     const char *object = runtime ? write_temporary(d, "kernels.o", *contents) : NULL;
     if (!object) return false;
     const char *library = path_with_suffix(d, object, ".so");
+    const char *binding = d->options.links.count ? "-Wl,-Bsymbolic-functions,--export-dynamic-"
+                                                   "symbol=tl_*,--export-dynamic-symbol=tensalang_*"
+                                                 : NULL;
     const char *kept = "-Wl,-u,tl_last_error,-u,tl_free,-u,tl_string_free,-u,tl_set_threads,"
                        "-u,tl_element_get,-z,nodelete";
     return link_with_user_code(d, WORDS("-shared", "-o", library, object),
-                               WORDS(kept, runtime, HOST_LIBRARIES)) &&
+                               WORDS(kept, runtime, HOST_LIBRARIES, binding)) &&
            read_back(d, library, contents);
 }
 

@@ -89,7 +89,7 @@ static void write_summary(Driver *d, const Figures *f, Text *out) {
                  "measured.\n");
 }
 
-static void write_stats(Driver *d, const Figures *f) {
+static bool write_stats(Driver *d, const Figures *f) {
     Text json = {.arena = d->arena};
     text_format(&json,
                 "{\n  \"threads\": %d,\n  \"calls\": %" PRId64 ",\n  \"scratch_bytes\": %" PRId64,
@@ -110,7 +110,7 @@ static void write_stats(Driver *d, const Figures *f) {
         text_format(&json, ",\n  \"%s\": %.15g", numbers[i].name, numbers[i].value);
     text_format(&json, ",\n  \"counts_are_partial\": %s\n}\n",
                 f->work.is_partial ? "true" : "false");
-    outputs_add(d, d->options.stats, json);
+    return outputs_add(d, d->options.stats, FILE_STATS, json);
 }
 
 static bool measure(Driver *d, Program *program, Call *call, Figures *f) {
@@ -138,6 +138,5 @@ bool command_bench(Driver *d) {
     bool works = program && measure(d, program, &call, &figures);
     call_release(&call);
     if (works) write_summary(d, &figures, &d->outputs.printed);
-    if (works && d->options.stats) write_stats(d, &figures);
-    return works;
+    return works && (!d->options.stats || write_stats(d, &figures));
 }

@@ -110,7 +110,7 @@ static void write_table(Driver *d, const Table *table, Text *out) {
     if (table->total < FEW_SAMPLES) text_add(out, "These are few samples; raise --budget.\n");
 }
 
-static void write_stats(Driver *d, const Table *table) {
+static bool write_stats(Driver *d, const Table *table) {
     Text json = {.arena = d->arena}, lines = {.arena = d->arena};
     size_t others[SIGHTING_RUNTIME + 1] = {0};
     for (size_t i = 0; i < table->rows.count; i++) {
@@ -128,7 +128,7 @@ static void write_stats(Driver *d, const Table *table) {
                 "  \"unplaced_samples\": %zu,\n  \"lines\": [%s\n  ]\n}\n",
                 table->threads, table->median, table->total, others[SIGHTING_WAITING],
                 others[SIGHTING_RUNTIME], others[SIGHTING_CODE], text_string(&lines));
-    outputs_add(d, d->options.stats, json);
+    return outputs_add(d, d->options.stats, FILE_STATS, json);
 }
 
 static bool sample(Driver *d, Node *module, const Call *call, Table *table) {
@@ -155,6 +155,5 @@ bool profile_native(Driver *d) {
                  sample(d, program->root, &call, &table);
     call_release(&call);
     if (works) write_table(d, &table, &d->outputs.printed);
-    if (works && d->options.stats) write_stats(d, &table);
-    return works;
+    return works && (!d->options.stats || write_stats(d, &table));
 }

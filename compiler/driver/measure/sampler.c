@@ -119,7 +119,7 @@ static Sighting make_out(const Sampler *s, Glimpse glimpse) {
         return (Sighting){.kind = glimpse.is_caller ? SIGHTING_RUNTIME : SIGHTING_WAITING};
     const char *name = glimpse.callee && dladdr(glimpse.callee, &callee) ? callee.dli_sname : NULL;
     if (name && !strcmp(name, "tl_frame_parallel")) return (Sighting){.kind = SIGHTING_WAITING};
-    if (name && strstr(name, "tl_call") == name) return (Sighting){.kind = SIGHTING_RUNTIME};
+    if (name && starts_with(name, "tl_call")) return (Sighting){.kind = SIGHTING_RUNTIME};
     return (Sighting){SIGHTING_CODE, glimpse.address - s->base};
 }
 

@@ -2,7 +2,6 @@
 
 #include "backends/c/comments.h"
 #include "backends/c/interface.h"
-#include "backends/tensix/spell.h"
 #include "compiler/ir/function.h"
 
 #include <string.h>
@@ -19,7 +18,7 @@ static const char *comment_as_json(Context *cx, const char *comment) {
         text_format(&plain, "%.*s%s", length, line, line[length] ? "\n" : "");
         line += length;
     }
-    return json_string(cx, text_string(&plain));
+    return json_quote(&cx->arena, text_string(&plain));
 }
 
 static void describe_function(Context *cx, Node *function, Text *out) {
@@ -30,18 +29,18 @@ static void describe_function(Context *cx, Node *function, Text *out) {
     text_format(out,
                 "    {\n      \"name\": %s,\n      \"location\": %s,\n      \"signature\": %s,\n"
                 "      \"comment\": %s,\n      \"parameters\": [",
-                json_string(cx, signature.name), json_string(cx, signature.location),
-                json_string(cx, c_source_signature(cx, function)),
+                json_quote(&cx->arena, signature.name), json_quote(&cx->arena, signature.location),
+                json_quote(&cx->arena, c_source_signature(cx, function)),
                 comment_as_json(cx, c_function_comment(cx, function)));
     for (size_t i = 0; i < (size_t)signature.count; i++) {
         const tl_parameter *parameter = &signature.parameters[i];
         text_format(out, "%s\n        {\"name\": %s, \"role\": \"%s\"", i ? "," : "",
-                    json_string(cx, parameter->name), roles[parameter->role]);
+                    json_quote(&cx->arena, parameter->name), roles[parameter->role]);
         text_format(out, ", \"type\": \"%s\", \"rank\": %d", tl_dtype_name(parameter->dtype),
                     parameter->rank);
         const Node *value = i < declared.count ? ir_last(declared.items[i]) : NULL;
         if (value && value->op == OP_CONSTANT)
-            text_format(out, ", \"default\": %s", json_string(cx, constant_text(cx, value)));
+            text_format(out, ", \"default\": %s", json_quote(&cx->arena, constant_text(cx, value)));
         text_add(out, "}");
     }
     text_add(out, "\n      ]\n    }");
@@ -50,9 +49,9 @@ static void describe_function(Context *cx, Node *function, Text *out) {
 void describe_module(Driver *d, Node *module, Text *out) {
     Context *cx = d->cx;
     text_format(out, "{\n  \"version\": %d,\n  \"sources\": [%s", DESCRIPTION_VERSION,
-                json_string(cx, d->options.files.items[0]));
+                json_quote(&cx->arena, d->options.files.items[0]));
     for (size_t i = 0; i < d->options.imported.count; i++)
-        text_format(out, ", %s", json_string(cx, d->options.imported.items[i]));
+        text_format(out, ", %s", json_quote(&cx->arena, d->options.imported.items[i]));
     text_format(out, "],\n  \"comment\": %s,\n  \"entries\": [\n",
                 comment_as_json(cx, c_file_comment(&cx->arena, module->args[0]->loc.source)));
     for (size_t i = 0; i < module->count; i++) {

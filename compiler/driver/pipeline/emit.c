@@ -32,7 +32,7 @@ bool emit_program(Driver *d, const Program *program) {
         sx_print(d->cx, program, &text);
     else if (!print_source(d, program, &text))
         return false;
-    if (writes_file) return outputs_add_own(d, d->options.output, text);
+    if (writes_file) return outputs_add(d, d->options.output, FILE_PRODUCT, text);
     d->outputs.printed = text;
     return true;
 }

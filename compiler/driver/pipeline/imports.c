@@ -4,7 +4,6 @@
 #include "lang/lang.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -25,8 +24,9 @@ static void report_missing(Driver *d, const Node *import, Strings tried) {
     Text places = {.arena = d->arena};
     for (size_t i = 0; i < tried.count; i++)
         text_format(&places, "%s'%s'", i ? ", " : "", tried.items[i]);
-    const char *advice = has_suffix(import->text, ".tl") ? "-I DIR adds a folder to search"
-                                                         : "write the name with its .tl";
+    const char *advice = strchr(import->text, '\\')        ? "write / between folders"
+                         : has_suffix(import->text, ".tl") ? "-I DIR adds a folder to search"
+                                                           : "write the name with its .tl";
     diag_error(&d->cx->diagnostics, import->loc, "cannot find '%s': there is no %s; %s",
                import->text, text_string(&places), advice);
 }
@@ -44,6 +44,7 @@ static const char *find_file(Driver *d, const Node *import, const Source *from,
         const char *path = paths.items[i];
         int problem = stat(path, about) ? errno : 0;
         if (problem == ENOENT || problem == ENOTDIR) continue;
+        if (!problem && access(path, R_OK) != 0) problem = errno;
         if (!problem && S_ISREG(about->st_mode)) return path;
         diag_error(&d->cx->diagnostics, import->loc, "cannot import '%s': %s", path,
                    problem ? strerror(problem) : "it is not a regular file");
@@ -51,23 +52,6 @@ static const char *find_file(Driver *d, const Node *import, const Source *from,
     }
     report_missing(d, import, paths);
     return NULL;
-}
-
-static const Source *read_file(Driver *d, const Node *import, const char *path) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
-        diag_error(&d->cx->diagnostics, import->loc, "cannot import '%s': %s", path,
-                   strerror(errno));
-        return NULL;
-    }
-    char *bytes;
-    size_t size;
-    int status = tl_os_read_descriptor(descriptor, path, MAX_SOURCE_BYTES, &bytes, &size);
-    close(descriptor);
-    if (!runtime_ok(d, status)) return NULL;
-    const Source *source = add_source(d, path, bytes, size);
-    free(bytes);
-    return source;
 }
 
 const Source *read_source(Driver *d, const char *path) {
@@ -103,7 +87,7 @@ static Node *resolve_import(Importer *importer, const Node *import, const Source
         const Editor *editor = importer->editor;
         const char *unsaved = editor ? editor->unsaved_text(editor->state, path) : NULL;
         const Source *source =
-            unsaved ? add_source(d, path, unsaved, strlen(unsaved)) : read_file(d, import, path);
+            unsaved ? add_source(d, path, unsaved, strlen(unsaved)) : read_source(d, path);
         if (!source) return NULL;
         LIST_PUSH(d->arena, &importer->files, about);
         LIST_PUSH(d->arena, &d->options.imported, path);

@@ -7,7 +7,6 @@
 
 enum { MAX_SOURCE_BYTES = 64 << 20 };
 
-/* A file that the command line names. */
 const Source *read_source(Driver *d, const char *path);
 /* Parses a source and all that it imports, as one program that needs no file any more. Each
  * `import` gets its file's number, from 0 for this source, and the first of them that file's text.

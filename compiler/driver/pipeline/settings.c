@@ -50,7 +50,7 @@ Node *settings_check(Driver *d, const Program *program) {
     LIST(Define) defines = {0};
     for (size_t i = 0; i < program->settings.count; i++) {
         Setting setting = program->settings.items[i];
-        if (!strncmp(setting.option, DEFINE, strlen(DEFINE)))
+        if (starts_with(setting.option, DEFINE))
             LIST_PUSH(d->arena, &defines,
                       (Define){.name = setting.option + strlen(DEFINE), .value = setting.value});
     }

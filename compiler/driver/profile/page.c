@@ -1,5 +1,4 @@
 /* page.c: the profile as one web page: page.html, the figures as JSON, and the scripts. */
-#include "backends/tensix/spell.h"
 #include "compiler/driver/files/web_page.h"
 #include "compiler/driver/profile/figures.h"
 
@@ -14,7 +13,7 @@ static const unsigned char script[] = {
 };
 
 static const char *quoted(const Report *report, const char *text) {
-    return text ? json_string(report->d->cx, text) : "null";
+    return text ? json_quote(report->d->arena, text) : "null";
 }
 
 static const char *comma(size_t index) { return index ? "," : ""; }

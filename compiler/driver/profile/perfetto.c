@@ -1,6 +1,5 @@
 /* perfetto.c: the timeline in Chrome's trace format. A core is a process, and the host is process
  * 0. Zones have tracks of their own, since a merged span may cross one's edge. */
-#include "backends/tensix/spell.h"
 #include "compiler/driver/profile/figures.h"
 
 #include <inttypes.h>
@@ -47,8 +46,8 @@ static const char *describe(Report *report, const SpotCost *cost) {
                        : spot->call ? spot->call
                                     : activity_name(spot->activity);
     return arena_format(d->arena, "\"name\":%s,\"cat\":\"%s\",\"args\":{\"line\":%s",
-                        json_string(d->cx, name), stalls ? "stall" : "work",
-                        json_string(d->cx, place_name(report, users_place(report, cost))));
+                        json_quote(d->arena, name), stalls ? "stall" : "work",
+                        json_quote(d->arena, place_name(report, users_place(report, cost))));
 }
 
 static void write_thread(const Writer *w, const ThreadProfile *thread, const char **descriptions) {
@@ -66,7 +65,7 @@ static void write_thread(const Writer *w, const ThreadProfile *thread, const cha
         name_track(w, thread, ROLES + track);
         open_slice(w, process, ROLES + track, zone->start, zone->end);
         text_format(w->out, "\"name\":%s,\"cat\":\"zone\"}",
-                    json_string(w->report->d->cx, zone->name));
+                    json_quote(w->report->d->arena, zone->name));
     }
 }
 
@@ -82,7 +81,7 @@ void write_perfetto(Report *report, Text *out) {
         const LaunchProfile *launch = &profile->launches[i];
         open_slice(&w, 0, 0, 0, launch->cycles);
         text_format(out, "\"name\":%s,\"cat\":\"launch\",\"args\":{\"cycles\":%" PRId64 "}}",
-                    json_string(report->d->cx, launch->name), launch->cycles);
+                    json_quote(report->d->arena, launch->name), launch->cycles);
         const char **descriptions =
             (const char **)arena_array(out->arena, launch->cost_count, sizeof *descriptions);
         for (size_t s = 0; s < launch->cost_count; s++)

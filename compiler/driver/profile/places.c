@@ -41,7 +41,7 @@ static void add_file(Report *report, const char *cited_as, const char *path) {
     CitedFile file = {.name = path_name(path ? path : cited_as),
                       .cited_as = cited_as,
                       .source = read_source(d->arena, path),
-                      .generated = folder && path && strstr(path, folder) == path};
+                      .generated = folder && path && starts_with(path, folder)};
     LIST_PUSH(d->arena, &report->files, file);
 }
 

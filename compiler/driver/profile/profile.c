@@ -11,11 +11,12 @@ static bool profile_source(Driver *d, Call *call) {
     return program && call_prepare(d, call, program->root->args[0]) && execute(d, program, call);
 }
 
-static void add_file(Report *report, const char *path, void (*write)(Report *, Text *)) {
-    if (!path) return;
+static bool add_file(Report *report, const char *path, FileKind kind,
+                     void (*write)(Report *, Text *)) {
+    if (!path) return true;
     Text text = {.arena = report->d->arena};
     write(report, &text);
-    outputs_add(report->d, path, text);
+    return outputs_add(report->d, path, kind, text);
 }
 
 bool command_profile(Driver *d) {
@@ -27,9 +28,9 @@ bool command_profile(Driver *d) {
     if (ran) {
         Report report = {.d = d, .call = &call, .profile = call.profile};
         write_summary(&report, &d->outputs.printed);
-        add_file(&report, d->options.trace, write_perfetto);
-        add_file(&report, d->options.html, write_page);
-        if (d->options.stats) call_write_stats(d, &call);
+        ran = add_file(&report, d->options.trace, FILE_TRACE, write_perfetto) &&
+              add_file(&report, d->options.html, FILE_PROFILE_PAGE, write_page) &&
+              (!d->options.stats || call_write_stats(d, &call));
     }
     call_release(&call);
     return ran;

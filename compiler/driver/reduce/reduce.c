@@ -21,7 +21,7 @@ static bool options_suit(Driver *d, const char *output) {
             path);
     if (!has_suffix(output, ".tl"))
         return FAIL_USAGE(d, "'tlc reduce' writes a .tl file, not '%s'", output);
-    return outputs_can_write(d, output) && outputs_may_replace(d, output);
+    return outputs_can_write(d, output) && outputs_may_replace(d, output, FILE_PRODUCT);
 }
 
 static bool report_absence(const Shrinker *s) {
@@ -62,7 +62,7 @@ static bool reduce(Shrinker *s, const Source *source, const char *output) {
         trials_were_interrupted() ? " and an interrupt"
         : s->is_stopped           ? ", when --budget ran out"
                                   : "");
-    return outputs_add_own(d, output, report);
+    return outputs_add(d, output, FILE_PRODUCT, report);
 }
 
 bool command_reduce(Driver *d) {

@@ -25,7 +25,7 @@ static void add_section(const Report *r, const char *title, const char *lines) {
     for (int count = 0; *lines && count < MOST_LINES; count++) {
         text_add(r->out, strchr("\r\n", *lines) ? "#" : "#   ");
         while (*lines && !strchr("\r\n", *lines)) {
-            bool is_folder = !strncmp(lines, r->folder, strlen(r->folder));
+            bool is_folder = starts_with(lines, r->folder);
             if (!is_folder) text_append(r->out, lines, 1);
             lines += is_folder ? strlen(r->folder) : 1;
         }

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #define REDUCING_TIMEOUT 10.0
-/* An edit may make a loop endless, and is given up after this many times the usual. */
+/* An edit may make a loop endless. Without --timeout, it is given this many times the usual. */
 #define PATIENCE 10
 #define LEAST_TIMEOUT 2.0
 
@@ -36,7 +36,7 @@ static const char *crash_signature(Arena *arena, const char *messages) {
 static const char *signature_of(Arena *arena, const Finding *finding) {
     const char *detail = "";
     if (finding->kind == FINDING_CRASH) detail = crash_signature(arena, finding->message);
-    if (finding->kind == FINDING_MISMATCH && !strncmp(finding->message, "the call ", 9))
+    if (finding->kind == FINDING_MISMATCH && starts_with(finding->message, "the call "))
         detail = arena_copy(arena, finding->message, strcspn(finding->message, "\n"));
     return arena_format(arena, "%d %d %s", finding->kind, finding->step, detail);
 }
@@ -139,7 +139,7 @@ Showing symptom_try(Driver *d, Symptom *s, const Specimen *specimen) {
                       : is_wanted(&scratch, s, &finding)    ? SYMPTOM_SHOWS
                                                             : SYMPTOM_GONE;
     if (showing == SYMPTOM_SHOWS) s->finding = copy_of(d->arena, finding);
-    if (showing == SYMPTOM_SHOWS && finding.kind != FINDING_HANG)
+    if (showing == SYMPTOM_SHOWS && finding.kind != FINDING_HANG && d->options.timeout == 0)
         s->timeout = fmin(s->timeout, fmax(LEAST_TIMEOUT, PATIENCE * finding.seconds));
     if (showing == SYMPTOM_GONE && !s->finding.kind)
         s->finding.message = arena_format(d->arena, "%s", finding.message);

@@ -106,7 +106,7 @@ static bool prepare(Examiner *e, Case *c, Call *call, Judge *judge) {
     *judge = (Judge){0};
     e->finding.at = *c;
     begin(e, STEP_INTERPRET);
-    if (!c->is_as_given && !x->only) trial_allow(fmin(x->timeout, MADE_UP_SECONDS));
+    if (!c->is_as_given && !x->only) trial_allow_computing(MADE_UP_SECONDS);
     if (option_value(&d->options, "--expect"))
         return (call_prepare(d, call, e->function) && judge_by_file(d, e->function, call, judge)) ||
                conclude(e, FINDING_INVALID, trial_said(d));

@@ -17,7 +17,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define USUAL_SECONDS 60.0
 /* A candidate that takes this many times as long to try as the first one is given up. */
@@ -134,9 +133,7 @@ static const char *outcome_in_words(const Tuner *t) {
 }
 
 static bool read_earlier(Driver *d, const char *path, Tunings *tunings) {
-    struct stat about;
-    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || !about.st_size) return true;
-    if (tunings_read(d, path, tunings)) return true;
+    if (!holds_data(path) || tunings_read(d, path, tunings)) return true;
     diag_note(&d->cx->diagnostics, (Loc){0},
               "'tlc tune' adds to '%s', and will not replace it; remove it, or change -o", path);
     return false;
@@ -168,7 +165,7 @@ static bool write_tuning(Tuner *t, const char *path) {
         is_placed |= is_replaced;
     }
     if (!is_placed) LIST_PUSH(d->arena, &all, tuning);
-    outputs_add(d, path, tunings_text(d, all));
+    LIST_PUSH(d->arena, &d->outputs.files, (OutputFile){path, tunings_text(d, all)});
     return true;
 }
 

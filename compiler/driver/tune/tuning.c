@@ -48,10 +48,10 @@ static uint64_t fingerprint(Context *cx, const Node *file, const char *entry) {
     return name_hash(text_string(&o.spelled));
 }
 
-/* A line of the file can hold no control character, nor end in a blank. */
+/* A line of the file can hold no control character, and keeps no blank around a value. */
 static void add_given(Driver *d, Tuning *tuning, const char *name, const char *value) {
     if (!value) return;
-    char *setting = arena_format(d->arena, "%s=%s", name, value);
+    char *setting = arena_format(d->arena, "%s=%s", name, value + strspn(value, " "));
     for (char *c = setting; *c; c++)
         if ((unsigned char)*c < ' ' || (*c == ' ' && !c[1])) *c = '?';
     LIST_PUSH(d->arena, &tuning->given, setting);

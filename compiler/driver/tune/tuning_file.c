@@ -9,6 +9,7 @@
 
 #define MAGIC "tlc-tuning"
 #define BLANKS " \t"
+#define NO_BREAK_SPACE "\u00a0"
 
 enum { VERSION = 1, MAX_TUNING_BYTES = 1 << 20 };
 
@@ -111,9 +112,12 @@ static bool read_field(Reader *r, const char *word, Tuning *tuning) {
     }
     if (strcmp(word, "given") != 0)
         return REFUSE(r, "expected entry, target, source, given or choose, not '%s'", word);
-    const char *setting = take(r, "");
-    LIST_PUSH(r->d->arena, &tuning->given, setting);
-    return strchr(setting, '=') || REFUSE(r, "expected NAME=VALUE, not '%s'", setting);
+    const char *setting = take(r, ""), *equals = strchr(setting, '=');
+    if (!equals) return REFUSE(r, "expected NAME=VALUE, not '%s'", setting);
+    LIST_PUSH(r->d->arena, &tuning->given,
+              arena_format(r->d->arena, "%.*s=%s", (int)strcspn(setting, BLANKS "="), setting,
+                           equals + 1 + strspn(equals + 1, BLANKS)));
+    return true;
 }
 
 static bool is_complete(Driver *d, const Tuning *tuning) {
@@ -129,6 +133,7 @@ static bool read_lines(Driver *d, const Source *source, Tunings *tunings) {
     for (char *lines = arena_copy(d->arena, source->text, source->length); lines;) {
         r.line = r.rest = strsep(&lines, "\n");
         r.loc.line++;
+        for (char *c = r.line; (c = strstr(c, NO_BREAK_SPACE));) c[0] = c[1] = ' ';
         for (size_t end = strlen(r.line); end && strchr(BLANKS, r.line[end - 1]);)
             r.line[--end] = '\0';
         const char *word = take(&r, BLANKS);
@@ -163,7 +168,8 @@ bool tunings_read(Driver *d, const char *path, Tunings *tunings) {
     const Source *source = source_new(d->arena, path, bytes, size);
     free(bytes);
     if (strlen(source->text) < source->length)
-        return FAIL(d, file_loc(d, path), "this is not a tuning file, which is text in UTF-8");
+        return FAIL(d, file_loc(d, path),
+                    "a tuning file is text in UTF-8; if this is one, save it again as that");
     return read_lines(d, source, tunings);
 }
 
