@@ -150,6 +150,20 @@ static void release_output(Output *output) {
     free(output);
 }
 
+static bool find_folder(const char *path, struct stat *about) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", folder_length(path), path);
+    return stat(folder, about) == 0;
+}
+
+/* The file need not exist yet, and its folder may be spelt in several ways. */
+static bool is_same_place(const char *a, const char *b) {
+    struct stat first, second;
+    return a && b && !strcmp(a + folder_length(a), b + folder_length(b)) &&
+           find_folder(a, &first) && find_folder(b, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 int tl_os_outputs_reserve(tl_os_outputs *outputs, const char *path, const char **temporary) {
     Output *output = outputs ? calloc(1, sizeof *output) : NULL;
     if (!output) return tl_os_fail(path, "write", ENOMEM);
@@ -161,8 +175,7 @@ int tl_os_outputs_reserve(tl_os_outputs *outputs, const char *path, const char *
     }
     Output **end = &outputs->files;
     for (; *end; end = &(*end)->next) {
-        const char *taken = (*end)->destination;
-        if (!taken || !output->destination || strcmp(taken, output->destination) != 0) continue;
+        if (!is_same_place((*end)->destination, output->destination)) continue;
         release_output(output);
         tl_fail(TL_ERROR_FILE, "%s: error: two outputs have this name", path);
         return TL_ERROR_FILE;

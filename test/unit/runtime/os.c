@@ -70,6 +70,9 @@ TEST(bad_destinations_are_refused_at_once) {
     assert_fails(tl_os_outputs_folder(outputs, "file"), TL_ERROR_FILE, "Not a directory");
     assert_ok(tl_os_outputs_add(outputs, "twice", "", 0));
     assert_fails(tl_os_outputs_add(outputs, "twice", "", 0), TL_ERROR_FILE, "two outputs");
+    assert_ok(tl_os_outputs_folder(outputs, "inner"));
+    assert_ok(tl_os_outputs_add(outputs, "inner/twice", "", 0));
+    assert_fails(tl_os_outputs_add(outputs, "inner/../twice", "", 0), TL_ERROR_FILE, "two outputs");
     tl_os_outputs_discard(outputs);
     assert_int_equal(count_entries("."), 2);
 }
