@@ -9,7 +9,8 @@
 #define VERSIONED_CAPSULE "dltensor_versioned"
 #define EXCHANGE_CAPSULE "dlpack_exchange_api"
 
-enum { DLPACK_MAJOR = 1, DLPACK_READ_ONLY = 1, DLPACK_IS_COPY = 2 };
+enum { DLPACK_MAJOR = 1, DLPACK_MINOR = 1 }; /* the first version that has 8-bit floats */
+enum { DLPACK_READ_ONLY = 1, DLPACK_IS_COPY = 2 };
 
 typedef struct LegacyTensor {
     tl_tensor tensor;

@@ -48,7 +48,8 @@ static int write_inputs(tl_frame *frame, const Route *route) {
     return status;
 }
 
-static int read_output(tl_frame *frame, const Route *route, tl_safetensors *file, int index) {
+static int read_output(tl_frame *frame, const Route *route, tl_safetensors *file, int index,
+                       bool stores) {
     const tl_parameter *parameter = &route->signature->parameters[index];
     const tl_tensor *given;
     int status = tl_safetensors_get(file, parameter->name, &given);
@@ -62,7 +63,7 @@ static int read_output(tl_frame *frame, const Route *route, tl_safetensors *file
                              "the source has changed since it was loaded", NULL);
     void *data = is_new ? tl_frame_result(frame, index, given->shape) : tl_frame_data(frame, index);
     if (!data) return TL_ERROR_ARGUMENT;
-    tl_tensor_gather(given, data);
+    if (stores) tl_tensor_gather(given, data);
     return TL_OK;
 }
 
@@ -76,9 +77,11 @@ static int body(tl_frame *frame) {
 
     tl_safetensors *file;
     if ((status = tl_safetensors_open(route.outputs, &file)) != TL_OK) return status;
-    for (int i = 0; i < route.signature->count && status == TL_OK; i++)
-        if (route.signature->parameters[i].role != TL_INPUT)
-            status = read_output(frame, &route, file, i);
+    /* All are checked before any is stored, so that a refusal changes none. */
+    for (int stores = false; stores <= true; stores++)
+        for (int i = 0; i < route.signature->count && status == TL_OK; i++)
+            if (route.signature->parameters[i].role != TL_INPUT)
+                status = read_output(frame, &route, file, i, stores);
     tl_safetensors_close(file);
     return status;
 }

@@ -41,8 +41,11 @@ static Storage *take_over(tl_tensor *tensor) {
     tl_tensor view = storage->owned = *tensor;
     view.strides = storage->strides;
     storage->legacy = (LegacyTensor){view, storage, release_legacy};
-    storage->versioned = (VersionedTensor){
-        .major = DLPACK_MAJOR, .context = storage, .release = release_versioned, .tensor = view};
+    storage->versioned = (VersionedTensor){.major = DLPACK_MAJOR,
+                                           .minor = DLPACK_MINOR,
+                                           .context = storage,
+                                           .release = release_versioned,
+                                           .tensor = view};
     *tensor = (tl_tensor){0};
     return storage;
 }
@@ -101,14 +104,39 @@ static void release_unless_taken(PyObject *capsule) {
         release_versioned(PyCapsule_GetPointer(capsule, VERSIONED_CAPSULE));
 }
 
-static PyObject *result_dlpack(PyObject *self, PyObject *Py_UNUSED(arguments), PyObject *keywords) {
+static Storage *copy_of(const tl_tensor *tensor) {
+    tl_tensor copy;
+    if (tl_alloc(&copy, tensor->dtype, tensor->ndim, tensor->shape) != TL_OK) return NULL;
+    tl_tensor_gather(tensor, copy.data);
+    Storage *storage = take_over(&copy);
+    if (storage) storage->versioned.flags = DLPACK_IS_COPY;
+    tl_free(&copy);
+    return storage;
+}
+
+/* As the array API specifies it. */
+static PyObject *result_dlpack(PyObject *self, PyObject *arguments, PyObject *keywords) {
+    static char *names[] = {"stream", "max_version", "dl_device", "copy", NULL};
+    PyObject *stream = Py_None, *version = Py_None, *device = Py_None;
+    int copies = false, major = 0, minor, type = TL_CPU, id = 0;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "|$OOOp:__dlpack__", names, &stream,
+                                     &version, &device, &copies) ||
+        (version != Py_None && !PyArg_Parse(version, "(ii)", &major, &minor)) ||
+        (device != Py_None && !PyArg_Parse(device, "(ii)", &type, &id)))
+        return NULL;
+    if (stream != Py_None || type != TL_CPU || id != 0)
+        return PyErr_Format(PyExc_BufferError, "a result stays on the CPU, which has no streams");
+
     Storage *storage = ((Result *)self)->storage;
-    PyObject *version = keywords ? PyDict_GetItemString(keywords, "max_version") : NULL;
+    if (!copies)
+        atomic_fetch_add(&storage->users, 1);
+    else if (!(storage = copy_of(&storage->owned)))
+        return PyErr_NoMemory();
     PyObject *capsule =
-        version && version != Py_None
+        major >= DLPACK_MAJOR
             ? PyCapsule_New(&storage->versioned, VERSIONED_CAPSULE, release_unless_taken)
             : PyCapsule_New(&storage->legacy, LEGACY_CAPSULE, release_unless_taken);
-    if (capsule) atomic_fetch_add(&storage->users, 1);
+    if (!capsule) release(storage);
     return capsule;
 }
 

@@ -21,7 +21,7 @@ def export_array(array: Any) -> Any:
     if getattr(array, "requires_grad", False):
         array = array.detach()
     try:
-        return array.__dlpack__(max_version=(1, 0))
+        return array.__dlpack__(max_version=(1, 1))
     except TypeError:
         return array.__dlpack__()
 

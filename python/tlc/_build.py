@@ -1,5 +1,6 @@
 """From a source file to its interface, and to native code in this process."""
 
+import contextlib
 import ctypes
 import json
 import os
@@ -48,7 +49,7 @@ def describe(request: Request) -> Description:
     interface = json.loads(outcome.stdout)
     if interface["version"] != INTERFACE_VERSION:
         raise CompileError(f"{_tools.compiler()}: error: this tlc is of another release")
-    named = [request.folder / word.rpartition("=")[2] for word in request.options]
+    named = [request.folder / word for word in request.options]
     files = [request.folder / name for name in interface["sources"]]
     files += [*request.links, *filter(os.path.isfile, named)]
     words = *map(str, command), *_tools.c_compiler(), outcome.stdout
@@ -80,25 +81,27 @@ def open_library(request: Request, path: Path) -> ctypes.CDLL:
         raise CompileError(f"{request.file}: error: {cause}{hint}") from None
 
 
+def open_entry(entry: Path) -> ctypes.CDLL | None:
+    with contextlib.suppress(OSError):  # it is missing, or on a file system that runs nothing
+        if _cache.use(entry):
+            return ctypes.CDLL(str(entry))
+    return None
+
+
 def load_native(request: Request, described: Description) -> tuple[Description, ctypes.CDLL]:
-    cache = _cache.folder()
+    if library := open_entry(_cache.entry(described.key)):
+        return described, library
     for _ in range(ATTEMPTS):
-        name = f"{described.key}.so"
-        if cache:
-            try:
-                library = ctypes.CDLL(str(cache / name))
-                _cache.note_use(cache / name)
-                return described, library
-            except OSError:
-                pass  # it is missing or damaged
-        with tempfile.TemporaryDirectory(prefix="making-", dir=cache) as work:
+        with tempfile.TemporaryDirectory(prefix="tlc-") as work:
             made, messages = make_library(request, Path(work))
             earlier, described = described, describe(request)
             if described.key != earlier.key:
                 continue
             _tools.warn(messages.removeprefix(described.messages))
-            library = open_library(request, made)
-            if cache:
-                _cache.publish(made, cache / name)
-            return described, library
+            entry = _cache.entry(described.key)
+            _cache.publish(made, entry)
+            if library := open_entry(entry):
+                return described, library
+            _cache.drop(entry)
+            return described, open_library(request, made)
     raise CompileError(f"{request.file}: error: it keeps changing while it is compiled")

@@ -2,7 +2,9 @@
 
 import ctypes
 import difflib
+import json
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -27,6 +29,21 @@ def default_of(parameter: dict[str, Any]) -> bool | int | float | str:
     return int(text) if kind[0] in "iu" else float(text)
 
 
+def signature_of(entry: dict[str, Any]) -> str:
+    defaults = {
+        p["name"]: json.dumps(p["default"], ensure_ascii=False)
+        if p["type"] == "string"
+        else p["default"]
+        for p in entry["parameters"]
+        if "default" in p
+    }
+    return re.sub(
+        r"([\w.]+): \w+",
+        lambda scalar: scalar[0] + (f" = {defaults[scalar[1]]}" if scalar[1] in defaults else ""),
+        entry["signature"],
+    )
+
+
 class Function:
     """One entry point. Arguments go by position or by name, and `out` gives arrays for results."""
 
@@ -35,7 +52,7 @@ class Function:
     def __init__(self, entry: dict[str, Any], address: int) -> None:
         rows = tuple((p["name"], p["role"], p["type"], p["rank"]) for p in entry["parameters"])
         self.__name__: str = entry["name"]
-        self.__doc__ = f"{entry['signature']}\n\n{entry['comment']}".rstrip()
+        self.__doc__ = f"{signature_of(entry)}\n\n{entry['comment']}".rstrip()
         self._entry = entry
         self._inputs = [p for p in entry["parameters"] if p["role"] != "result"]
         self._results = len(rows) - len(self._inputs)
@@ -52,7 +69,7 @@ class Function:
         return self._call(arguments, None, None)
 
     def __repr__(self) -> str:
-        return f"<tlc {self._entry['signature']}>"
+        return f"<tlc {signature_of(self._entry)}>"
 
     def _refusal(self, cause: str) -> ArgumentError:
         return ArgumentError(f"{self._entry['location']}: error: '{self.__name__}' {cause}")

@@ -14,6 +14,7 @@ from ._library import Library
 
 AnyPath = str | os.PathLike[str]
 Item = TypeVar("Item")
+FILE_OPTIONS = "--tuning", "--link"
 
 
 class Settings(TypedDict, total=False):
@@ -32,6 +33,20 @@ def listed(name: str, items: Iterable[Item]) -> Iterable[Item]:
     return items
 
 
+def with_absolute_paths(options: Iterable[str]) -> tuple[str, ...]:
+    """Text is compiled in a folder of its own."""
+    words: list[str] = []
+    for word in map(str, options):
+        name, _, value = word.partition("=")
+        if words and words[-1] in FILE_OPTIONS:
+            words.append(os.path.abspath(word))
+        elif value and name in FILE_OPTIONS:
+            words += name, os.path.abspath(value)
+        else:
+            words.append(word)
+    return tuple(words)
+
+
 def request_for(file: str, settings: Settings) -> Request:
     known = Settings.__annotations__
     for name in settings.keys() - known:
@@ -45,7 +60,7 @@ def request_for(file: str, settings: Settings) -> Request:
     ]
     folders = listed("import_folders", settings.get("import_folders", ()))
     words += [f"-I{os.path.abspath(folder)}" for folder in folders]
-    options = tuple(map(str, listed("options", settings.get("options", ()))))
+    options = with_absolute_paths(listed("options", settings.get("options", ())))
     links = tuple(Path(path).absolute() for path in listed("link", settings.get("link", ())))
     return Request(file, Path.cwd(), target, tuple(words), options, links)
 

@@ -79,6 +79,33 @@ class Calls(PackageTest):
         self.assertIsInstance(y, theirs)
         np.testing.assert_array_equal(y.inner, wanted)
 
+    def test_a_result_follows_the_array_api(self):
+        library = sys.modules["keeper"] = types.ModuleType("keeper")
+        self.addCleanup(sys.modules.pop, "keeper")
+        library.from_dlpack = lambda given: given
+        x = type("Array", (OnlyDlpack,), {"__module__": "keeper"})(np.ones(2, "f4"))
+        result = tlc.load("scale.tl").scale(x, 3)
+
+        def exported(**keywords):
+            capsule = result.__dlpack__(**keywords)
+            return np.from_dlpack(type("Lender", (), {"__dlpack__": lambda *_, **__: capsule})())
+
+        for copy in None, False, True:
+            y = exported(copy=copy, stream=None, dl_device=(1, 0), max_version=(0, 8))
+            self.assertEqual((y.tolist(), np.shares_memory(y, result)), ([3, 3], not copy))
+        self.assertIn('"dltensor_versioned"', repr(result.__dlpack__(max_version=(2, 0))))
+        self.assertRaises(BufferError, exported, dl_device=(2, 0))
+        self.assertRaises(BufferError, exported, stream=1)
+        self.assertRaises(TypeError, exported, device="cpu")
+
+    def test_a_refused_result_leaves_a_ref_alone(self):
+        source = "fn step(x: ref Tensor<f32, [N]>) -> Tensor<f32, [N]> { x += 1; return x }"
+        x = np.zeros(2, "f4")
+        for target in "cpu", "ref":
+            step = tlc.compile(source, target=target).step
+            self.assertRaises(tlc.ArgumentError, step, x, out=np.zeros(3, "f4"))
+            self.assertEqual(x.tolist(), [0, 0])
+
     def test_element_types(self):
         line = "fn same_{0}(x: Tensor<{0}, [N]>) -> Tensor<{0}, [N]> {{ return x }}\n"
         library = tlc.compile("".join(map(line.format, TYPES)))
@@ -106,8 +133,9 @@ class Calls(PackageTest):
         self.assertEqual(library["lambda"]("ça", 4), ("çaé!", 5))
         self.assertEqual(library["lambda"]("ça", 255, loud=False), ("ça", 0))
         self.assertIn("-> (Tensor<f32, [N]>, f32)", repr(library.exp))
+        self.assertIn('loud: bool = true, end: string = "é!")', repr(library["lambda"]))
         self.assertEqual(library.__doc__, "Odds and ends.")
-        self.assertTrue(library.scale.__doc__.endswith("by: f32)\n\nScales in place."))
+        self.assertTrue(library.scale.__doc__.endswith("by: f32 = 2.0)\n\nScales in place."))
 
     def test_refusals(self):
         library = tlc.compile(SOURCE)

@@ -8,6 +8,7 @@ from unittest import mock
 
 import tlc
 from package_support import PackageTest
+from support import ROOT
 from tlc import _cache
 
 ANSWER = 'import "value.tl"\nfn answer() -> i64 { return VALUE }\n'
@@ -29,7 +30,7 @@ class Loading(PackageTest):
         self.enterContext(mock.patch.dict(os.environ, CC=str(self.folder / "linker")))
 
     def test_the_cache_follows_contents(self):
-        self.linker('echo >>"$TLC_CACHE_DIR/../links"')
+        self.linker('echo >>"${0%/*}/links"')
         self.assertEqual([self.answer(), self.answer()], [1, 1])
         self.write("answer.tl", ANSWER)
         self.assertEqual((self.answer(), self.read("links")), (1, "\n"))
@@ -46,7 +47,7 @@ class Loading(PackageTest):
         self.assertEqual((len(self.entries()), len(self.read("links"))), (5, 5))
 
     def test_an_edit_during_the_compile_is_not_kept_under_the_old_text(self):
-        self.linker('echo "const VALUE = 7" >"$TLC_CACHE_DIR/../in clude/value.tl"')
+        self.linker('echo "const VALUE = 7" >"${0%/*}/in clude/value.tl"')
         self.assertEqual(self.answer(), 7)
         self.assertEqual(len(self.entries()), 1)
 
@@ -56,9 +57,41 @@ class Loading(PackageTest):
         racers = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(3)]
         self.assertEqual([racer.communicate()[0] for racer in racers], [b"1\n"] * 3)
         (entry,) = self.cache.glob("*/*")
-        entry.write_bytes(b"not a library")
-        self.assertEqual(self.answer(), 1)
-        self.assertTrue(entry.read_bytes().startswith(b"\x7fELF"))
+        whole = entry.read_bytes()
+        entry.write_bytes(whole[:4096])
+        self.assertEqual((self.answer(), entry.stat().st_size), (1, len(whole)))
+
+    def test_a_kill_leaves_no_entry_and_its_remains_go_in_time(self):
+        script = (
+            "import os, tlc; os.replace = lambda *_: os.kill(os.getpid(), 9); tlc.load('scale.tl')"
+        )
+        self.assertEqual(self.attempt(sys.executable, "-B", "-c", script).returncode, -9)
+        (part,) = self.cache.glob("*/*")
+        self.assertEqual((part.suffix, self.answer(), part.exists()), (".part", 1, True))
+        os.utime(part, (0, 0))
+        self.assertEqual((self.answer(defines={"VALUE": 2}), part.exists()), (2, False))
+
+    def test_a_full_or_deleted_cache_fails_no_load(self):
+        def on_a_full_disk(descriptor, mode):
+            os.close(descriptor)
+            return open("/dev/full", mode)
+
+        with (
+            mock.patch.object(_cache, "open", on_a_full_disk, create=True),
+            self.assertWarnsRegex(tlc.CompileWarning, "No space left"),
+        ):
+            self.assertEqual((self.answer(), self.entries()), (1, []))
+        self.linker('rm -r "$TLC_CACHE_DIR"')
+        self.assertEqual((self.answer(), len(self.entries())), (1, 1))
+
+    def test_a_file_among_the_options_is_found_and_counted(self):
+        samples = ROOT / "test/cli/tuning"
+        source, tuning = ((samples / f"version_1.{kind}").read_text() for kind in ("tl", "tuning"))
+        for ending, options in ("", ["--tuning=a=b"]), ("\n", ["--tuning", "a=b"]):
+            self.write("a=b", tuning + ending)
+            with warnings.catch_warnings(action="ignore"):  # it was tuned for another CPU
+                tlc.compile(source, options=options)
+        self.assertEqual(len(self.entries()), 2)
 
     def test_the_cache_is_bounded_and_optional(self):
         self.answer()
