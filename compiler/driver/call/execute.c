@@ -144,7 +144,7 @@ bool lower_for_call(Driver *d, Program *program, const Call *call) {
     return pipeline_lower(d, program);
 }
 
-bool execute_lowered(Driver *d, Node *module, Call *call) {
+static bool execute_lowered(Driver *d, Node *module, Call *call) {
     if (d->options.target == TARGET_REF) return interpret_call(d, module->args[0], call);
     if (d->options.target == TARGET_TENSIX)
         return emit_for_simulator(d, module->args[0], call) && simulate(d, call);

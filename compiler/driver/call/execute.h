@@ -8,9 +8,8 @@
 
 /* Lowers the program's one function, and calls it. */
 bool execute(Driver *d, Program *program, Call *call);
-/* Its two halves, once the externs are loaded. For Tensix, the first fixes the call's sizes. */
+/* Its first half. For Tensix, that fixes the call's sizes. */
 bool lower_for_call(Driver *d, Program *program, const Call *call);
-bool execute_lowered(Driver *d, Node *module, Call *call);
 /* Whatever the target. */
 bool interpret_call(Driver *d, Node *function, Call *call);
 

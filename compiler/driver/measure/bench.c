@@ -4,6 +4,7 @@
 #include "compiler/driver/files/outputs.h"
 #include "compiler/driver/measure/roofline.h"
 #include "compiler/driver/measure/timer.h"
+#include "compiler/driver/measure/units.h"
 #include "compiler/driver/pipeline/pipeline.h"
 
 #include <inttypes.h>
@@ -69,7 +70,7 @@ static void write_rate(const Figures *f, const char *label, double amount, const
 static void write_summary(Driver *d, const Figures *f, Text *out) {
     Arena *arena = d->arena;
     text_format(out, "%s on %s, %s: %" PRId64 " calls\n", f->entry, target_name(d->options.target),
-                threads_in_words(arena), f->calls);
+                threads_in_words(arena, tl_threads()), f->calls);
     text_format(out, "  %-12s%s\n", "median", in_units(arena, f->median, "s"));
     text_format(out, "  %-12s%.1f%%: the middle half from %s to %s, the quickest %s\n", "spread",
                 100 * (f->upper_quartile - f->lower_quartile) / f->median,

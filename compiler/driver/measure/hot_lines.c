@@ -5,8 +5,8 @@
 #include "compiler/driver/files/paths.h"
 #include "compiler/driver/measure/addresses.h"
 #include "compiler/driver/measure/sampler.h"
+#include "compiler/driver/measure/units.h"
 #include "compiler/driver/pipeline/pipeline.h"
-#include "compiler/driver/profile/figures.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -92,8 +92,8 @@ static const char *words_of(Arena *arena, const Row *row) {
 
 static void write_table(Driver *d, const Table *table, Text *out) {
     Arena *arena = d->arena;
-    text_format(out, "%s on %s, %d thread%s: %s a call; %s samples\n", table->entry,
-                target_name(d->options.target), table->threads, table->threads == 1 ? "" : "s",
+    text_format(out, "%s on %s, %s: %s a call; %s samples\n", table->entry,
+                target_name(d->options.target), threads_in_words(arena, table->threads),
                 in_units(arena, table->median, "s"), with_commas(arena, (int64_t)table->total));
     int width = 0;
     for (size_t i = 0; i < table->rows.count; i++) {

@@ -120,16 +120,3 @@ double samples_quantile(Samples samples, double share) {
     return (1 - part) * samples.items[(size_t)position] +
            part * samples.items[(size_t)ceil(position)];
 }
-
-const char *in_units(Arena *arena, double amount, const char *unit) {
-    static const char *const prefixes[] = {"n", "u", "m", "", "k", "M", "G", "T", "P"};
-    size_t prefix = 3;
-    for (; amount > 0 && amount < 0.9995 && prefix > 0; prefix--) amount *= 1000;
-    for (; amount >= 999.5 && prefix + 1 < COUNT_OF(prefixes); prefix++) amount /= 1000;
-    int decimals = amount < 9.995 ? 2 : amount < 99.95 ? 1 : 0;
-    return arena_format(arena, "%.*f %s%s", decimals, amount, prefixes[prefix], unit);
-}
-
-const char *threads_in_words(Arena *arena) {
-    return arena_format(arena, "%d thread%s", tl_threads(), tl_threads() == 1 ? "" : "s");
-}

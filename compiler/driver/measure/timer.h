@@ -30,9 +30,4 @@ bool timer_sample_for(Timer *timer, PackedEntry *entry, double seconds, Samples 
 /* Sorts them. `share` is 0.5 for the median. */
 double samples_quantile(Samples samples, double share);
 
-/* Such as "1.92 ms": three digits, and a prefix to suit. */
-const char *in_units(Arena *arena, double amount, const char *unit);
-/* "1 thread" or "8 threads". */
-const char *threads_in_words(Arena *arena);
-
 #endif

@@ -1,7 +1,5 @@
 #include "compiler/driver/profile/figures.h"
 
-#include <inttypes.h>
-
 const char *role_name(Role role) {
     static const char *const names[] = {"reader", "unpack", "math", "pack", "writer"};
     return names[role];
@@ -25,17 +23,6 @@ const char *spot_name(Arena *arena, const Spot *spot) {
                           : arena_format(arena, "%s in L1", name);
     default: return name;
     }
-}
-
-const char *with_commas(Arena *arena, int64_t number) {
-    if (number < 1000) return arena_format(arena, "%" PRId64, number);
-    return arena_format(arena, "%s,%03d", with_commas(arena, number / 1000), (int)(number % 1000));
-}
-
-const char *in_bytes(Arena *arena, int64_t bytes) {
-    if (bytes < 1 << 10) return arena_format(arena, "%" PRId64 " B", bytes);
-    if (bytes < 1 << 20) return arena_format(arena, "%.1f KiB", (double)bytes / (1 << 10));
-    return arena_format(arena, "%.1f MiB", (double)bytes / (1 << 20));
 }
 
 int percent(int64_t part, int64_t whole) { return whole ? (int)((200 * part / whole + 1) / 2) : 0; }

@@ -3,6 +3,7 @@
 #define TLC_PROFILE_FIGURES_H
 
 #include "compiler/driver/call/call.h"
+#include "compiler/driver/measure/units.h"
 
 /* A file that the profile cites. Its text is null if it is not at hand. */
 typedef struct {
@@ -39,9 +40,6 @@ const char *role_name(Role role);
 const char *activity_name(Activity activity);
 /* Such as "matrix unit" or "data in 'a'". */
 const char *spot_name(Arena *arena, const Spot *spot);
-/* Such as "12,345" and "1.5 MiB". */
-const char *with_commas(Arena *arena, int64_t number);
-const char *in_bytes(Arena *arena, int64_t bytes);
 int percent(int64_t part, int64_t whole);
 
 int64_t threads_with_role(const LaunchProfile *launch, Role role);

@@ -4,9 +4,8 @@
 #include "compiler/driver/cli/commands.h"
 #include "compiler/driver/files/outputs.h"
 #include "compiler/driver/files/paths.h"
-#include "compiler/driver/measure/timer.h"
+#include "compiler/driver/measure/units.h"
 #include "compiler/driver/pipeline/pipeline.h"
-#include "compiler/driver/profile/figures.h"
 #include "compiler/driver/progress.h"
 #include "compiler/driver/tune/candidate.h"
 #include "compiler/driver/tune/search.h"
@@ -126,8 +125,9 @@ static const char *outcome_in_words(const Tuner *t) {
     Arena *arena = t->d->arena;
     const char *cost = cost_in_words(t, t->best.cost);
     tl_set_threads(t->d->options.threads);
-    cost = is_timed(t) ? arena_format(arena, "%s on %s", cost, threads_in_words(arena))
-                       : arena_format(arena, "an estimated %s", cost);
+    cost = is_timed(t)
+               ? arena_format(arena, "%s on %s", cost, threads_in_words(arena, tl_threads()))
+               : arena_format(arena, "an estimated %s", cost);
     if (!t->best.answers.count) return arena_format(arena, "%s; nothing beat the defaults", cost);
     return arena_format(arena, "%s, %.2f times as quick as untuned", cost, 1 / t->ratio);
 }
