@@ -17,11 +17,10 @@ typedef struct {
 
 static size_t position_of_name(Checker *c, const Node *call, const char *name,
                                const char *const *names, size_t count) {
-    Suggestion suggestion = {.word = name};
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         if (!strcmp(names[i], name)) return i;
-        suggestion_consider(&suggestion, names[i]);
-    }
+    Suggestion suggestion = {.word = name};
+    for (size_t i = 0; i < count; i++) suggestion_consider(&suggestion, names[i]);
     reject(c, "'%s' has no parameter '%s'%s", call->text, name,
            suggestion.best ? suggestion_advice(c, &suggestion)
                            : signature_advice(c, call->text, names, count));

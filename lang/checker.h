@@ -38,6 +38,7 @@ typedef struct {
 
 struct Module {
     LIST(Declaration) declarations; /* in a user's file, those of all the program's files */
+    NameMap by_name;                /* to those declarations */
     bool is_library;
     size_t number; /* among those files */
     bool *sees;    /* for each, whether this is it or imports it, directly or not */
@@ -265,20 +266,22 @@ Node *conform(Checker *c, Value value, Node *type, Fit fit, const char *what);
 /* The same where the type may be a struct's. */
 Value conform_value(Checker *c, Value value, Node *type, Fit fit, const char *what);
 
-/* require.c */
+/* naming.c */
 bool depends_on_indices(Checker *c, Node *node);
 Node *to_variable(Checker *c, Node *value, const char *name);
 /* The value to keep under a name: a variable where that is possible and worth it. */
 Node *to_named(Checker *c, Node *value, const char *name);
 /* A size with what it reads from tensors named, so that it outlives a change to them. */
 Node *read_once(Checker *c, Node *size);
+
+/* require.c */
 void require_le(Checker *c, Node *a, Node *b, Complaint complaint);
 void require_same_size(Checker *c, Node *a, Node *b, const char *what);
 void require_true(Checker *c, Node *condition, const char *message);
 void settle_requirements(Checker *c);
 void settle_before(Checker *c, Node *hoisted);
 
-/* indices.c */
+/* per_element.c and indices.c */
 /* Under open indices, starts their statement again as explicit loops, and so does not return. */
 void need_statements(Checker *c);
 /* The same before what has an effect, which must happen once for each element. */

@@ -149,7 +149,7 @@ static Value define_struct(Checker *c, const Signature *s, const char *name, boo
     Values items = declare_parameters(c, &fields);
     leave_frame(c);
     leave_syntax(c, outer);
-    return (Value){.kind = VALUE_STRUCT, .node = structure->syntax, .items = items};
+    return struct_value(c, structure->syntax, items);
 }
 
 static Value define_parameter(Checker *c, Signature *s, size_t position, bool is_ref) {

@@ -38,8 +38,7 @@ bool has_items(Value value);
 void set_binding(Checker *c, Binding *binding, Value value);
 const Change *find_change(Changes changes, const Binding *binding);
 Mark mark_journal(const Checker *c);
-/* Undoes the assignments since `mark`, and gives the last value of each older binding among them.
- */
+/* Undoes the assignments since `mark`, and gives the last value of each older binding. */
 Changes take_changes(Checker *c, Mark mark);
 /* What a name or a path of fields stands for, or null. */
 Binding *find_variable(Checker *c, const Node *syntax);
@@ -66,6 +65,7 @@ Declaration *named_struct(Checker *c, Node *type); /* null for any other type */
 /* What can be checked of a declaration without an instance. */
 void check_struct(Checker *c, Declaration *structure);
 size_t field_position(Checker *c, const Node *structure, const char *name);
+Value struct_value(Checker *c, Node *structure, Values fields);
 Value build_struct(Checker *c, Declaration *structure, Node *call);
 Value zero_of_type(Checker *c, Node *type);
 

@@ -238,11 +238,10 @@ static bool is_same_syntax(const Node *a, const Node *b) {
 
 bool lang_format(Context *cx, const Source *source, Text *out) {
     Formatter f = {.arena = &cx->arena, .source = source};
-    Tokens raw = {0};
     const Node *before = lang_parse(cx, source);
-    if (!before || !lex(cx, (Excerpt){source, 0, source->length, 1}, &raw) ||
-        !filter_tokens(cx, raw, &f.tokens))
-        return false;
+    if (!before) return false;
+    f.tokens =
+        filter_tokens(filter_new(cx, f.arena, (Excerpt){source, 0, source->length, 1}), SIZE_MAX);
     LIST_PUSH(f.arena, &f.open, (Bracket){.role = IN_BLOCK});
     read_lines(&f);
     Text text = {.arena = f.arena};

@@ -4,12 +4,6 @@
 
 #include <string.h>
 
-typedef struct {
-    Context *cx;
-    const unsigned char *start, *cursor, *limit;
-    const char *problem;
-} Lexer;
-
 enum { BLANK = -1, INVALID = -2 };
 
 static int invalid(Lexer *lexer, const char *problem) {
@@ -163,31 +157,38 @@ static const char *unquote(Arena *arena, const char *quoted, size_t length) {
     return text;
 }
 
-bool lex(Context *cx, Excerpt excerpt, Tokens *tokens) {
+Lexer lexer_new(Context *cx, Arena *scratch, Excerpt excerpt) {
     /* The scanner wants a NUL at its limit. */
     size_t size = excerpt.end - excerpt.begin;
-    const char *text = arena_copy(&cx->arena, excerpt.source->text + excerpt.begin, size);
-    Lexer lexer = {.cx = cx, .cursor = (const unsigned char *)text};
-    lexer.limit = lexer.cursor + size;
-    for (Loc loc = {.source = excerpt.source, .line = excerpt.line, .column = 1};;) {
-        lexer.start = lexer.cursor;
-        int kind = scan(&lexer);
-        size_t length = (size_t)(lexer.cursor - lexer.start);
-        loc.length = 0;
-        for (size_t i = 0; i < length; i++) loc.length += (lexer.start[i] & 0xc0) != 0x80;
-        if (kind == INVALID) {
-            diag_error(&cx->diagnostics, loc, "%s", lexer.problem);
-            return false;
-        }
-        if (kind != BLANK) {
-            const char *start = (const char *)lexer.start;
-            const char *spelling = kind == T_STRING ? unquote(&cx->arena, start, length)
-                                                    : arena_copy(&cx->arena, start, length);
-            size_t begin = excerpt.begin + (size_t)(start - text);
-            LIST_PUSH(&cx->arena, tokens, (Token){kind, loc, spelling, begin, begin + length});
-        }
-        if (kind == 0) return true;
-        loc.column = kind == T_NEWLINE ? 1 : loc.column + loc.length;
-        loc.line += kind == T_NEWLINE;
-    }
+    const unsigned char *text =
+        (const unsigned char *)arena_copy(scratch, excerpt.source->text + excerpt.begin, size);
+    return (Lexer){.cx = cx,
+                   .text = text,
+                   .cursor = text,
+                   .limit = text + size,
+                   .offset = excerpt.begin,
+                   .next = {.source = excerpt.source, .line = excerpt.line, .column = 1}};
+}
+
+bool lex(Lexer *lexer, Token *token) {
+    do {
+        lexer->start = lexer->cursor;
+        *token = (Token){.kind = scan(lexer), .loc = lexer->next};
+        token->begin = lexer->offset + (size_t)(lexer->start - lexer->text);
+        token->end = lexer->offset + (size_t)(lexer->cursor - lexer->text);
+        for (const unsigned char *c = lexer->start; c < lexer->cursor; c++)
+            token->loc.length += (*c & 0xc0) != 0x80;
+        lexer->next.column = token->kind == T_NEWLINE ? 1 : lexer->next.column + token->loc.length;
+        lexer->next.line += token->kind == T_NEWLINE;
+    } while (token->kind == BLANK);
+    if (token->kind == INVALID)
+        diag_error(&lexer->cx->diagnostics, token->loc, "%s", lexer->problem);
+    return token->kind != INVALID;
+}
+
+const char *token_text(const Lexer *lexer, Token token) {
+    const char *start = (const char *)lexer->text + (token.begin - lexer->offset);
+    size_t length = token.end - token.begin;
+    Arena *arena = &lexer->cx->arena;
+    return token.kind == T_STRING ? unquote(arena, start, length) : arena_copy(arena, start, length);
 }

@@ -24,6 +24,14 @@ static size_t keyword_length(const char *line, size_t length) {
     return 0;
 }
 
+/* Once the list is complete, and so no longer moves. */
+static void index_names(Checker *c, Module *module) {
+    for (size_t i = 0; i < module->declarations.count; i++) {
+        Declaration *declaration = &module->declarations.items[i];
+        names_put(&c->cx->arena, &module->by_name, declaration->name, declaration);
+    }
+}
+
 static void index_library(Checker *c, Module *module, const Source *source) {
     module->is_library = true;
     size_t begin = 0;
@@ -44,6 +52,7 @@ static void index_library(Checker *c, Module *module, const Source *source) {
         if (module->declarations.count)
             module->declarations.items[module->declarations.count - 1].text.end = begin;
     }
+    index_names(c, module);
 }
 
 void module_from_library(Checker *c, Module *module) {
@@ -63,17 +72,24 @@ typedef LIST(size_t) Numbers;
 typedef struct {
     LIST(Module *) modules;
     LIST(Numbers) imports;
+    NameMap declared; /* to the syntax */
 } Files;
 
+typedef struct {
+    NameMap *declared;
+    Declaration declaration;
+} Addition;
+
 static void add_declaration(Checker *c, void *subject) {
-    const Declaration *added = subject;
+    const Addition *addition = subject;
+    const Declaration *added = &addition->declaration;
     locate(c, added->syntax->loc);
-    for (size_t i = 0; i < c->file.declarations.count; i++) {
-        const Declaration *earlier = &c->file.declarations.items[i];
-        if (strcmp(earlier->name, added->name) != 0) continue;
-        note(c, earlier->syntax->loc, "the other '%s' is here", added->name);
+    const Node *earlier = names_get(addition->declared, added->name);
+    if (earlier) {
+        note(c, earlier->loc, "the other '%s' is here", added->name);
         reject(c, "'%s' is already declared", added->name);
     }
+    names_put(&c->cx->arena, addition->declared, added->name, added->syntax);
     LIST_PUSH(&c->cx->arena, &c->file.declarations, *added);
 }
 
@@ -103,7 +119,8 @@ static void add_file(Checker *c, Files *files, Module *module, const Node *file)
             add_import(c, files, module, syntax);
         else
             attempt(c, add_declaration,
-                    &(Declaration){.name = syntax->text, .module = module, .syntax = syntax});
+                    &(Addition){&files->declared,
+                                {.name = syntax->text, .module = module, .syntax = syntax}});
     }
 }
 
@@ -120,27 +137,25 @@ void module_from_file(Checker *c, Module *module, Node *file) {
     add_file(c, &files, module, file);
     /* Which of two declarations is meant, nobody knows. */
     if (c->recovery->failures) abandon(c);
+    index_names(c, module);
     for (size_t i = 0; i < files.modules.count; i++) {
         Module *each = files.modules.items[i];
         each->declarations = module->declarations;
+        each->by_name = module->by_name;
         each->sees = arena_array(&c->cx->arena, files.modules.count, sizeof *each->sees);
         mark_seen(&files, i, each->sees);
     }
 }
 
 Declaration *module_find(Checker *c, Module *module, const char *name) {
-    for (size_t i = 0; i < module->declarations.count; i++) {
-        Declaration *declaration = &module->declarations.items[i];
-        if (strcmp(declaration->name, name) != 0) continue;
-        if (module->sees && !module->sees[declaration->module->number]) return NULL;
-        if (!declaration->syntax) {
-            Node *file = parse_excerpt(c->cx, declaration->text);
-            if (!file) abandon(c);
-            declaration->syntax = file->args[0];
-        }
-        return declaration;
+    Declaration *declaration = names_get(&module->by_name, name);
+    if (!declaration || (module->sees && !module->sees[declaration->module->number])) return NULL;
+    if (!declaration->syntax) {
+        Node *file = parse_excerpt(c->cx, declaration->text);
+        if (!file) abandon(c);
+        declaration->syntax = file->args[0];
     }
-    return NULL;
+    return declaration;
 }
 
 Declaration *find_declaration(Checker *c, const char *name) {

@@ -1,4 +1,5 @@
 /* parse.c: feeds the grammar, makes its nodes, and words its errors. */
+#include "lang/grammar.h"
 #include "lang/lang.h"
 #include "lang/parser.h"
 
@@ -69,16 +70,46 @@ Node *parser_tensor_type(Parser *p, Token at, Node *element, Node *sizes) {
     return parser_node(p, OP_TENSOR_TYPE, at, IR_ARGS(element, sizes));
 }
 
+static Node *parse_tokens(Parser *p, Filter *filter) {
+    void *engine = grammarAlloc(malloc, p);
+    if (!engine) internal_error("out of memory");
+    for (bool has_more = true; has_more && !p->failed; p->position++) {
+        p->tokens = filter_tokens(filter, p->position + 2); /* an error's wording looks one ahead */
+        Token token = p->tokens.items[p->position];
+        grammar(engine, token.kind, token);
+        has_more = token.kind;
+    }
+    grammarFree(engine, free);
+    return p->failed ? NULL : p->file;
+}
+
 Node *parse_excerpt(Context *cx, Excerpt excerpt) {
     Parser p = {.cx = cx, .is_cut_short = excerpt.end < excerpt.source->length};
-    Tokens raw = {0};
-    if (!lex(cx, excerpt, &raw) || !filter_tokens(cx, raw, &p.tokens)) return NULL;
-    void *engine = grammarAlloc(malloc, &p);
-    if (!engine) internal_error("out of memory");
-    for (; p.position < p.tokens.count && !p.failed; p.position++)
-        grammar(engine, p.tokens.items[p.position].kind, p.tokens.items[p.position]);
-    grammarFree(engine, free);
-    return p.failed ? NULL : p.file;
+    Arena scratch = {0};
+    Filter *filter = filter_new(cx, &scratch, excerpt);
+    Node *file = filter ? parse_tokens(&p, filter) : NULL;
+    arena_free(&scratch);
+    return file;
+}
+
+bool is_too_long(Context *cx, const Source *source) {
+    if (source->length <= MAX_TOKENS) return false;
+    Arena scratch = {0};
+    Lexer lexer = lexer_new(cx, &scratch, (Excerpt){source, 0, source->length, 1});
+    Diagnostics before = cx->diagnostics;
+    Token token;
+    size_t count = 0;
+    do {
+        lex(&lexer, &token);
+        cx->diagnostics = before; /* the parser reports a bad token, which counts as one here */
+        count += token.kind && token.kind != T_NEWLINE;
+    } while (token.kind && count <= MAX_TOKENS);
+    arena_free(&scratch);
+    if (token.kind)
+        diag_error(&cx->diagnostics, token.loc,
+                   "a file holds at most %d names, numbers and signs; move the rest to another",
+                   MAX_TOKENS);
+    return token.kind;
 }
 
 static bool starts_declaration(const char *line, size_t length) {
@@ -113,6 +144,7 @@ static void parse_apart(Context *cx, const Source *source, size_t most_errors) {
 }
 
 Node *lang_parse(Context *cx, const Source *source) {
+    if (is_too_long(cx, source)) return NULL;
     Excerpt whole = {source, 0, source->length, 1};
     Diagnostics before = cx->diagnostics;
     Node *file = parse_excerpt(cx, whole);

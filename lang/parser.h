@@ -5,7 +5,7 @@
 
 #include "compiler/ir/ir.h"
 
-enum { MAX_BRACKET_DEPTH = 200, MAX_SYNTAX_DEPTH = 1000 };
+enum { MAX_TOKENS = 1000000, MAX_BRACKET_DEPTH = 200, MAX_SYNTAX_DEPTH = 1000 };
 
 typedef struct {
     int kind; /* a T_ code of grammar.h, or 0 at the end */
@@ -23,9 +23,31 @@ typedef struct {
     uint32_t line;
 } Excerpt;
 
-/* Each of these stops at the first error. */
-bool lex(Context *cx, Excerpt excerpt, Tokens *tokens);
-bool filter_tokens(Context *cx, Tokens raw, Tokens *tokens);
+typedef struct {
+    Context *cx;
+    const unsigned char *text, *start, *cursor, *limit;
+    size_t offset; /* of `text`, in the source */
+    Loc next;
+    const char *problem;
+} Lexer;
+
+/* It reads a copy of the excerpt, which it keeps in `scratch`. */
+Lexer lexer_new(Context *cx, Arena *scratch, Excerpt excerpt);
+/* The next token, without its text. False after reporting an error. */
+bool lex(Lexer *lexer, Token *token);
+const char *token_text(const Lexer *lexer, Token token);
+
+/* Tokens are made as they are asked for, so an error costs only the memory of what precedes it.
+ * The filter and its list are in `scratch`. Null after an error in a token or among the brackets.
+ */
+typedef struct Filter Filter;
+Filter *filter_new(Context *cx, Arena *scratch, Excerpt excerpt);
+/* Those so far: at least `count`, or else all. */
+Tokens filter_tokens(Filter *f, size_t count);
+
+/* Reports the place where a source gets too long to parse, if there is one. */
+bool is_too_long(Context *cx, const Source *source);
+/* Stops at the first error. */
 Node *parse_excerpt(Context *cx, Excerpt excerpt);
 /* The lines after `part`, up to the next that starts a declaration. */
 Excerpt next_declaration(Excerpt part);

@@ -49,7 +49,7 @@ static const char *stand_in(Arena *arena, const char *line, const char *function
 
 /* The word that follows the keywords of a declaration. */
 static const char *declared_name(Arena *arena, const char *line) {
-    if (!strncmp(line, "extern ", strlen("extern "))) line += strlen("extern ");
+    if (starts_with(line, "extern ")) line += strlen("extern ");
     line += strspn(line, NAME_CHARACTERS);
     line += strspn(line, " \t");
     return arena_copy(arena, line, strspn(line, NAME_CHARACTERS));
@@ -82,13 +82,13 @@ static Node *repair(Context *cx, Excerpt part, Damage *damage) {
     Wound wound = {part.source, part.line, part.line + (uint32_t)lines.count - 1,
                    declared_name(&cx->arena, lines.items[0])};
     LIST_PUSH(&cx->arena, &damage->wounds, wound);
-    bool has_body = !strncmp(lines.items[0], "fn ", 3) || !strncmp(lines.items[0], "kernel ", 7);
+    bool has_body = starts_with(lines.items[0], "fn ") || starts_with(lines.items[0], "kernel ");
     for (int repairs = 0; repairs < MAX_REPAIRS; repairs++) {
         uint32_t line = 0;
         Node *file = try_parse(cx, part, lines, &line);
         if (file) return file;
         size_t at = line - part.line < lines.count ? line - part.line : lines.count - 1;
-        if (!strncmp(lines.items[at], "const ", strlen("const "))) {
+        if (starts_with(lines.items[at], "const ")) {
             wound.name = declared_name(&cx->arena, lines.items[at]);
             LIST_PUSH(&cx->arena, &damage->wounds, wound);
         }
@@ -106,10 +106,11 @@ static Node *repair(Context *cx, Excerpt part, Damage *damage) {
 }
 
 Node *lang_parse_unfinished(Context *cx, const Source *source, Damage *damage) {
-    Node *whole = lang_parse(cx, source);
+    bool is_refused = is_too_long(cx, source);
+    Node *whole = is_refused ? NULL : lang_parse(cx, source);
     if (whole) return whole;
     Nodes declarations = {0};
-    for (Excerpt part = {source, 0, 0, 1}; part.end < source->length;) {
+    for (Excerpt part = {source, 0, 0, 1}; part.end < source->length && !is_refused;) {
         part = next_declaration(part);
         Diagnostics before = cx->diagnostics;
         Node *file = parse_excerpt(cx, part);

@@ -107,17 +107,6 @@ static const char *describe_sizes(Checker *c, Shape shape, Values written) {
     return text_string(&text);
 }
 
-/* Whether the sizes that are known multiply to more than an index holds. */
-static bool is_too_large(Shape shape) {
-    int64_t count = 1;
-    for (size_t axis = 0; axis < shape.rank; axis++) {
-        const Node *size = shape.sizes[axis];
-        if (size->op == OP_CONSTANT && __builtin_mul_overflow(count, size->value.i, &count))
-            return true;
-    }
-    return false;
-}
-
 Value call_reshape(Checker *c, const Call *call) {
     Context *cx = c->cx;
     Node *tensor = to_data(c, call->arguments[0]);
@@ -131,7 +120,6 @@ Value call_reshape(Checker *c, const Call *call) {
     translate(&t, whole_run(&source), whole_run(&shape));
     Node *have = run_count(cx, whole_run(&source));
     Node *want = run_count(cx, whole_run(&shape));
-    if (is_too_large(shape)) reject(c, "%s: that is too many elements to count", what);
     if (have != want && t.cannot_fit)
         reject(c, "%s: it has %s elements, not %s", what, ir_describe(cx, have),
                ir_describe(cx, want));

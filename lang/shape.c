@@ -13,8 +13,24 @@ void shape_add(Checker *c, Shape *shape, Node *size) {
     shape->sizes[shape->rank++] = size;
 }
 
+/* Whether the sizes that are known make more bytes than an index can count. */
+static bool is_too_large(Element element, Shape shape) {
+    int64_t bytes = element_bytes(element);
+    bool overflows = false;
+    for (size_t axis = 0; axis < shape.rank; axis++) {
+        const Node *size = shape.sizes[axis];
+        if (size->op != OP_CONSTANT) continue;
+        if (size->value.i <= 0) return false;
+        overflows |= __builtin_mul_overflow(bytes, size->value.i, &bytes);
+    }
+    return overflows;
+}
+
 Node *shape_type(Checker *c, Element element, Shape shape) {
     if (shape.rank && element == TYPE_STRING) reject(c, "a tensor cannot hold strings");
+    if (is_too_large(element, shape))
+        reject(c, "%s has too many elements: a tensor takes fewer than 2**63 bytes",
+               ir_describe(c->cx, type_tensor(c->cx, element, shape.sizes, shape.rank)));
     return shape.rank ? type_tensor(c->cx, element, shape.sizes, shape.rank)
                       : type_scalar(c->cx, element);
 }

@@ -12,8 +12,14 @@ Declaration *named_struct(Checker *c, Node *type) {
     return declaration && declaration->syntax->op == OP_STRUCT ? declaration : NULL;
 }
 
+static void limit_fields(Checker *c, size_t count) {
+    if (count > MAX_FIELDS)
+        reject(c, "a struct has at most %d fields, with those of the structs in it", MAX_FIELDS);
+}
+
 void check_struct(Checker *c, Declaration *structure) {
     const Node *syntax = structure->syntax;
+    limit_fields(c, syntax->count);
     Frame frame;
     enter_frame(c, &frame, structure);
     for (size_t i = 0; i < syntax->count; i++) {
@@ -33,11 +39,11 @@ void check_struct(Checker *c, Declaration *structure) {
 }
 
 size_t field_position(Checker *c, const Node *structure, const char *name) {
-    Suggestion suggestion = {.word = name};
-    for (size_t i = 0; i < structure->count; i++) {
+    for (size_t i = 0; i < structure->count; i++)
         if (!strcmp(structure->args[i]->text, name)) return i;
+    Suggestion suggestion = {.word = name};
+    for (size_t i = 0; i < structure->count; i++)
         suggestion_consider(&suggestion, structure->args[i]->text);
-    }
     reject_with_note(c, structure->loc, FORMAT(c, "'%s' is declared here", structure->text),
                      "the struct %s has no field '%s'%s", structure->text, name,
                      suggestion_advice(c, &suggestion));
@@ -67,14 +73,15 @@ static size_t count_fields(Value value) {
     return count;
 }
 
-static Value within_limit(Checker *c, Value value) {
-    if (count_fields(value) > MAX_FIELDS)
-        reject(c, "a struct has at most %d fields, with those of the structs in it", MAX_FIELDS);
+Value struct_value(Checker *c, Node *structure, Values fields) {
+    Value value = {.kind = VALUE_STRUCT, .node = structure, .items = fields};
+    limit_fields(c, count_fields(value));
     return value;
 }
 
 Value build_struct(Checker *c, Declaration *structure, Node *call) {
     Node *syntax = structure->syntax;
+    limit_fields(c, syntax->count);
     Node **matched = match_fields(c, syntax, call);
     Value *fields = arena_array(&c->cx->arena, syntax->count, sizeof *fields);
     for (size_t k = 0; k < call->count; k++) {
@@ -101,8 +108,7 @@ Value build_struct(Checker *c, Declaration *structure, Node *call) {
         fields[i] = conform_value(c, fields[i], syntax->args[i]->args[0], FIT_PASS, what);
     }
     leave_frame(c);
-    Values items = {fields, syntax->count, syntax->count};
-    return within_limit(c, (Value){.kind = VALUE_STRUCT, .node = syntax, .items = items});
+    return struct_value(c, syntax, (Values){fields, syntax->count, syntax->count});
 }
 
 Value zero_of_type(Checker *c, Node *type) {
@@ -113,15 +119,16 @@ Value zero_of_type(Checker *c, Node *type) {
         return data_value(rank_of(type) ? IR(c->cx, OP_BROADCAST, type, zero) : zero);
     }
     /* With no value to take sizes from, they are those of the place where it is used. */
-    Value value = {.kind = VALUE_STRUCT, .node = structure->syntax};
+    Node *syntax = structure->syntax;
+    Values fields = {0};
     Loc outer = enter_syntax(c, type);
     Binding *scope = c->scope;
     Frame frame;
     enter_frame(c, &frame, structure);
     c->scope = scope;
-    for (size_t i = 0; i < value.node->count; i++)
-        LIST_PUSH(&c->cx->arena, &value.items, zero_of_type(c, value.node->args[i]->args[0]));
+    for (size_t i = 0; i < syntax->count; i++)
+        LIST_PUSH(&c->cx->arena, &fields, zero_of_type(c, syntax->args[i]->args[0]));
     leave_frame(c);
     leave_syntax(c, outer);
-    return within_limit(c, value);
+    return struct_value(c, syntax, fields);
 }

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* Passes may deepen what the front end let through. */
-enum { DEEPEST_FORM = 8 * IR_MAX_DEPTH };
+enum { DEEPEST_FORM = 8 * IR_MAX_DEPTH, MOST_WORDS = 4000000 };
 
 typedef struct {
     const char *name;
@@ -336,6 +336,20 @@ static void read_header(Reader *r, Program *program) {
     expect(r, ')');
 }
 
+/* Before any node is made, since those take far more memory than their text. */
+static void limit_words(Reader *r) {
+    if (r->end - r->next <= MOST_WORDS) return;
+    Reader ahead = *r;
+    size_t words = 0;
+    for (bool is_in_word = false; ahead.next < ahead.end && words <= MOST_WORDS;) {
+        char c = advance(&ahead);
+        bool separates = isspace((unsigned char)c) || c == '(' || c == ')';
+        words += !separates && !is_in_word;
+        is_in_word = !separates;
+    }
+    if (words > MOST_WORDS) fail(r, ahead.position, "IR text has at most %d words", MOST_WORDS);
+}
+
 bool sx_read(Context *cx, const Source *source, Program *program) {
     Reader r = {.cx = cx,
                 .next = source->text,
@@ -344,6 +358,7 @@ bool sx_read(Context *cx, const Source *source, Program *program) {
                 .level = LEVEL_PARSED};
     *program = (Program){0};
     read_header(&r, program);
+    limit_words(&r);
     peek(&r);
     Loc start = r.token;
     program->root = read_node(&r, (Loc){0});

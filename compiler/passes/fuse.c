@@ -324,6 +324,34 @@ typedef struct {
     bool in_thread; /* where a parallel loop runs only this core's share */
 } Fusion;
 
+/* Keeps for each tensor where its readers end, so that a long block is not searched for each map.
+ */
+static void note_readers_end(Context *cx, NodeMap *ends, Node *statement, size_t end) {
+    Nodes used = ir_free_variables(cx, statement);
+    for (size_t i = 0; i < used.count; i++) {
+        int64_t further = (int64_t)end - map_count(ends, used.items[i]);
+        if (further > 0) map_add(cx, ends, used.items[i], further);
+    }
+}
+
+/* Gives the statements that are left, at the end of the same list. */
+static Nodes fuse_statements(Context *cx, Nodes statements) {
+    NodeMap epilogues = find_epilogues(cx, statements);
+    NodeMap ends = {0};
+    size_t first = statements.count;
+    for (size_t i = statements.count; i-- > 0;) {
+        Node *statement = statements.items[i];
+        bool is_producer = statement->op == OP_LET && statement->args[1]->op == OP_MAP;
+        size_t end = is_producer ? (size_t)map_count(&ends, statement->args[0]) : 0;
+        if (end < first) end = first;
+        if (!is_producer || fuse_into(cx, statement, map_count(&epilogues, statement->args[0]),
+                                      statements.items + first, end - first))
+            statements.items[--first] = statement;
+        note_readers_end(cx, &ends, statement, end);
+    }
+    return (Nodes){statements.items + first, statements.count - first, 0};
+}
+
 static Node *fuse_block(void *state, Node *block) {
     const Fusion *outer = state;
     Context *cx = outer->cx;
@@ -341,18 +369,8 @@ static Node *fuse_block(void *state, Node *block) {
         else
             add_as_formulas(cx, statement, &statements);
     }
-    NodeMap epilogues = find_epilogues(cx, statements);
-    size_t first = statements.count;
-    for (size_t i = statements.count; i-- > 0;) {
-        Node *statement = statements.items[i];
-        bool is_producer = statement->op == OP_LET && statement->args[1]->op == OP_MAP;
-        if (!is_producer || fuse_into(cx, statement, map_count(&epilogues, statement->args[0]),
-                                      statements.items + first, statements.count - first))
-            statements.items[--first] = statement;
-    }
-    if (first == statements.count) return ir_block(cx, (Nodes){0});
-    return merge_updates(cx,
-                         ir_remake(cx, block, statements.items + first, statements.count - first));
+    if (statements.count) statements = fuse_statements(cx, statements);
+    return merge_updates(cx, ir_remake(cx, block, statements.items, statements.count));
 }
 
 Node *fuse(Context *cx, Node *function, const void *machine) {
