@@ -76,8 +76,7 @@ static void set_index(Machine *m, const Node *over, int64_t value) {
     m->epoch++;
 }
 
-/* Float sums are taken in f64, which makes the interpreter the more accurate side of a comparison.
- */
+/* Float sums are taken in f64, so the interpreter is the more accurate side of a comparison. */
 static Element accumulator_for(Op combine, Element element) {
     return combine == OP_ADD && element_is_float(element) ? TYPE_F64 : element;
 }

@@ -1,5 +1,4 @@
-/* grid.c: a kernel's strands take turns, in a fixed order, until all have ended or none can go on.
- */
+/* grid.c: a kernel's strands take turns, in a fixed order, until all end or none can go on. */
 #include "compiler/ir/grid.h"
 
 #include <inttypes.h>

@@ -84,6 +84,12 @@ static Reach product_of(Reach a, Reach b) {
     return product;
 }
 
+/* As a hash's multiplier is. No trust in a size or a parameter stretches that far. */
+static bool is_huge_multiple(const Term *term) {
+    return term->degree &&
+           (term->coefficient > UINT32_MAX || term->coefficient < -(int64_t)UINT32_MAX);
+}
+
 static Reach reach_of(Context *cx, Node *index) {
     Polynomial *p = polynomial_of(cx, index);
     if (p->reach) return *p->reach;
@@ -93,7 +99,7 @@ static Reach reach_of(Context *cx, Node *index) {
         Reach product = {.low = term->coefficient, .high = term->coefficient};
         for (size_t j = 0; j < term->degree; j++)
             product = product_of(product, reach_of_atom(cx, term->atoms[j]));
-        sum.wraps |= product.wraps;
+        sum.wraps |= product.wraps || is_huge_multiple(term);
         sum.wraps |= __builtin_add_overflow(sum.low, product.low, &sum.low);
         sum.wraps |= __builtin_add_overflow(sum.high, product.high, &sum.high);
         sum.follows_data |= product.follows_data;

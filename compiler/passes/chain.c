@@ -108,8 +108,7 @@ static Total *add_total(Chain *chain, Node *let, Node *map, Node *reduction) {
     return total;
 }
 
-/* The map without its axes of size 1, but for one if it has no other. A scalar is such a map too.
- */
+/* The map without its axes of size 1, but for one if it has no other, as a scalar has not. */
 static Node *squeezed(Context *cx, Node *value, Node *only) {
     Nodes indices = is_tensor(value) ? ir_indices(cx, value) : (Nodes){0};
     Nodes kept = {0};

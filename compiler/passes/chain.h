@@ -53,7 +53,12 @@ bool find_chain(Context *cx, const Node *block, size_t position, size_t axis, Ch
 const Strip *find_strip(const Chain *chain, const Node *tensor);
 bool mentions_strip(const Chain *chain, Node *node);
 
-/* rescale.c: sets a total's term, decays and value from its term as it was written, in which late
+/* rescale.c */
+/* Positive and finite, or the root of a size, which is 0 only if there is nothing to scale. */
+bool is_positive(const Node *value);
+/* Of k * gap, so that its exp is at most 1. */
+bool has_positive_slope(const Node *formula, const Node *gap);
+/* Sets a total's term, decays and value from its term as it was written, in which late
  * variables with formulas have been replaced. False if it needs another total's last value. */
 bool rescale_total(Chain *chain, Total *total, Node *term);
 

@@ -18,9 +18,7 @@ static bool assigns(const char *line, const char *name) {
 }
 
 static const char *skip_characters(const char *text, uint32_t count) {
-    for (; *text && count; count--) do
-            text++;
-        while ((*text & 0xc0) == 0x80);
+    for (; *text && count; text++) count -= (text[1] & 0xc0) != 0x80;
     return text;
 }
 

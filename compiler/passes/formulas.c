@@ -1,6 +1,7 @@
 #include "compiler/passes/formulas.h"
 
 #include "compiler/ir/algebra.h"
+#include "compiler/ir/kernel.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/checks.h"
@@ -94,7 +95,7 @@ static void add_loop(Context *cx, Node *loop, Nodes *statements) {
     if (!has_order && (!carries || loop->op == OP_PARALLEL))
         loop = hoist_checks(cx, loop, statements);
     if (!has_order && !carries) {
-        nodes_push(cx, statements, skip_sound_checks(cx, loop));
+        nodes_push(cx, statements, has_kernel_effects(loop) ? loop : skip_sound_checks(cx, loop));
         return;
     }
     /* `tile` may choose the steps of a loop that is one formula. */

@@ -79,8 +79,7 @@ static bool is_innermost(const Model *m, size_t axis) {
     return false;
 }
 
-/* Memory is quicker in long runs, so a strip of columns may outgrow L1, if enough strips are left.
- */
+/* Memory is quicker in long runs, so a strip of columns may outgrow L1, if enough are left. */
 static Node *strip_width(const Model *m, Node *rows, Node *columns) {
     enum { SHARE_OF_CACHE = 4, FEWEST_STRIPS = 16, MOST_RUNS = 8 };
     Context *cx = m->cx;

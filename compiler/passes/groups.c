@@ -161,8 +161,7 @@ static bool lines_up(Context *cx, const Stage *stage, size_t early_axis, const G
     return reads_along(cx, late, late_axis, tensor, own);
 }
 
-/* How far each step along an axis of the group moves its reads on an axis of the tensor; or null.
- */
+/* How far each step along an axis of the group moves its reads on one of the tensor's; or null. */
 static Node *stride_along(Context *cx, const Group *group, size_t axis, const Node *tensor,
                           size_t tensor_axis) {
     Node *stride = NULL;

@@ -30,16 +30,17 @@ static Node *yielded_formula(Context *cx, const Node *loop) {
     return formula;
 }
 
-static Node *simplify_index(Rewriter *r, Node *node) {
-    bool is_sum = node->op == OP_ADD || node->op == OP_SUB;
-    return is_sum && is_index(node) ? index_simplify(r->cx, node) : node;
+/* Other sums are left as the user wrote them, for the algebra assumes that nothing overflows. */
+static Node *cancel_start(Rewriter *r, Node *node) {
+    bool is_sum = (node->op == OP_ADD || node->op == OP_SUB) && is_index(node);
+    return is_sum && ir_mentions(r->cx, node, r->state) ? index_simplify(r->cx, node) : node;
 }
 
 /* Restates `expression`, which uses a span's start and an index within the span, by one index over
  * the loop's whole range. Null if it matters where the span starts. */
 static Node *join_span(Context *cx, Node *expression, Node *start, Node *within, Node *whole) {
     Node *position = index_add(cx, range_first(start), whole);
-    Rewriter r = {.cx = cx, .after = simplify_index};
+    Rewriter r = {.cx = cx, .after = cancel_start, .state = start};
     if (is_integer_constant(range_step(start), 1)) {
         map_put(cx, &r.done, start, position);
         if (within) map_put(cx, &r.done, within, ir_index(cx, 0));

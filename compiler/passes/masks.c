@@ -25,15 +25,6 @@ static void require(Mask *m, Node *condition, bool truth) {
     }
 }
 
-/* Positive and finite, or the root of a size, which is 0 only if there is nothing to scale. */
-static bool is_positive(const Node *value) {
-    if (value->op == OP_CONSTANT) return value->value.f > 0 && value->value.f < 0x1p100;
-    if (value->op == OP_CAST) return is_size_variable(value->args[1]);
-    if (value->op == OP_SQRT) return is_positive(value->args[0]);
-    return (value->op == OP_MUL || value->op == OP_DIV) && value->depth < DEEPEST_MASK &&
-           is_positive(value->args[0]) && is_positive(value->args[1]);
-}
-
 static bool keeps_infinity(const Node *cast) {
     Element to = element_of(cast);
     return element_is_float(element_of(cast->args[1])) && element_is_float(to) &&
@@ -91,6 +82,18 @@ static bool narrow(const Chain *chain, Nodes rows, Node *room, LiveTerms *live) 
     return true;
 }
 
+/* A parameter may say "no limit" by the largest i64, to which nothing can be added. */
+static Node *with_room_to_add(const Chain *chain, Nodes rows, Node *side) {
+    Context *cx = chain->cx;
+    const int64_t far = (int64_t)1 << 60;
+    bool is_widened = side->op == OP_CAST && element_is_integer(element_of(side->args[1])) &&
+                      element_bytes(element_of(side->args[1])) < 8;
+    if (is_widened || is_made_of_sizes(cx, side) || ir_mentions(cx, side, chain->index) ||
+        ir_mentions_any(cx, side, rows))
+        return side;
+    return index_max(cx, index_min(cx, side, ir_index(cx, far)), ir_index(cx, -far));
+}
+
 static bool narrow_by(const Chain *chain, Nodes rows, const Node *condition, LiveTerms *live) {
     Context *cx = chain->cx;
     bool negated = condition->op == OP_NOT;
@@ -99,8 +102,9 @@ static bool narrow_by(const Chain *chain, Nodes rows, const Node *condition, Liv
     if (op < OP_LT || op > OP_GE || !is_index(condition->args[0])) return false;
     bool flipped = (op == OP_GT || op == OP_GE) != negated;
     bool is_strict = (op == OP_LT || op == OP_GT) != negated;
-    Node *small = condition->args[flipped];
-    Node *large = index_offset(cx, condition->args[!flipped], -(int64_t)is_strict);
+    Node *small = with_room_to_add(chain, rows, condition->args[flipped]);
+    Node *large = with_room_to_add(chain, rows, condition->args[!flipped]);
+    large = index_offset(cx, large, -(int64_t)is_strict);
     if (small->op != OP_ABS) return narrow(chain, rows, index_sub(cx, large, small), live);
     return narrow(chain, rows, index_sub(cx, large, small->args[0]), live) &&
            narrow(chain, rows, index_add(cx, large, small->args[0]), live);
@@ -127,17 +131,12 @@ static LiveTerms live_terms_of(const Chain *chain, const Total *total) {
     return live;
 }
 
-static bool grows_with_gap(const Node *exponent, const Node *gap) {
-    return exponent == gap ||
-           (is_positive(exponent->args[1]) && grows_with_gap(exponent->args[0], gap));
-}
-
 /* Where its maximum's term is -inf, such a sum gains nothing. */
 static bool follows_maximum(const Chain *chain, const Total *total) {
     for (size_t i = 0; i < chain->weights.count; i++) {
         const Weight *weight = &chain->weights.items[i];
         if (ir_mentions(chain->cx, total->term, weight->tensor) &&
-            grows_with_gap(weight->formula->args[0], weight->maximum->gap))
+            has_positive_slope(weight->formula->args[0], weight->maximum->gap))
             return true;
     }
     return false;

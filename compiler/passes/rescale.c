@@ -6,6 +6,8 @@
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/chain.h"
 
+enum { DEEPEST_SCALE = 12 };
+
 typedef struct {
     Chain *chain;
     Total *total;
@@ -26,6 +28,14 @@ static bool is_late(const Factors *f, Node *node) {
 
 static bool varies(const Factors *f, Node *node) {
     return ir_mentions(f->chain->cx, node, f->chain->index);
+}
+
+bool is_positive(const Node *value) {
+    if (value->op == OP_CONSTANT) return value->value.f > 0 && value->value.f < 0x1p100;
+    if (value->op == OP_CAST) return is_size_variable(value->args[1]);
+    if (value->op == OP_SQRT) return is_positive(value->args[0]);
+    return (value->op == OP_MUL || value->op == OP_DIV) && value->depth < DEEPEST_SCALE &&
+           is_positive(value->args[0]) && is_positive(value->args[1]);
 }
 
 static bool shares_guard(const Factors *f, const Reference *reference) {
@@ -62,6 +72,20 @@ static Node *slope_times_gap(const Factors *f, const Reference *reference, Node 
     return inner && scales ? IR(f->chain->cx, op, inner, other) : inner;
 }
 
+bool has_positive_slope(const Node *formula, const Node *gap) {
+    return formula == gap ||
+           (is_positive(formula->args[1]) && has_positive_slope(formula->args[0], gap));
+}
+
+/* Whether an exponent, in which m has taken the place of x, takes some k * m from itself. */
+static bool cancels(Context *cx, Node *exponent, Node *maximum) {
+    if (exponent->op == OP_SUB && exponent->args[0] == exponent->args[1])
+        return ir_mentions(cx, exponent, maximum);
+    bool is_linear = exponent->op >= OP_ADD && exponent->op <= OP_DIV;
+    return is_linear && exponent->depth < DEEPEST_SCALE + maximum->depth &&
+           (cancels(cx, exponent->args[0], maximum) || cancels(cx, exponent->args[1], maximum));
+}
+
 static const Weight *weight_for(Chain *chain, const Total *maximum, Node *formula) {
     Context *cx = chain->cx;
     for (size_t i = 0; i < chain->weights.count; i++)
@@ -93,8 +117,11 @@ static Node *as_weight(Factors *f, Node *power, const Reference *reference) {
             ir_mentions_any(cx, subscripts.items[i], f->total->indices))
             formula = ir_replace(cx, formula, subscripts.items[i], maximum->indices.items[i]);
     if (ir_mentions_any(cx, formula, f->total->indices)) return NULL;
-    const Weight *weight = weight_for(f->chain, maximum, IR(cx, power->op, formula));
     Node *rest = ir_replace(cx, power, found, reference->read);
+    /* Otherwise a weight could overflow where the term does not. */
+    if (!has_positive_slope(formula, maximum->gap) && !cancels(cx, rest->args[0], reference->read))
+        return NULL;
+    const Weight *weight = weight_for(f->chain, maximum, IR(cx, power->op, formula));
     nodes_push(cx, &f->multipliers, f->guard ? unless_hidden(cx, reference->read, rest) : rest);
     nodes_push(cx, &f->total->decays, ir_at(cx, weight->decay, subscripts.items));
     nodes_push(cx, &subscripts, f->chain->index);

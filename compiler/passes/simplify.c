@@ -52,14 +52,25 @@ static Node *propagate(Rewriter *r, Node *node) {
 
 static Node *truth(Context *cx, bool value) { return ir_number(cx, TYPE_BOOL, value); }
 
+/* The algebra's sums and products hold for numbers that wrap. A test such as n * 4 / 4 == n does
+ * not, and is there to find that out. */
+static bool is_exact_if_wrapped(Context *cx, Node *node) {
+    return !ir_contains(cx, node, OP_DIV) && !ir_contains(cx, node, OP_MOD) &&
+           !ir_contains(cx, node, OP_MIN) && !ir_contains(cx, node, OP_MAX);
+}
+
 static Node *decide_comparison(Context *cx, Node *node) {
     bool flipped = node->op == OP_GT || node->op == OP_GE;
     Node *a = node->args[flipped];
     Node *b = node->args[!flipped];
     bool is_strict = node->op == OP_LT || node->op == OP_GT;
-    if (node->op == OP_EQ || node->op == OP_NE)
-        return index_simplify(cx, a) == index_simplify(cx, b) ? truth(cx, node->op == OP_EQ) : node;
-    if (!is_made_of_sizes(cx, node) || index_may_wrap(cx, a) || index_may_wrap(cx, b)) return node;
+    bool is_trusted = is_made_of_sizes(cx, node);
+    if (node->op == OP_EQ || node->op == OP_NE) {
+        bool are_equal = a == b || ((is_trusted || is_exact_if_wrapped(cx, node)) &&
+                                    index_simplify(cx, a) == index_simplify(cx, b));
+        return are_equal ? truth(cx, node->op == OP_EQ) : node;
+    }
+    if (!is_trusted || index_may_wrap(cx, a) || index_may_wrap(cx, b)) return node;
     if (is_strict ? index_proves_lt(cx, a, b) : index_proves_le(cx, a, b)) return truth(cx, true);
     return (is_strict ? index_proves_le(cx, b, a) : index_proves_lt(cx, b, a)) ? truth(cx, false)
                                                                                : node;

@@ -141,8 +141,7 @@ static bool suits_granule(Tiler *t, Node *loop) {
     return true;
 }
 
-/* (let next (update ...)) (yield next) is (yield (update ...)), the form of a generated tile loop.
- */
+/* (let next (update ...)) (yield next) is (yield (update ...)), as in a generated tile loop. */
 static Node *yield_update(Context *cx, Node *loop) {
     Node *body = ir_last(loop);
     if (body->count < 2 || ir_last(body)->op != OP_YIELD || ir_last(body)->count != 1) return loop;
