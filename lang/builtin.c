@@ -2,7 +2,6 @@
  * sees names that start with an underscore. */
 #include "lang/builtin.h"
 #include "lang/host.h"
-
 #include "lang/report.h"
 
 #include <string.h>

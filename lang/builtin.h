@@ -41,8 +41,7 @@ Value call_reduce(Checker *c, const Call *call);
 Value call_position(Checker *c, const Call *call);
 /* Narrow integers are compared as i32, but an empty max or min ends at their own type's limit. */
 Node *limit_extreme(Checker *c, Op op, Node *total, Value terms);
-/* Where, from 0 and in row-major order over `indices`, the term is first at its OP_MAX or OP_MIN.
- */
+/* Where the term is first at its OP_MAX or OP_MIN, in row-major order over `indices`. */
 Node *position_of_extreme(Checker *c, Op op, Nodes indices, Node *term);
 
 #endif

@@ -127,6 +127,14 @@ static Node *rounded_literal(Checker *c, Literal literal, Element element) {
     return ir_constant(c->cx, element, scalar_cast(element, TYPE_F64, exact));
 }
 
+/* And it wraps or saturates to an integer, from the widest type of its own kind. */
+static Node *wrapped_literal(Checker *c, Literal literal, Element element) {
+    Element widest = literal.is_float              ? TYPE_F64
+                     : literal.integer > INT64_MAX ? TYPE_U64
+                                                   : TYPE_I64;
+    return ir_cast(c->cx, element, literal_as(c, literal, widest));
+}
+
 typedef Node *LiteralRule(Checker *c, Literal literal, Element element);
 
 static Value convert_literals(Checker *c, Value value, Element element, LiteralRule *rule) {
@@ -154,16 +162,18 @@ Value without_context(Checker *c, Value value) {
     return convert_literals(c, value, common_element(c, sample, sample), literal_as);
 }
 
+static bool has_only_literals(Value value) {
+    for (size_t i = 0; value.kind == VALUE_LIST && i < value.items.count; i++)
+        if (!has_only_literals(value.items.items[i])) return false;
+    return value.kind == VALUE_LIST || value.kind == VALUE_LITERAL;
+}
+
 Node *cast_explicitly(Checker *c, Value value, Element element) {
     if (element == TYPE_STRING || is_string(value)) return to_string(c, value, element);
     if (element_is_narrow_float(element))
         value = convert_literals(c, value, element, rounded_literal);
     if (element_is_float(element)) return to_element(c, value, element);
-    if (value.kind == VALUE_LITERAL) {
-        Element widest = value.literal.integer > INT64_MAX ? TYPE_U64 : TYPE_I64;
-        value =
-            data_value(literal_as(c, value.literal, value.literal.is_float ? TYPE_F64 : widest));
-    }
+    if (has_only_literals(value)) value = convert_literals(c, value, element, wrapped_literal);
     Node *node = to_data(c, value);
     if (element == TYPE_BOOL && element_of(node) != TYPE_BOOL)
         return apply_binary(c, OP_NE, value, integer_literal(0)).node;

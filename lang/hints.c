@@ -56,9 +56,7 @@ static void emit_hint(Checker *c, Hint hint, Node *const *values, size_t count) 
     statements->items[0] = node;
 }
 
-static size_t range_count(const Node *loop) { return loop->count - 2; }
-
-static bool is_left_to_compiler(const Node *range) {
+bool leaves_step_open(const Node *range) {
     return range->op == OP_IN_BY && syntax_is_name(range->args[2], "_");
 }
 
@@ -71,10 +69,10 @@ static Node *find_hint(const Node *hints, const char *name) {
 /* `tile` has a size for each range, or else for each `by _` in turn. */
 Node *hinted_step(const Node *loop, const Node *range) {
     const Node *tile = find_hint(loop->args[range_count(loop)], "tile");
-    if (!is_left_to_compiler(range) || !tile || tile->op != OP_LIST) return range->args[2];
+    if (!leaves_step_open(range) || !tile || tile->op != OP_LIST) return range->args[2];
     size_t position = 0;
     for (size_t i = 0; loop->args[i] != range; i++)
-        position += tile->count == range_count(loop) || is_left_to_compiler(loop->args[i]);
+        position += tile->count == range_count(loop) || leaves_step_open(loop->args[i]);
     return position < tile->count ? tile->args[position] : range->args[2];
 }
 
@@ -82,7 +80,7 @@ static void explain_steps(Checker *c, Hint hint, Nodes sizes) {
     Text steps = {.arena = &c->cx->arena};
     for (size_t i = 0; hint.loop->op != OP_WHILE_LOOP && i < range_count(hint.loop); i++) {
         const Node *range = hint.loop->args[i];
-        for (size_t k = 0; is_left_to_compiler(range) && k < sizes.count; k++)
+        for (size_t k = 0; leaves_step_open(range) && k < sizes.count; k++)
             if (hinted_step(hint.loop, range) == hint.value->args[k])
                 text_format(&steps, "%s'%s' by %s", steps.length ? ", " : "", range->text,
                             ir_describe(c->cx, sizes.items[k]));

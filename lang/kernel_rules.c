@@ -2,8 +2,6 @@
  * the user's statements gives, so they hold through helpers and the library too. */
 #include "lang/kernel.h"
 
-#include <string.h>
-
 static const char *thread_of(const Checker *c) { return thread_name(c->kernel->thread); }
 
 static bool is_kernel_tensor(const Checker *c, const Node *variable) {
@@ -90,7 +88,7 @@ void require_holdable(Checker *c, Value value) {
 }
 
 static void require_allowed(Checker *c, Node *statement) {
-    if (statement->op == OP_CALL_HOST && !strncmp(statement->text, "tl_string", 9))
+    if (statement->op == OP_CALL_HOST && starts_with(statement->text, "tl_string"))
         reject(c, "a kernel makes no strings; give 'print' each value as an argument");
     if (statement->op == OP_CALL_HOST)
         reject(c, "a kernel cannot call the C function '%s', which runs on the host",

@@ -94,6 +94,7 @@ Literal literal_apply(Checker *c, Op op, Literal a, Literal b) {
     if (result.is_float) reject(c, "shifts and bit operations need integers, not floats");
     if (result.overflows) reject(c, "this number is too large for any integer type");
     result.real = (double)result.integer;
+    result.is_mask = op == OP_NOT || (op != OP_SHR && (a.is_mask || b.is_mask));
     return result;
 }
 
@@ -113,7 +114,7 @@ static const char *describe_literal(Checker *c, Literal literal) {
 }
 
 Node *literal_as(Checker *c, Literal literal, Element element) {
-    Scalar value = {.i = (int64_t)literal.integer};
+    Scalar value;
     bool fits;
     if (element_is_float(element)) {
         value = scalar_cast(element, TYPE_F64, (Scalar){.f = literal.real});
@@ -121,8 +122,11 @@ Node *literal_as(Checker *c, Literal literal, Element element) {
     } else {
         Wide count = (Wide)1 << (8 * element_bytes(element));
         Wide lowest = element_is_signed(element) ? -count / 2 : 0;
-        fits = !literal.is_float && !literal.overflows && literal.integer >= lowest &&
-               literal.integer < lowest + count;
+        bool sheds_ones = literal.is_mask && !lowest && literal.integer < 0;
+        Wide integer = literal.integer + (sheds_ones ? count : 0);
+        value.i = (int64_t)integer;
+        fits = !literal.is_float && !literal.overflows && integer >= lowest &&
+               integer < lowest + count;
     }
     if (!fits)
         reject(c, "%s does not fit in %s", describe_literal(c, literal), element_name(element));

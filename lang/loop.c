@@ -3,8 +3,6 @@
 #include "lang/hints.h"
 #include "lang/kernel.h"
 
-static size_t range_count(const Node *loop) { return loop->count - 2; }
-
 static Node *evaluate_step(Checker *c, const Node *loop, Node *range) {
     Context *cx = c->cx;
     Node *one = ir_index(cx, 1);

@@ -1,6 +1,5 @@
 /* per_element.c: an index statement or a reduction is first tried as a formula, a map or a reduce.
- * If its body turns out to need statements, all that is undone, and it is checked again as loops.
- */
+ * If its body turns out to need statements, that is undone, and it is checked again as loops. */
 #include "lang/flow.h"
 
 typedef struct Attempt Attempt;

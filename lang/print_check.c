@@ -67,20 +67,28 @@ static Node *in_first_iteration(Context *cx, Node *index) {
     return index_simplify(cx, index);
 }
 
-/* Tiling and hoisting change a subscript's indices, but not what else it is made of. */
+/* With those that their ranges use. */
+static void add_indices(Context *cx, Node *node, Nodes *indices) {
+    Nodes variables = ir_free_variables(cx, node);
+    for (size_t i = 0; i < variables.count; i++) {
+        Node *variable = variables.items[i];
+        if (!is_loop_variable(variable) || ir_mentions_any(cx, variable, *indices)) continue;
+        nodes_push(cx, indices, variable);
+        add_indices(cx, range_first(variable), indices);
+        add_indices(cx, range_end(variable), indices);
+    }
+}
+
+/* Tiling changes a subscript's indices, and hoisting puts an end of their range in their place. */
 static bool is_like(Context *cx, Node *subscript, Node *position) {
     if (subscript == position) return true;
     if (!has_indices(cx, subscript)) return false;
     if (has_indices(cx, position))
         return in_first_iteration(cx, subscript) == in_first_iteration(cx, position);
-    Nodes variables = ir_free_variables(cx, position);
-    for (size_t i = 0; i < variables.count; i++) {
-        const Node *variable = variables.items[i];
-        if (!is_loop_variable(variable) && !is_size_variable(variable) &&
-            !ir_mentions(cx, subscript, variable))
-            return false;
-    }
-    return true;
+    Nodes indices = {0};
+    add_indices(cx, subscript, &indices);
+    return index_lower_bound(cx, subscript, indices) == position ||
+           index_upper_bound(cx, subscript, indices) == position;
 }
 
 /* A subscript checks itself again, if it is still there. A slice may now be read only in part. */

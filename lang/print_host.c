@@ -72,8 +72,7 @@ static Phrase *string_operator(Printer *p, const char *form, Precedence preceden
 
 /* What str(x) was given, or null. */
 static Node *shown_value(const char *symbol, Nodes arguments) {
-    if (strncmp(symbol, "tl_string_of_", strlen("tl_string_of_")) != 0 || !arguments.count)
-        return NULL;
+    if (!starts_with(symbol, "tl_string_of_") || !arguments.count) return NULL;
     Node *value = arguments.items[0];
     if (arguments.count == 1) return value;
     if (value->op == OP_CAST && element_is_float(element_of(value->args[1])) &&

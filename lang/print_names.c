@@ -1,5 +1,4 @@
-/* print_names.c: the names of the printed program. None hides another, so no use can be captured.
- */
+/* print_names.c: the printed program's names. None hides another, so no use can be captured. */
 #include "lang/printer.h"
 
 #include <ctype.h>

@@ -167,8 +167,7 @@ static bool find_repeats(void *state, Node *node) {
     return true;
 }
 
-/* Index notation has no good way to name a part, so a reduction that is used twice gets a tensor.
- */
+/* Index notation cannot well name a part, so a reduction that is used twice gets a tensor. */
 static bool name_reductions(Printer *p, Region *region) {
     Context *cx = p->cx;
     Repeats repeats = {.cx = cx};
@@ -193,7 +192,7 @@ static bool name_reductions(Printer *p, Region *region) {
 /* Each index runs over the tensor's own positions, not the box's. */
 static void store_elements(Printer *p, Slot *slot, const Region *region) {
     Context *cx = p->cx;
-    Rewriter shift = {.cx = cx, .after = simplify_sums};
+    Rewriter shift = {.cx = cx};
     Node *position[TL_MAX_RANK];
     size_t rank = rank_of(region->tensor);
     for (size_t axis = 0; axis < rank; axis++) {
@@ -204,6 +203,7 @@ static void store_elements(Printer *p, Slot *slot, const Region *region) {
         position[axis] = ir_loop_variable(cx, index->text, start,
                                           index_add(cx, start, range_end(index)), ir_index(cx, 1));
         map_put(cx, &shift.done, index, index_sub(cx, position[axis], start));
+        if (!is_integer_constant(start, 0)) shift.after = simplify_sums;
     }
     Node *element = rewrite(&shift, region->element);
     Phrases subscripts = {0};

@@ -131,8 +131,7 @@ typedef struct {
     NodeMap subsets; /* other Axes, by a constant with a bit for each that they keep */
 } Axes;
 
-/* With null axes it is in index notation. Otherwise it is null where whole tensors cannot say it.
- */
+/* With null axes, in index notation. Otherwise null where whole tensors cannot say it. */
 Phrase *value_phrase(Printer *p, Axes *axes, Node *value);
 /* The same, but for the conversion that storing it in a variable of its type would do. */
 Phrase *stored_phrase(Printer *p, Axes *axes, Node *value);

@@ -4,6 +4,7 @@
  *           y[n] += sum(part) parts[part, n]
  * Sizes alone fix the parts, so the result does not depend on the number of threads. */
 #include "lang/flow.h"
+#include "lang/hints.h"
 
 enum {
     MOST_PARTS = 16,
@@ -89,8 +90,7 @@ static void end_sum(Checker *c, const Sum *sum) {
 
 static bool is_left_to_compiler(const Ranges *ranges, size_t which) {
     const Node *range = ranges->syntax->args[ranges->end - ranges->indices.count + which];
-    return range->op == OP_IN_BY && range_step(ranges->indices.items[which])->op != OP_CONSTANT &&
-           syntax_is_name(range->args[2], "_");
+    return leaves_step_open(range) && range_step(ranges->indices.items[which])->op != OP_CONSTANT;
 }
 
 /* Gives the index that counts the parts, and replaces one of the loop's by a part's run of it. */

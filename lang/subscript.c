@@ -49,17 +49,33 @@ static OpenIndex *index_without_range(Checker *c, const Node *syntax) {
     return index && !index->end ? index : NULL;
 }
 
+/* Of e * n, whose n becomes the range of `index`. In n * e, only an index can be told for the e. */
+static Value value_of_stride(Checker *c, Node *product, OpenIndex *index) {
+    Loc subscript = c->place;
+    Loc outer = enter_syntax(c, product);
+    Value left = value_of(c, product->args[0]);
+    Value right = value_of(c, product->args[1]);
+    Value value = apply_binary(c, OP_MUL, left, right);
+    Node *stride = to_index(c, right, "a subscript");
+    if (mentions_index(c, stride) || is_loop_variable(stride))
+        stride = to_index(c, left, "a subscript");
+    LIST_PUSH(&c->cx->arena, &index->strides, (Extent){stride, "a stride", subscript});
+    leave_syntax(c, outer);
+    return value;
+}
+
 /* In e * n + i, the index i runs to n. */
-static void note_stride(Checker *c, Node *syntax) {
+static Value value_of_subscript(Checker *c, Node *syntax) {
     for (size_t side = 0; side < 2 && syntax->op == OP_ADD; side++) {
         OpenIndex *index = index_without_range(c, syntax->args[side]);
-        Node *product = syntax->args[1 - side];
-        if (!index || product->op != OP_MUL) continue;
-        Node *right = index_value_of(c, product->args[1], "a subscript");
-        if (mentions_index(c, right) || (is_loop_variable(right) && !is_size_variable(right)))
-            right = index_value_of(c, product->args[0], "a subscript");
-        LIST_PUSH(&c->cx->arena, &index->strides, (Extent){right, "a stride", c->place});
+        if (!index || syntax->args[!side]->op != OP_MUL) continue;
+        Value operands[2];
+        for (size_t i = 0; i < 2; i++)
+            operands[i] = i == side ? value_of(c, syntax->args[i])
+                                    : value_of_stride(c, syntax->args[i], index);
+        return apply_binary(c, OP_ADD, operands[0], operands[1]);
     }
+    return value_of(c, syntax);
 }
 
 static Node *slice_bound(Checker *c, Node *syntax, Axis axis, int64_t room, Node *otherwise) {
@@ -124,13 +140,12 @@ static Pick pick_from(Checker *c, Node *syntax, Axis axis) {
             reject(c, "'in' gives a range only on the left of '=' or in a reduction's head");
         value = binding->value;
     } else {
-        value = value_of(c, syntax);
+        value = value_of_subscript(c, syntax);
     }
     if (value.kind == VALUE_SPAN) return pick_span(c, value.node, axis);
     if (value.kind == VALUE_LIST || (value.kind == VALUE_DATA && is_tensor(value.node)))
         reject(c, "a subscript cannot be a tensor; gather with an index, as in y[i] = x[at[i]]");
     Node *position = to_index(c, value, "a subscript");
-    note_stride(c, syntax);
     Complaint complaint = out_of_range(c, "the index", position, axis);
     if (position->op == OP_CONSTANT && position->value.i < 0)
         complaint.message =

@@ -13,6 +13,7 @@ typedef struct {
     double real;
     bool is_float;  /* a float literal took part, so only `real` means anything */
     bool overflows; /* `integer` is lost */
+    bool is_mask;   /* a ~ took part, so the ones above an unsigned type's width do not count */
 } Literal;
 
 typedef enum {

@@ -6,4 +6,7 @@ fn isinf(x) { return abs(x) == inf }
 fn clamp(x, lo, hi) { return min(max(x, lo), hi) }
 
 # Zero and NaN stay as they are.
-fn sign(x) { return where(x > 0 || x < 0, (x > 0) - (x < 0), x) }
+fn sign(x) {
+  const T = _element(x * 1)
+  return where(x > 0 || x < 0, ((x > 0) - (x < 0)) as T, x)
+}

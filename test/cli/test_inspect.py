@@ -83,6 +83,7 @@ class Source(TlcTest):
         for reads in (
             "for i in 0..n { if x[i] > 0 { const unused = x[i + 1]; y[i] = x[i] } }",
             "var unused = x; unused[i] = x[x[i]]; y[i] = x[x[i] % n]",
+            "const unused = x[3]; y[i] = x[x[i] % n] + x[n - 1 - i]",
         ):
             self.write("dead.tl", f"{start}; {reads}; return y }}")
             self.tlc("dead.tl", "--emit", "tl", "-o", "again.tl")
