@@ -14,7 +14,6 @@
 typedef struct {
     const HostValue *value;
     const char *cpp_name;
-    const Node *fallback; /* its default, if it has one */
 } Operand;
 
 typedef struct {
@@ -108,10 +107,10 @@ static void emit_main(const Host *host) {
                   "    const std::map<std::string, std::string> defaults = {");
     for (size_t i = 0, count = 0; i < host->parameter_count; i++) {
         const Operand *operand = &host->operands.items[i];
-        if (operand->fallback)
+        if (operand->value->fallback)
             text_format(out, "%s{%s, %s}", count++ ? ", " : "",
                         cpp_string(host->cx, operand->value->name),
-                        cpp_string(host->cx, constant_text(host->cx, operand->fallback)));
+                        cpp_string(host->cx, constant_text(host->cx, operand->value->fallback)));
     }
     text_format(out,
                 "};\n    const char *moved = std::getenv(\"TLC_KERNELS\");\n"
@@ -167,12 +166,13 @@ static const char *emit_python_parameters(const Host *host, Text *out) {
     for (size_t i = 0; i < host->parameter_count; i++) {
         const Operand *operand = &host->operands.items[i];
         const char *name = python_name(host->cx, &taken, operand->value->name);
-        if (has_default && !operand->fallback && !by_name) text_add(out, "    *,\n");
-        by_name |= has_default && !operand->fallback;
-        has_default |= operand->fallback != NULL;
+        if (has_default && !operand->value->fallback && !by_name) text_add(out, "    *,\n");
+        by_name |= has_default && !operand->value->fallback;
+        has_default |= operand->value->fallback != NULL;
         text_format(out, "    %s: %s%s%s,\n", name, python_type(operand->value),
-                    operand->fallback ? " = " : "",
-                    operand->fallback ? python_literal(host->cx, operand->fallback) : "");
+                    operand->value->fallback ? " = " : "",
+                    operand->value->fallback ? python_literal(host->cx, operand->value->fallback)
+                                             : "");
         text_format(&names, "%s%s", i ? ", " : "", name);
     }
     text_format(out, "%s    device: ttnn.MeshDevice | None = None,\n", by_name ? "" : "    *,\n");
@@ -215,20 +215,17 @@ static void copy_launchers(const Host *host) {
 }
 
 void emit_host(Context *cx, const HostProgram *program, OutputFiles *files) {
-    Nodes parameters = function_parts(cx, program->function).parameters;
     Host host = {.cx = cx,
                  .program = program,
                  .name = cpp_identifier(cx, program->function->text),
+                 .parameter_count = function_parts(cx, program->function).parameters.count,
                  .files = files};
     Speller speller = {.cx = cx};
     for (size_t i = 0; i < program->values.count && program->values.items[i]->role; i++) {
         const HostValue *value = program->values.items[i];
-        const Node *last = i < parameters.count ? ir_last(parameters.items[i]) : NULL;
         const char *suffix = is_tensor(value->variable) ? "_dram" : "_value";
-        host.parameter_count += last != NULL;
         LIST_PUSH(&cx->arena, &host.operands,
-                  (Operand){value, cpp_declare(&speller, value->variable, suffix),
-                            last && last->op == OP_CONSTANT ? last : NULL});
+                  (Operand){value, cpp_declare(&speller, value->variable, suffix)});
     }
     emit_header(&host);
     emit_source(&host);

@@ -36,6 +36,8 @@ static void emit_values(const Manifest *m, bool scratch) {
             text_format(m->out, ", \"shape\": [%s]", spell_shape(m->cx, value->variable));
         if (is_tensor(value->variable))
             text_format(m->out, ", \"format\": \"%s\"", format_name(element));
+        if (value->fallback)
+            text_format(m->out, ", \"default\": \"%s\"", constant_text(m->cx, value->fallback));
         text_add(m->out, "}");
     }
     text_add(m->out, count ? "\n  ],\n" : "],\n");

@@ -17,7 +17,7 @@ size_t argument_words(const Node *let) {
     return is_scalar && (element == TYPE_I64 || element == TYPE_U64) ? 2 : 1;
 }
 
-Nodes runtime_arguments(Context *cx, const Node *thread) {
+static Nodes runtime_arguments(Context *cx, const Node *thread) {
     const Node *block = thread->args[0];
     Nodes arguments = {0};
     for (size_t i = 0; i < block->count; i++)
@@ -100,7 +100,8 @@ static void read_values(Context *cx, HostProgram *program) {
         Node *variable = ir_defined(parameter);
         const char *role = parameter->op == OP_REF ? "ref" : "input";
         add_value(cx, program, &names,
-                  (HostValue){variable, variable->text, role, !is_tensor(variable)});
+                  (HostValue){variable, variable->text, role, !is_tensor(variable),
+                              ir_last(parameter)->op == OP_CONSTANT ? ir_last(parameter) : NULL});
     }
     for (size_t i = 0; i < parts.body->count; i++) {
         Node *variable = ir_defined(parts.body->args[i]);
@@ -112,7 +113,7 @@ static void read_values(Context *cx, HostProgram *program) {
         if (!result || position >= (size_t)signature.count) continue;
         const tl_parameter *output = &signature.parameters[position];
         add_value(cx, program, &names,
-                  (HostValue){variable, output->name, "result", !output->rank});
+                  (HostValue){variable, output->name, "result", !output->rank, NULL});
     }
     Nodes statuses = ir_collect(cx, parts.body, OP_STATUS);
     if (statuses.count == 0) return;
@@ -157,11 +158,12 @@ static void add_words(Context *cx, const HostProgram *program, const Launch *lau
 
 static Kernel read_kernel(Context *cx, const HostProgram *program, const Launch *launch,
                           Node *thread, const char *suffix) {
-    Kernel kernel = {.thread = thread, .arguments = runtime_arguments(cx, thread)};
+    Kernel kernel = {.thread = thread};
+    Nodes arguments = runtime_arguments(cx, thread);
     kernel.file = arena_format(&cx->arena, "%s%s.cpp", thread->text, suffix);
     kernel.needs_coordinates = ir_contains(cx, thread, OP_COORDINATES);
-    for (size_t i = 0; i < kernel.arguments.count; i++)
-        add_words(cx, program, launch, &kernel, kernel.arguments.items[i]);
+    for (size_t i = 0; i < arguments.count; i++)
+        add_words(cx, program, launch, &kernel, arguments.items[i]);
     return kernel;
 }
 

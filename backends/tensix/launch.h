@@ -7,9 +7,10 @@
 /* A parameter, a result or a scratch tensor. */
 typedef struct {
     Node *variable;
-    const char *name; /* unique */
-    const char *role; /* null for scratch */
-    bool is_scalar;   /* a scalar result is still a tensor in DRAM */
+    const char *name;     /* unique */
+    const char *role;     /* null for scratch */
+    bool is_scalar;       /* a scalar result is still a tensor in DRAM */
+    const Node *fallback; /* a parameter's default, or null */
 } HostValue;
 
 typedef enum { WORD_ADDRESS, WORD_SCALAR, WORD_LOW, WORD_HIGH, WORD_PER_CORE } WordKind;
@@ -24,7 +25,6 @@ typedef struct {
 typedef struct {
     Node *thread;
     const char *file;
-    Nodes arguments; /* their lets */
     LIST(Word) words;
     /* Its common runtime arguments are the virtual x of each of the launch's columns, and then the
      * virtual y of each row. Else it has none. */
@@ -66,7 +66,6 @@ size_t message_number(Context *cx, HostProgram *program, Loc loc, const char *te
 const char *fidelity_name(const Launch *launch);
 
 bool is_runtime_argument(const Node *statement);
-Nodes runtime_arguments(Context *cx, const Node *thread);
 size_t argument_words(const Node *let);
 /* False after reporting that the thread has more than the release allows. */
 bool arguments_fit(Context *cx, const Node *launch, Node *thread, const Release *release);

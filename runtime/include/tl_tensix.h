@@ -32,6 +32,8 @@ void tl_tensix_close(tl_tensix_program *program);
 const tl_signature *tl_tensix_signature(const tl_tensix_program *program);
 /* Sizes are fixed when a program is compiled. */
 const int64_t *tl_tensix_shape(const tl_tensix_program *program, int64_t parameter);
+/* A scalar's default, as text; null if it has none. */
+const char *tl_tensix_default(const tl_tensix_program *program, int64_t parameter);
 
 /* Takes its arguments as tl_call does. A null `stats` saves the time that the estimate takes. */
 int tl_tensix_run(const tl_tensix_program *program, const tl_tensix_options *options,

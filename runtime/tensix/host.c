@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "runtime/error.h"
 #include "runtime/tensix/numbers.h"
@@ -212,8 +213,20 @@ static size_t dram_bytes(const Program *program, size_t index) {
     return (size_t)program->values[index].bank_bytes * program->chip->banks;
 }
 
+/* Every byte is touched, so the system would end the process rather than refuse them. */
+static int check_room(const Program *program) {
+    double needed = 0;
+    for (size_t i = 0; i < program->value_count; i++) needed += (double)dram_bytes(program, i);
+    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (needed <= memory) return TL_OK;
+    return tl_fail(TL_ERROR_MEMORY,
+                   "%s: error: the tensors take %.1f GiB in whole tiles, and this machine has %.1f",
+                   program->signature.location, needed / 0x1p30, memory / 0x1p30);
+}
+
 int sim_upload(Call *call, tl_frame *frame) {
     const Program *program = call->program;
+    if (check_room(program) != TL_OK) return TL_ERROR_MEMORY;
     call->bindings = sim_pool_alloc(&call->pool, program->value_count, sizeof *call->bindings);
     if (!call->bindings) return sim_out_of_memory(call);
     for (int32_t i = 0; i < program->signature.count && program->values[i].role != TL_RESULT; i++) {

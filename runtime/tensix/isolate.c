@@ -42,7 +42,10 @@ static void on_tick(int signal) {
         return;
     }
     const Thread *thread = watched->running;
-    if (!thread) sim_fail(watched, "an endless loop outside any kernel's entry point");
+    if (watched->loading)
+        sim_fail(watched, "the variables of %s are never made: is this an endless loop?",
+                 watched->loading->path);
+    if (!thread) return;
     sim_fault(thread, "%s, the kernel ran for %d seconds without another: is this an endless loop?",
               since_when(thread), QUIET_SECONDS);
 }

@@ -7,9 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "runtime/error.h"
-#include "runtime/os/os.h"
+#include "runtime/files/json.h"
 #include "tl.h"
 
 enum { MAX_FILE_BYTES = 16 << 20, MAX_CAUSE_BYTES = 4096 };
@@ -155,50 +156,21 @@ size_t sim_json_choice(Json *json, const cJSON *item, const void *rows, size_t c
     sim_json_fail(json, item, "\"%s\" is not one of %s", text ? text : "", known);
 }
 
-static const char *syntax_fault(const char *text, size_t size, const char *stop) {
-    if (stop >= text + size) return "the JSON ends too early";
-    /* cJSON stops just after the first character of a key. */
-    for (const char *at = stop > text ? stop - 1 : stop; at <= stop; at++) {
-        const char *before = at;
-        while (before > text && strchr(" \t\r\n", before[-1])) before--;
-        if ((*at == '}' || *at == ']') && before > text && before[-1] == ',')
-            return "this is not valid JSON: it has a trailing comma";
-        if (*at == '/') return "this is not valid JSON, which has no comments";
-    }
-    return "this is not valid JSON";
-}
-
-static int syntax_error(const char *path, const char *text, size_t size, const char *stop) {
-    size_t line = 1;
-    size_t column = 1;
-    for (const char *at = text; at < stop; at++) {
-        bool ends_line = *at == '\n' || (*at == '\r' && at[1] != '\n');
-        line += ends_line;
-        column = ends_line ? 1 : column + 1;
-    }
-    return tl_fail(TL_ERROR_FILE, "%s:%zu:%zu: error: %s", path, line, column,
-                   syntax_fault(text, size, stop));
-}
-
 static void run_reader(Json *json, void (*reader)(Json *, const cJSON *, void *), void *context) {
     if (setjmp(json->failed) == 0) reader(json, json->root, context);
 }
 
 int sim_json_read(const char *path, Pool *pool, void (*reader)(Json *, const cJSON *, void *),
                   void *context) {
-    char *text = NULL;
-    size_t size = 0;
-    int status = tl_os_read(path, MAX_FILE_BYTES, &text, &size);
+    struct stat about;
+    if (stat(path, &about) == 0 && about.st_size > MAX_FILE_BYTES)
+        return tl_fail(TL_ERROR_FILE, "%s: error: the file is larger than the limit of %d MiB",
+                       path, MAX_FILE_BYTES >> 20);
+    cJSON *root = NULL;
+    int status = tl_json_read(path, &root);
     if (status != TL_OK) return status;
-
-    const char *stop = text;
-    cJSON *root = cJSON_ParseWithLengthOpts(text, size + 1, &stop, true);
     Json json = {.path = path, .pool = pool, .root = root};
-    if (root)
-        run_reader(&json, reader, context);
-    else
-        json.status = syntax_error(path, text, size, stop);
+    run_reader(&json, reader, context);
     cJSON_Delete(root);
-    free(text);
     return json.status;
 }

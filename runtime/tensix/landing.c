@@ -4,7 +4,7 @@
 
 #include "runtime/tensix/noc.h"
 
-enum { MAX_SENT = 1 << 12 };
+enum { MAX_SENT = 1 << 12, MAX_SENT_BYTES = 1 << 24 };
 
 static uint8_t *in_dram(const Thread *thread, const Transfer *transfer) {
     const Machine *machine = thread->machine;
@@ -59,6 +59,7 @@ static void compact(Transfers *writes) {
     for (size_t i = 0; i < writes->count; i++) {
         Transfer *write = &writes->items[i];
         if (write->landed && (i < writes->sent || write->kind == TRANSFER_ADD)) {
+            if (write->payload) writes->payload_bytes -= write->bytes;
             free(write->payload);
             continue;
         }
@@ -87,7 +88,7 @@ static void send_writes(Thread *thread) {
         sim_fault(thread, "the source of this %s changed before its barrier", write->site.call);
     }
     sim_complete(thread, TL_WRITES_SENT);
-    if (writes->count < MAX_SENT) return;
+    if (writes->count < MAX_SENT && writes->payload_bytes < MAX_SENT_BYTES) return;
     /* A kernel may flush for ever. Landing these bounds the memory, and orders nothing. */
     for (size_t i = 0; i < writes->count; i++) land(thread, &writes->items[i]);
     compact(writes);

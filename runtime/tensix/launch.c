@@ -10,7 +10,7 @@
 #define WINDOWS_END 0x80000000U
 
 static void *present(const Machine *machine, void *memory) {
-    if (!memory) sim_fail(machine, "the simulator is out of memory");
+    if (!memory) sim_run_out_of_memory(machine);
     return memory;
 }
 
@@ -56,7 +56,8 @@ static uint8_t *reserve_windows(const Machine *machine) {
 }
 
 static void open_memory(const Machine *machine, uint8_t *start, size_t bytes) {
-    if (bytes > 0 && mprotect(start, bytes, PROT_READ | PROT_WRITE) != 0) present(machine, NULL);
+    if (bytes > 0 && mprotect(start, bytes, PROT_READ | PROT_WRITE) != 0)
+        sim_run_out_of_memory(machine);
     memset(start, POISON_BYTE, bytes);
 }
 
@@ -120,6 +121,7 @@ static void set_up(Machine *machine, const Launch *launch) {
     machine->cores = sim_alloc(machine, cores, sizeof *machine->cores);
     machine->threads = sim_alloc(machine, cores * ROLES, sizeof *machine->threads);
     machine->thread_count = 0;
+    machine->calls = 0;
     machine->dram_accesses =
         (Accesses **)sim_alloc(machine, machine->program->value_count, sizeof(Accesses *));
     machine->citations = NULL;
@@ -169,9 +171,6 @@ void sim_run_launches(Machine *machine) {
     machine->windows = reserve_windows(machine);
     sim_watch_results(machine);
     machine->random = machine->call->options->seed;
-    for (size_t i = 0; i < program->launch_count; i++) {
-        machine->progressed = true;
-        run_launch(machine, &program->launches[i]);
-    }
+    for (size_t i = 0; i < program->launch_count; i++) run_launch(machine, &program->launches[i]);
     sim_check_results(machine);
 }

@@ -112,6 +112,7 @@ typedef struct Transfer Transfer;
 typedef struct {
     Transfer *items;
     size_t sent, count, capacity;
+    size_t payload_bytes;
 } Transfers;
 
 /* A blocked thread resumes when the counter reaches the target. */
@@ -214,7 +215,9 @@ struct Machine {
     Pool pool; /* lasts for the launch */
     ucontext_t scheduler;
     Thread *volatile running;
-    volatile bool progressed; /* since the watchdog last looked */
+    const Kernel *volatile loading; /* its constructors are running */
+    int64_t calls;                  /* by all of the launch's threads */
+    volatile bool progressed;       /* since the watchdog last looked */
 };
 
 static inline bool does_arithmetic(const Thread *thread) {
@@ -227,6 +230,7 @@ static inline const char *plural(size_t count) { return count == 1 ? "" : "s"; }
 #define PRINTF_LIKE __attribute__((format(printf, 2, 3)))
 _Noreturn void sim_fault(const Thread *thread, const char *format, ...) PRINTF_LIKE;
 _Noreturn void sim_fail(const Machine *machine, const char *format, ...) PRINTF_LIKE;
+_Noreturn void sim_run_out_of_memory(const Machine *machine);
 _Noreturn void sim_fail_check(const Thread *thread, const char *location, const char *text);
 void sim_say(const Machine *machine, const char *format, ...) PRINTF_LIKE;
 _Noreturn void sim_end(const Machine *machine, int status);

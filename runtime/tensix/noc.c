@@ -1,7 +1,7 @@
 /* noc.c: starts transfers between L1 and DRAM, or other cores' L1. landing.c ends them. */
 #include "runtime/tensix/noc.h"
 
-enum { ALIGNMENT = 16, MAX_IN_FLIGHT = 1 << 18 };
+enum { ALIGNMENT = 16, MAX_IN_FLIGHT = 1 << 18, MAX_BYTES_IN_FLIGHT = 1 << 30 };
 
 /* Checks that none of this thread's reads, or else none of its writes, is busy with these bytes. */
 static void check_overlap(const Thread *thread, uint32_t at, uint32_t bytes, bool reads) {
@@ -90,9 +90,10 @@ static void start(Thread *thread, Transfer *transfer, bool linked) {
     }
 
     Transfers *list = reads ? &thread->reads : &thread->writes;
-    if (list->count == MAX_IN_FLIGHT)
-        sim_fault(thread, "%d transfers have no barrier yet: is this an endless loop?",
-                  MAX_IN_FLIGHT);
+    if (transfer->payload) list->payload_bytes += transfer->bytes;
+    if (list->count == MAX_IN_FLIGHT || list->payload_bytes > MAX_BYTES_IN_FLIGHT)
+        sim_fault(thread, "%zu transfers have no barrier yet: is this an endless loop?",
+                  list->count);
     if (list->count == list->capacity)
         list->items = sim_grow(machine, list->items, &list->capacity, sizeof *list->items);
     list->items[list->count++] = *transfer;

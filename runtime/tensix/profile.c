@@ -161,7 +161,6 @@ static void list_threads(Machine *machine, const Core *close, LaunchProfile *lau
         list_zones(thread, profile);
         if (thread->role == ROLE_MATH)
             launch->fidelity = (int)later(launch->fidelity, thread->kernel->config.fidelity);
-        machine->progressed = true;
     }
 }
 

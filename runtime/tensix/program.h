@@ -46,7 +46,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    tl_format code; /* what Metalium takes it for */
+    tl_tile_format code; /* what Metalium takes it for */
     enum { HOLDS_FLOATS, HOLDS_BLOCKS, HOLDS_INTEGERS, HOLDS_BITS } holds;
     uint32_t bits;
     uint32_t tile_bytes;
@@ -65,7 +65,8 @@ typedef struct {
     int64_t pages;
     int64_t bank_bytes; /* what it takes of each bank */
     uint32_t address;
-    bool as_one_word; /* a kernel takes this scalar in 32 bits */
+    const char *default_text; /* of a scalar, or null */
+    bool as_one_word;         /* a kernel takes this scalar in 32 bits */
 } Value;
 
 typedef struct {

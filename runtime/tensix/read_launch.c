@@ -1,12 +1,13 @@
 /* read_launch.c: reads one launch of a program.json, and holds it to the chip's limits. */
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "runtime/tensix/program.h"
 
-enum { MAX_COMPILE_ARGS = 4096, MAX_DEFINES = 256 };
+enum { MAX_COMPILE_ARGS = 4096, MAX_DEFINES = 256, MAX_KERNELS = 12288 };
 
 /* TensorAccessorArgs's first word, for a buffer that is interleaved in DRAM. */
 enum { ACCESSOR_IN_DRAM = 2 };
@@ -229,6 +230,16 @@ static void read_config(Json *json, const Launch *launch, const cJSON *object, K
     }
 }
 
+static bool is_utf16(const char *path) {
+    char mark[3] = "";
+    FILE *file = fopen(path, "re");
+    if (!file) return false;
+    bool has_mark =
+        fgets(mark, sizeof mark, file) && (!strcmp(mark, "\xff\xfe") || !strcmp(mark, "\xfe\xff"));
+    fclose(file);
+    return has_mark;
+}
+
 static const char *read_path(Json *json, const Program *program, const cJSON *item) {
     const char *file = sim_json_text(json, item);
     const char *slash = strrchr(program->path, '/');
@@ -241,6 +252,7 @@ static const char *read_path(Json *json, const Program *program, const cJSON *it
     if (stat(path, &status) != 0)
         sim_json_fail(json, item, "cannot read %s: %s", path, strerror(errno));
     if (!S_ISREG(status.st_mode)) sim_json_fail(json, item, "%s is not a file", path);
+    if (is_utf16(path)) sim_json_fail(json, item, "%s is in UTF-16; save it as UTF-8", path);
     return path;
 }
 
@@ -268,6 +280,8 @@ static void read_kernel(Json *json, Program *program, const Launch *launch, cons
                         Kernel *kernel) {
     JSON_KEYS(json, item, "kind", "file", "cores", "noc", "defines", "compile_args", "runtime_args",
               "common_runtime_args", "config");
+    if (program->kernel_count == MAX_KERNELS)
+        sim_json_fail(json, item, "the limit for all launches is %d kernels", MAX_KERNELS);
     kernel->number = program->kernel_count++;
     kernel->kind = (KernelKind)JSON_CHOICE(json, sim_json_member(json, item, "kind"), kinds);
     const cJSON *cores = sim_json_optional(item, "cores");

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/error.h"
+#include "runtime/format.h"
 #include "runtime/tensix/program.h"
 
 enum { FORMAT_VERSION = 1, MAX_VALUES = 4096, MAX_LAUNCHES = 4096, MAX_MESSAGES = 65536 };
@@ -113,11 +114,21 @@ static void read_tensor(Json *json, const cJSON *item, Value *tensor, const Chip
     *free_address += tensor->bank_bytes + page_bytes;
 }
 
+static void read_default(Json *json, const cJSON *item, Value *value, tl_dtype dtype) {
+    uint64_t element = 0;
+    if (!item) return;
+    if (value->rank > 0) sim_json_fail(json, item, "only a scalar input has one");
+    value->default_text = sim_json_text(json, item);
+    if (!tl_parse_scalar(value->default_text, dtype, &element))
+        sim_json_fail(json, item, "\"%s\" is not a value of %s", value->default_text,
+                      tl_dtype_name(dtype));
+}
+
 static tl_parameter read_parameter(Json *json, Program *program, const cJSON *item,
                                    int64_t *free_address) {
     static const char *const roles[] = {
         [TL_INPUT] = "input", [TL_REF] = "ref", [TL_RESULT] = "result"};
-    JSON_KEYS(json, item, "name", "role", "dtype", "shape", "format");
+    JSON_KEYS(json, item, "name", "role", "dtype", "shape", "format", "default");
     int role = (int)JSON_CHOICE(json, sim_json_member(json, item, "role"), roles);
     if (role != TL_RESULT && program->value_count > 0 &&
         program->values[program->value_count - 1].role == TL_RESULT)
@@ -139,6 +150,7 @@ static tl_parameter read_parameter(Json *json, Program *program, const cJSON *it
         value->format->bits != parameter.dtype.bits)
         sim_json_fail(json, dtype, "%s has %d bits, so %s cannot hold it", type_name,
                       parameter.dtype.bits, value->format->name);
+    read_default(json, sim_json_optional(item, "default"), value, parameter.dtype);
     return parameter;
 }
 
@@ -246,6 +258,10 @@ void tl_tensix_close(tl_tensix_program *program) {
 
 const tl_signature *tl_tensix_signature(const tl_tensix_program *program) {
     return &program->signature;
+}
+
+const char *tl_tensix_default(const tl_tensix_program *program, int64_t parameter) {
+    return program->values[parameter].default_text;
 }
 
 const int64_t *tl_tensix_shape(const tl_tensix_program *program, int64_t parameter) {

@@ -187,7 +187,6 @@ void sim_replay(Machine *machine) {
     while (replay.count > 0) {
         Appointment next = take_earliest(&replay);
         replay.now = next.time;
-        machine->progressed = true;
         if (!next.packet) {
             run(&replay, next.runner);
         } else if (next.packet->leg == LEG_ARRIVED) {

@@ -1,4 +1,5 @@
 /* report.c: the messages with which a simulation ends early. */
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -81,6 +82,15 @@ void sim_fault(const Thread *thread, const char *format, ...) {
     say_thread(thread);
     const char *source = source_of(thread);
     if (source) sim_say(machine, "\n  from %s", source);
+    sim_end(machine, TL_ERROR_DEVICE);
+}
+
+/* The report needs memory too, so this one cites no source. */
+void sim_run_out_of_memory(const Machine *machine) {
+    const Thread *thread = machine->running;
+    if (!thread || !thread->site.file) sim_fail(machine, "the simulator is out of memory");
+    sim_say(machine, "%s:%d: error: the simulator is out of memory, after %" PRId64 " calls",
+            thread->site.file, thread->site.line, thread->calls);
     sim_end(machine, TL_ERROR_DEVICE);
 }
 

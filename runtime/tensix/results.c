@@ -16,12 +16,12 @@ void sim_watch_results(Machine *machine) {
     const Program *program = machine->program;
     machine->last_writes =
         (LastWrite **)sim_pool_alloc(&machine->lasting, program->value_count, sizeof(LastWrite *));
-    if (!machine->last_writes) sim_fail(machine, "the simulator is out of memory");
+    if (!machine->last_writes) sim_run_out_of_memory(machine);
     for (int32_t i = 0; i < program->signature.count; i++) {
         if (program->values[i].role == TL_INPUT) continue;
         machine->last_writes[i] =
             sim_pool_alloc(&machine->lasting, (size_t)program->values[i].pages, sizeof(LastWrite));
-        if (!machine->last_writes[i]) sim_fail(machine, "the simulator is out of memory");
+        if (!machine->last_writes[i]) sim_run_out_of_memory(machine);
     }
 }
 

@@ -7,7 +7,7 @@
 #include "runtime/tensix/machine.h"
 
 enum { STACK_BYTES = 256 << 10, GUARD_BYTES = 64 << 10 };
-enum { MAX_CALLS = 100000000 };
+enum { MAX_CALLS = 100000000, MAX_LAUNCH_CALLS = 1000000000 };
 
 /* A loaded kernel. Its threads share the code, and take turns to have their variables in place. */
 struct Image {
@@ -25,6 +25,9 @@ static void enter(Thread *thread, const char *file, int line, const char *call) 
     thread->machine->progressed = true;
     if (++thread->calls > MAX_CALLS)
         sim_fault(thread, "the kernel has made %d calls: is this an endless loop?", MAX_CALLS);
+    if (++thread->machine->calls > MAX_LAUNCH_CALLS)
+        sim_fault(thread, "the launch has made %d calls: is this an endless loop?",
+                  MAX_LAUNCH_CALLS);
     sim_maybe_yield(thread);
 }
 
@@ -53,7 +56,7 @@ static uint32_t argument_address(Thread *thread, int index, uint32_t common) {
         size_t end = FIRST_ARGUMENT_ADDRESS + KERNEL_KINDS * ARGUMENT_BYTES;
         if (mprotect(l1 + FIRST_SEMAPHORE_ADDRESS, end - FIRST_SEMAPHORE_ADDRESS,
                      PROT_READ | PROT_WRITE) != 0)
-            sim_fail(thread->machine, "the simulator is out of memory");
+            sim_run_out_of_memory(thread->machine);
         memset(words, POISON_BYTE, ARGUMENT_BYTES);
         for (size_t i = 0; i < kernel->runtime_args.count; i++)
             words[i] = argument(thread, (int)i, false);
@@ -143,7 +146,10 @@ static int find_variables(struct dl_phdr_info *object, size_t size, void *contex
 Image *sim_load(Machine *machine, const Kernel *kernel) {
     Search search = {machine->call->libraries[kernel->number],
                      sim_alloc(machine, 1, sizeof(Image))};
+    machine->progressed = true;
+    machine->loading = kernel;
     void *library = dlopen(search.library, RTLD_NOW | RTLD_LOCAL);
+    machine->loading = NULL;
     void *start = library ? dlsym(library, "tl_kernel_start") : NULL;
     if (!start) sim_fail(machine, "cannot load %s: %s", kernel->path, dlerror());
     memcpy((void *)&search.image->start, (const void *)&start, sizeof start);
@@ -174,7 +180,7 @@ void sim_start(Thread *thread) {
     thread->stack =
         mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (thread->stack == MAP_FAILED || mprotect(thread->stack, GUARD_BYTES, PROT_NONE) != 0)
-        sim_fail(machine, "the simulator is out of memory");
+        sim_run_out_of_memory(machine);
     getcontext(&thread->context);
     thread->context.uc_stack =
         (stack_t){.ss_sp = thread->stack + GUARD_BYTES, .ss_size = STACK_BYTES - GUARD_BYTES};
@@ -200,6 +206,7 @@ void sim_force(Thread *thread) {
         memcpy(image->variables, thread->variables, image->size);
         image->owner = thread;
     }
+    thread->machine->progressed = true;
     thread->machine->running = thread;
     swapcontext(&thread->machine->scheduler, &thread->context);
     thread->machine->running = NULL;

@@ -65,7 +65,8 @@ static void add(Thread *thread, Activity activity, const char *name, Step step) 
         }
     }
     if (++machine->trace->step_count > MAX_STEPS)
-        sim_fail(machine, "the launch is too long to time: it has over %d steps", MAX_STEPS);
+        sim_fault(thread, "the launch is too long to time, at %d steps: is this an endless loop?",
+                  MAX_STEPS);
     *APPEND(machine, line->steps) = step;
 }
 

@@ -129,6 +129,14 @@ class Tensix(TlcTest):
         self.write("out/reader.cpp", self.read("out/reader.cpp").replace("cb_push_back", "// "))
         self.refuses(1, "deadlock", "check", "out/program.json")
 
+    def test_defaults(self):
+        self.write(
+            "f.tl", "fn f(a: i64 = -9007199254740993, b: bool = true) -> i64 { return a * b }\n"
+        )
+        self.emit("f.tl")
+        self.assertIn("-9007199254740993", self.tlc("run", "out/program.json"))
+        self.assertIn("= 5", self.tlc("run", "out/program.json", "a=5"))
+
     def test_damaged_programs(self):
         self.refuses(1, "program.json: error: cannot open", "run", "out/program.json")
         kernel = min(self.kernels(self.emit("linear.tl", *SIZES)))

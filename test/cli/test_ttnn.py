@@ -86,7 +86,7 @@ class Ttnn(TlcTest):
         reader, compute = launch.kernels
         self.assertEqual(reader.core_ranges, [((0, 0), (1, 0)), ((3, 2), (3, 2))])
         self.assertEqual(reader.compile_time_args, [2**32 - 1, 2, self.x.address])
-        self.assertEqual(reader.defines, [("N", "3")])
+        self.assertEqual(reader.defines[:-1], [("N", "3")])
         cores = [(0, 0), (1, 0), (3, 2)]
         expected = [(core, [self.x.address, 4 + i, 18 + i, 31]) for i, core in enumerate(cores)]
         self.assertEqual(reader.runtime_args, expected)
@@ -104,6 +104,21 @@ class Ttnn(TlcTest):
         (buffer,) = launch.cbs
         self.assertEqual(buffer.total_size, 2176)
         self.assertEqual(buffer.format_descriptors[0].data_format, ttnn.DataType.BFLOAT8_B)
+
+    def test_a_changed_kernel_is_new_to_the_cache(self):
+        def defines():
+            self.entry()(self.x, device_=0, total=self.total)
+            return self.device.launches[-1].kernels[0].defines
+
+        first = defines()
+        self.assertEqual(defines(), first)
+        kernel = self.device.launches[-1].kernels[0].kernel_source
+        self.write(kernel, self.read(kernel) + "// edited\n")
+        self.assertNotEqual(defines(), first)
+
+    def test_a_newer_version(self):
+        with self.assertRaisesRegex(ValueError, "version 2 needs a newer launcher"):
+            self.entry(version=2)
 
     def test_failed_check(self):
         message = {"location": "a.tl:4:2", "text": "{{{}}} is not {u} or {f}"}

@@ -243,7 +243,12 @@ bool call_prepare(Driver *d, Call *call, Node *function) {
 bool call_prepare_emitted(Driver *d, Call *call) {
     call_start(d, call, *tl_tensix_signature(call->emitted),
                file_loc(d, d->options.files.items[0]));
-    return take_given(d, call, NULL) && fill_missing(d, call, NULL);
+    if (!take_given(d, call, NULL)) return false;
+    for (int32_t i = 0; i < call->signature.count; i++) {
+        const char *text = tl_tensix_default(call->emitted, i);
+        if (text && needs_value(call, i) && !take_text(d, call, i, text)) return false;
+    }
+    return fill_missing(d, call, NULL);
 }
 
 bool call_copy(Driver *d, const Call *call, Call *copy) {

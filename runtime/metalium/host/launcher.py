@@ -1,5 +1,6 @@
 """Runs the launches of a program.json on ttnn tensors, through generic_op. See tl-tensix(7)."""
 
+import hashlib
 import json
 import math
 import numbers
@@ -151,8 +152,9 @@ def fill_in(text: str, values: list[int]) -> str:
 class Call:
     """The values of one call, and the descriptors that hold them."""
 
-    def __init__(self, folder: Path, device: Any, values: dict[str, Any]) -> None:
+    def __init__(self, folder: Path, digest: str, device: Any, values: dict[str, Any]) -> None:
         self.folder = folder
+        self.digest = digest
         self.device = device
         self.values = values  # a scalar is an integer, or the bits of an f32
 
@@ -186,7 +188,7 @@ class Call:
             compile_time_args=[
                 word for item in kernel.get("compile_args", []) for word in self.compile_words(item)
             ],
-            defines=list(kernel.get("defines", {}).items()),
+            defines=[*kernel.get("defines", {}).items(), ("TLC_DIGEST", self.digest)],
             runtime_args=[
                 (core, [self.word(argument, position) for argument in arguments])
                 for position, core in enumerate(cores_in_order(rectangles) if arguments else [])
@@ -220,8 +222,13 @@ class Program:
         text = (self.folder / "program.json").read_text(encoding="utf-8-sig")
         self.description: Json = json.loads(text)
         self.where = f"{self.description.get('location', folder)}: error:"
-        if (self.description["version"], self.description["metalium"]) != (1, RELEASE):
+        if (version := self.description["version"]) != 1:
+            raise ValueError(f"{self.where} version {version} needs a newer launcher")
+        if self.description["metalium"] != RELEASE:
             raise ValueError(f"{self.where} ttnn needs kernels compiled with --metalium {RELEASE}")
+        # ttnn knows a kernel by its path, so it would go on running one that has been replaced.
+        sources = b"".join(path.read_bytes() for path in sorted(self.folder.glob("*.[ch]pp")))
+        self.digest = "0x" + hashlib.sha256(text.encode() + sources).hexdigest()[:8]
         self.parameters: list[Json] = self.description["parameters"]
         self.one_word_scalars = {
             argument["scalar"]
@@ -345,7 +352,7 @@ class Program:
                 ttnn.DRAM_MEMORY_CONFIG,
             )
 
-        call = Call(self.folder, device, values | tensors)
+        call = Call(self.folder, self.digest, device, values | tensors)
         operands = list(tensors.values())
         for launch in self.description["launches"]:
             # generic_op wants an input and an output, though it reads neither.

@@ -33,7 +33,9 @@ Json read_description(const std::string &folder) {
     std::ifstream file(path);
     if (!file) throw Error(path + ": error: cannot read this file: " + std::strerror(errno));
     const Json description = Json::parse(file);
-    if (description.at("version") != 1) throw Error(path + ": error: only version 1 can be read");
+    if (description.at("version") != 1)
+        throw Error(path + ": error: version " + description["version"].dump() +
+                    " needs a newer launcher");
     if (description.at("metalium") != metalium_release)
         throw Error(path + ": error: this launcher needs kernels compiled with --metalium " +
                     metalium_release);

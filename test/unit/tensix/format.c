@@ -18,6 +18,7 @@ static int open_edited(const char *folder, const char *old, const char *replacem
     const char *at = strstr(valid, old);
     assert_non_null(at);
     write_file(folder, "k.cpp", "\n");
+    write_file(folder, "wide.cpp", "\xFF\xFE\n");
     write_file(folder, "program.json", "%.*s%s%s", (int)(at - valid), valid, replacement,
                at + strlen(old));
     return tl_tensix_open(path_in(folder, "program.json").text, program);
@@ -41,12 +42,13 @@ static void refuses_mistakes(void **state) {
     static const struct {
         const char *old, *replacement, *error;
     } cases[] = {
-        {"'i32'}", "'i32'", "program.json:3:4: error: this is not valid JSON"},
-        {"}]}]}", "}]}]", "program.json:11:1: error: the JSON ends too early"},
-        {"'i32'}", "'i32', }", "error: this is not valid JSON: it has a trailing comma"},
-        {"}]}]}", "}]},\n]}", "error: this is not valid JSON: it has a trailing comma"},
-        {"'i32'}", "'i32', // why\n}", "error: this is not valid JSON, which has no comments"},
-        {"}]}]}", "}]}]} x", "error: this is not valid JSON"},
+        {"'i32'}", "'i32'", "program.json: error: line 3 is not valid JSON"},
+        {"}]}]}", "}]}]", "program.json: error: the file is truncated"},
+        {"'i32'}", "'i32', }", "error: line 2 is not valid JSON: it has a trailing comma"},
+        {"}]}]}", "}]},\n]}", "error: line 10 is not valid JSON: it has a trailing comma"},
+        {"'i32'}", "'i32', // why\n}", "error: line 2 is not valid JSON"},
+        {"}]}]}", "}]}]} x", "error: line 10 is not valid JSON"},
+        {"{", "\xFF\xFE{", "error: the file is in UTF-16; save it as UTF-8"},
         {valid, "[]", "program.json: error: expected an object"},
         {"'version': 1", "'version': 2, 'new': 0",
          "program.json: error: version: 2 needs a newer tlc; this one reads version 1"},
@@ -61,6 +63,10 @@ static void refuses_mistakes(void **state) {
         {"'input'", "'ref'", "parameters[0]: a ref needs a shape"},
         {"'Float32'}]", "'Float32'}, {'name': 't', 'role': 'input'}]",
          "parameters[2]: follows a result"},
+        {"'i32'", "'i32', 'default': '0.5'",
+         "parameters[0].default: \"0.5\" is not a value of i32"},
+        {"'f16'", "'f16', 'default': '1'", "parameters[1].default: only a scalar input has one"},
+        {"k.cpp", "wide.cpp", "wide.cpp is in UTF-16; save it as UTF-8"},
         {"i32", "int", "parameters[0].dtype: \"int\" is not a type"},
         {"[3, 40]", "[]", "shape: a tensor has at least one size"},
         {"[3, 40]", "[3, 1.5]", "shape[1]: expected an integer from 0 to 2147483647, not 1.5"},

@@ -26,7 +26,7 @@ typedef enum {
     TL_FORMAT_UINT16 = 9,
     TL_FORMAT_UINT32 = 24,
     TL_FORMAT_UINT8 = 30
-} tl_format;
+} tl_tile_format;
 
 typedef enum {
     TL_FPU_NONE,
