@@ -268,22 +268,44 @@ static bool is_read_by_kernel(Context *cx, Node *statement, const Node *tensor) 
     return false;
 }
 
-/* Gives whether `let` is still needed. A read moved past an update would force a copy. */
-static bool fuse_into(Context *cx, Node *let, bool is_epilogue, Node **later, size_t count) {
+static bool define_the_same(Context *cx, const Node *a, const Node *b) {
+    Nodes of_a = defined_by(cx, a);
+    Nodes of_b = defined_by(cx, b);
+    for (size_t i = 0; i < of_a.count; i++)
+        if (of_a.items[i] != of_b.items[i]) return false;
+    return true;
+}
+
+/* Past the first `count`, statements change only to follow a variable that has been replaced. */
+static void inline_into(Context *cx, Node *let, Nodes later, size_t count) {
+    Rewriter r = {
+        .cx = cx, .after = inline_element, .state = let, .only_below = let->args[0]->variables};
+    for (size_t i = 0; i < count; i++) {
+        const Node *before = later.items[i];
+        later.items[i] = rewrite(&r, later.items[i]);
+        if (later.items[i] != before && !define_the_same(cx, before, later.items[i]))
+            count = later.count;
+    }
+}
+
+/* Gives whether `let`, which only the first `count` of `later` can read, is still needed. A read
+ * moved past an update would force a copy. */
+static bool fuse_into(Context *cx, Node *let, bool is_epilogue, Nodes later, size_t count) {
     Uses uses = {.cx = cx, .tensor = let->args[0]};
     Node *value = let->args[1];
     bool input_overwritten = false;
     for (size_t i = 0; i < count; i++) {
         size_t sites = uses.sites;
-        if (is_read_by_kernel(cx, later[i], uses.tensor)) return true;
-        if (ir_mentions(cx, later[i], uses.tensor))
-            ir_walk(cx, later[i], find_uses, &(Site){.uses = &uses});
-        bool overwrites = overwrites_input(cx, later[i], value);
-        if (uses.sites > sites && (input_overwritten || (overwrites && later[i]->op != OP_LET)))
+        if (is_read_by_kernel(cx, later.items[i], uses.tensor)) return true;
+        if (ir_mentions(cx, later.items[i], uses.tensor))
+            ir_walk(cx, later.items[i], find_uses, &(Site){.uses = &uses});
+        bool overwrites = overwrites_input(cx, later.items[i], value);
+        if (uses.sites > sites &&
+            (input_overwritten || (overwrites && later.items[i]->op != OP_LET)))
             return true;
         /* Nor may a sum move under another fidelity. */
         input_overwritten |=
-            overwrites || (is_fidelity_hint(later[i]) && ir_contains(cx, value, OP_REDUCE));
+            overwrites || (is_fidelity_hint(later.items[i]) && ir_contains(cx, value, OP_REDUCE));
     }
     if (!uses.sites) return uses.escapes;
     const char *reason = reason_to_store(cx, value, is_epilogue, &uses);
@@ -295,9 +317,7 @@ static bool fuse_into(Context *cx, Node *let, bool is_epilogue, Node **later, si
         return true;
     }
     explain_inlining(cx, let, &uses);
-    Rewriter r = {
-        .cx = cx, .after = inline_element, .state = let, .only_below = uses.tensor->variables};
-    for (size_t i = 0; i < count; i++) later[i] = rewrite(&r, later[i]);
+    inline_into(cx, let, later, count);
     return uses.escapes;
 }
 
@@ -344,8 +364,9 @@ static Nodes fuse_statements(Context *cx, Nodes statements) {
         bool is_producer = statement->op == OP_LET && statement->args[1]->op == OP_MAP;
         size_t end = is_producer ? (size_t)map_count(&ends, statement->args[0]) : 0;
         if (end < first) end = first;
-        if (!is_producer || fuse_into(cx, statement, map_count(&epilogues, statement->args[0]),
-                                      statements.items + first, end - first))
+        if (!is_producer ||
+            fuse_into(cx, statement, map_count(&epilogues, statement->args[0]),
+                      (Nodes){statements.items + first, statements.count - first, 0}, end - first))
             statements.items[--first] = statement;
         note_readers_end(cx, &ends, statement, end);
     }
