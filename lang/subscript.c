@@ -89,6 +89,14 @@ static Node *slice_bound(Checker *c, Node *syntax, Axis axis, int64_t room, Node
     return bound;
 }
 
+/* A step may be the largest i64, to which nothing can be added. */
+static Node *count_steps(Context *cx, Node *distance, Node *step) {
+    if (step->op == OP_CONSTANT)
+        return index_ceil_div(cx, distance, index_min(cx, step, ir_index(cx, INT64_MAX / 2)));
+    Node *further = index_div(cx, index_offset(cx, distance, -1), step);
+    return index_max(cx, index_offset(cx, further, 1), ir_index(cx, 0));
+}
+
 static Pick pick_slice(Checker *c, Node *syntax, Axis axis) {
     Context *cx = c->cx;
     Node *one = ir_index(cx, 1);
@@ -110,7 +118,7 @@ static Pick pick_slice(Checker *c, Node *syntax, Axis axis) {
     if (syntax->args[0]->op != OP_OMITTED && syntax->args[1]->op != OP_OMITTED)
         require_le(c, ir_index(cx, 0), distance,
                    (Complaint){"the slice {}:{} ends before it starts", .values = {start, end}});
-    Node *length = index_ceil_div(cx, distance, goes_back ? index_scale(cx, step, -1) : step);
+    Node *length = count_steps(cx, distance, goes_back ? index_scale(cx, step, -1) : step);
     /* The checks imply this limit. Stated, it tells how much room a temporary can need. */
     if (index_follows_data(cx, length) && !depends_on_indices(c, length))
         length = index_min(cx, length, axis.size);

@@ -198,13 +198,6 @@ static void unbind_down_to(Reader *r, size_t count) {
     }
 }
 
-/* With `has_fields`, several of them may be joined by dots. */
-static bool is_identifier(const char *text, bool has_fields) {
-    if (!text || !(isalpha((unsigned char)*text) || *text == '_')) return false;
-    while (is_name_character(*text)) text++;
-    return !*text || (has_fields && *text == '.' && is_identifier(text + 1, true));
-}
-
 /* Without the % and the number that tells it from others. */
 static const char *variable_name(Reader *r, const char *word) {
     if (*word != '%') return "";

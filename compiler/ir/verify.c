@@ -7,6 +7,7 @@
 #include "compiler/ir/rewrite.h"
 #include "compiler/ir/sx.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static bool is_word(const char *word, size_t length, const char *spelling) {
@@ -140,8 +141,59 @@ static const char *verify_function_form(Context *cx, const Node *function, Level
     return level == LEVEL_MACHINE ? verify_machine_function(cx, &parts) : NULL;
 }
 
+bool is_identifier(const char *text, bool has_fields) {
+    if (!text || !(isalpha((unsigned char)*text) || *text == '_')) return false;
+    while (is_name_character(*text)) text++;
+    return !*text || (has_fields && *text == '.' && is_identifier(text + 1, true));
+}
+
+static bool is_among(const char *text, const char *const *words) {
+    while (*words && strcmp(*words, text) != 0) words++;
+    return *words;
+}
+
+static bool is_type_syntax(const Node *node) {
+    return node->op == OP_NAME || node->op == OP_TENSOR_TYPE || node->op == OP_OMITTED;
+}
+
+static bool has_types_in_place(const Node *node) {
+    switch (node->op) {
+    case OP_TENSOR_TYPE: return node->args[0]->op == OP_NAME;
+    case OP_ALIAS:
+    case OP_BY_VALUE:
+    case OP_BY_REF:
+    case OP_DECLARE_CONST:
+    case OP_DECLARE_VAR: return is_type_syntax(node->args[0]);
+    case OP_AS:
+    case OP_DECLARE_BUFFER: return is_type_syntax(node->args[1]);
+    case OP_RESULTS:
+    case OP_STRUCT:
+        for (size_t i = 0; i < node->count; i++)
+            if (!is_type_syntax(node->op == OP_STRUCT ? node->args[i]->args[0] : node->args[i]))
+                return false;
+        return true;
+    default: return true;
+    }
+}
+
+/* What the grammar guarantees beyond the table, and the checker relies on. */
+static const char *verify_syntax(const Node *node) {
+    static const char *const threads[] = {"reader", "compute", "writer", NULL};
+    static const char *const heads[] = {"sum", "prod", "max", "min", "argmax", "argmin", NULL};
+    Op op = node->op;
+    if (op == OP_THREAD_BODY && !is_among(node->text, threads))
+        return "a thread is reader, compute or writer";
+    if (op == OP_REDUCTION && !is_among(node->text, heads))
+        return "a reduction is sum, prod, max, min, argmax or argmin";
+    if (op == OP_TUPLE && node->count < 2) return "a tuple has two items or more";
+    if (!has_types_in_place(node)) return "a type is a name, or a tensor of a named element";
+    bool is_named = op_info(op)->attribute == ATTRIBUTE_TEXT && op != OP_STRING &&
+                    op != OP_IMPORT && op != OP_NUMBER;
+    return is_named && !is_identifier(node->text, false) ? "a name is an identifier" : NULL;
+}
+
 const char *ir_verify_form(Context *cx, const Node *node, Level level) {
-    if (level == LEVEL_PARSED) return NULL;
+    if (level == LEVEL_PARSED) return verify_syntax(node);
     if (node->op == OP_FUNCTION) return verify_function_form(cx, node, level);
     if (level < LEVEL_NORMAL || level > LEVEL_MACHINE) return NULL;
     if (op_info(node->op)->kind == KIND_ELEMENTWISE && is_tensor(node))

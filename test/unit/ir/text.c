@@ -83,6 +83,20 @@ static void faults_are_reported_at_their_line(void **state) {
                  "a block yields one value for each");
 }
 
+#define PARSED(statement)                                              \
+    "(tlc-ir (version 1) (level parsed) (after parse) (target any))\n" \
+    "(file (fn \"f\" (parameters) (results) (hints) (body " statement ")))"
+
+static void syntax_is_as_the_grammar_would_give_it(void **state) {
+    (void)state;
+    assert_gives(PARSED("(thread \"cmopute\" (body))"), "a thread is reader, compute or writer");
+    assert_gives(PARSED("(return (reduction \"mean\" (indices (name \"i\")) (name \"i\")))"),
+                 "a reduction is sum, prod");
+    assert_gives(PARSED("(return (call \"a-b\"))"), "a name is an identifier");
+    assert_gives(PARSED("(return (tuple (name \"i\")))"), "a tuple has two items");
+    assert_gives(PARSED("(var \"a\" (number \"1\"))"), "a type is a name");
+}
+
 static void every_truncation_is_an_error(void **state) {
     (void)state;
     const char *text = WITH_BODY("(for (carry @\"a.tl\":1:2 %a 0.0) (over %i 0 %N 2) (block (yield "
@@ -101,6 +115,7 @@ int main(void) {
         cmocka_unit_test(constants_and_strings_survive),
         cmocka_unit_test(sharing_keeps_the_text_small),
         cmocka_unit_test(faults_are_reported_at_their_line),
+        cmocka_unit_test(syntax_is_as_the_grammar_would_give_it),
         cmocka_unit_test(every_truncation_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
