@@ -1,9 +1,9 @@
 /*   before: (write y O (map i j (relu (reduce add (over k 0 4096) (mul (at a i k) (at b k j))))))
  *   after:  (for (carry sum zeros) (over k0 0 4096 128) (block
- *             (let next (map i j (add (at sum i j) (reduce add (over k 0 128) ...)))) (yield
- * next))) (write y O (map i j (relu (at sum i j)))) A tile has two axes, or three in a matmul, so a
- * reduction's other indices go one at a time. Reductions along one tensor share a loop, and with it
- * each block of that tensor. */
+ *             (yield (map i j (add (at sum i j) (reduce add (over k 0 128) ...))))))
+ *           (write y O (map i j (relu (at sum i j))))
+ * A tile has two axes, or three in a matmul, so a reduction's other indices go one at a time.
+ * Reductions along one tensor share a loop, and with it each block of that tensor. */
 #include "backends/tensix/blocks.h"
 
 #include "compiler/passes/analysis.h"

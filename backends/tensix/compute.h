@@ -233,6 +233,11 @@ void require_exact(Compute *c, Node *value);
 void protect_integer(Compute *c, Node *value);
 /* Null if the value is neither an integer, nor a comparison or conversion of integers. */
 Node *integer_tile(Plan *plan, Node *value);
+
+/* compute_indices.c */
+
+/* Null unless the value is linear in the lanes, or compares two that are. */
+Node *index_tile(Plan *plan, Node *value);
 /* A scalar condition under which this one has that value all over the tile. */
 Node *holds_all_over(Plan *plan, Node *condition, bool value);
 /* The condition as a scalar, if it is the same all over each tile; else null. */

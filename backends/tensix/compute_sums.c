@@ -1,6 +1,6 @@
 /* compute_sums.c: a sum that fits in DST stays there for the whole of its loop.
- *   before: (for k WAIT (accumulate ..) (let d (panel ZERO..)) MULTIPLY (drain ..) (accumulate ..)
- * POP) after:  (let d (panel ZERO..)) (for k WAIT MULTIPLY POP) (drain ..) */
+ *   before: (for k WAIT ACCUMULATE (let d (panel ZERO..)) MULTIPLY (drain ..) ACCUMULATE POP)
+ *   after:  (let d (panel ZERO..)) (for k WAIT MULTIPLY POP) (drain ..) */
 #include "backends/tensix/compute.h"
 
 static bool only_multiplies(Context *cx, Node *statement) {

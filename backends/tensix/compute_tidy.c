@@ -1,7 +1,7 @@
 /* compute_tidy.c: keeps values in DST that would otherwise pass through L1. A map that one later
  * map reads in place is fused into it, and so is the last step of a loop that sums.
- *   before: (for (carry s s0) (over k 0 8) WAIT (let t (map (add s P))) POP (yield t)) (fill r
- * F(s)) after:  (for (carry s s0) (over k 0 7) ...) WAIT (fill r F((add s P))) POP */
+ *   before: (for (carry s s0) (over k 0 8) WAIT (yield (map (add s P))) POP) (fill r F(s))
+ *   after:  (for (carry s s0) (over k 0 7) ...) WAIT (fill r F((add s P))) POP */
 #include "backends/tensix/compute.h"
 #include "compiler/passes/analysis.h"
 

@@ -1,4 +1,4 @@
-/* cost.c: rough cycles and L1 bytes, from the fact sheet, that are only used to compare plans. */
+/* cost.c: rough cycles and L1 bytes, which are only used to compare plans. */
 #include "backends/tensix/lower.h"
 #include "backends/tensix/plan.h"
 #include "compiler/passes/analysis.h"

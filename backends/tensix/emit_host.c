@@ -3,7 +3,6 @@
 #include "backends/c/interface.h"
 #include "backends/tensix/emit.h"
 #include "backends/tensix/spell.h"
-#include "compiler/ir/function.h"
 
 #include <string.h>
 
@@ -218,12 +217,12 @@ void emit_host(Context *cx, const HostProgram *program, OutputFiles *files) {
     Host host = {.cx = cx,
                  .program = program,
                  .name = cpp_identifier(cx, program->function->text),
-                 .parameter_count = function_parts(cx, program->function).parameters.count,
                  .files = files};
     Speller speller = {.cx = cx};
     for (size_t i = 0; i < program->values.count && program->values.items[i]->role; i++) {
         const HostValue *value = program->values.items[i];
         const char *suffix = is_tensor(value->variable) ? "_dram" : "_value";
+        host.parameter_count += strcmp(value->role, "result") != 0;
         LIST_PUSH(&cx->arena, &host.operands,
                   (Operand){value, cpp_declare(&speller, value->variable, suffix)});
     }

@@ -80,8 +80,7 @@ static void find_patches(Context *cx, Node *node, const Node *block, Nodes loops
     for (size_t i = 0; i < node->count; i++) find_patches(cx, node->args[i], block, inner, found);
 }
 
-/* Whether each turn of the loop moves the box past itself, along an axis that no other loop moves.
- */
+/* Whether each turn moves the box past itself, along an axis that no other loop moves. */
 static bool steps_clear(Context *cx, Patch patch, Node *index) {
     const Node *origin = patch.write->args[1];
     for (size_t axis = 0; axis < origin->count; axis++) {

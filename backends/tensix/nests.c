@@ -78,8 +78,7 @@ static int64_t tiles_on(const Trial *t, size_t axis) {
     return axis == NO_AXIS ? 1 : tiles_along(bound_of(t->cx, size_of(t->map, axis)));
 }
 
-/* Whether blocks of `side` tiles are the smallest with which some side of the grid takes its turns.
- */
+/* Whether blocks of `side` tiles are the smallest with which a side of the grid takes its turns. */
 static bool suits_grid(const TensixMachine *machine, int64_t tiles, int64_t side) {
     const int64_t cores[] = {1, machine->width, machine->height,
                              (int64_t)machine->width * machine->height};

@@ -129,8 +129,7 @@ static void allocate_packs(Allocator *allocator, Node *const *packs, size_t coun
     dst_close_section(allocator);
 }
 
-/* A loop or an `if`, which carries only scalars. Sections lie within it, unless it is in a panel.
- */
+/* A loop or an `if`, which carries only scalars. Sections lie within it, except in a panel. */
 static void allocate_control(Allocator *allocator, Node *statement) {
     Context *cx = allocator->cx;
     bool in_panel = allocator->in_panel;

@@ -15,8 +15,7 @@ typedef enum { KEPT_FOR_ITERATION, KEPT_FOR_BAND_STEP, KEPT_FOR_LAUNCH } Keeping
 /* A block that comes from DRAM, or goes there, through a queue of its own. */
 typedef struct {
     Node *block; /* compute's variable for it */
-    Nodes
-        maps; /* what the reader fills it with: one map, or one for each index of its first axis */
+    Nodes maps;  /* what the reader fills it with: one, or one for each index of its first axis */
     Node *value; /* or what compute does */
     Node *write; /* what the writer does with it, or null */
     Loc loc;
@@ -36,8 +35,7 @@ typedef struct {
 typedef struct Step Step;
 typedef LIST(Step) Steps;
 
-/* A transfer, or a statement: a `let` in compute, a `check`, or a `for` or an `if` of more steps.
- */
+/* A transfer, or a statement: a `let` in compute, a `check`, or a `for` or an `if` of steps. */
 struct Step {
     Transfer *transfer;
     Node *statement;

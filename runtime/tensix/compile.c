@@ -9,7 +9,6 @@
 
 /* Without RELRO, all of a kernel's variables lie in one writable segment, which can be swapped. */
 static const char *const common_flags[] = {"-std=c++17",
-
                                            "-pipe",
                                            "-Wno-int-to-pointer-cast",
                                            "-fPIC",
@@ -68,8 +67,7 @@ static void add_list(Command *command, const char *macro, const uint32_t *number
     add(command, "-D%s=%s", macro, list);
 }
 
-/* Optimising takes longer than most runs. It pays only for work on the elements of large tensors.
- */
+/* Optimising takes longer than most runs. It pays only on the elements of large tensors. */
 static bool is_worth_optimising(const Program *program, const Kernel *kernel) {
     int64_t pages = 0;
     for (size_t i = 0; i < program->value_count; i++) pages += program->values[i].pages;
