@@ -100,9 +100,9 @@ bool tl_decode(const tl_tokenizer *tokenizer, tl_stream *stream, int64_t id, boo
     Output out = {&tokenizer->decoder, stream, text};
     pcre2_match_data *work = pcre2_match_data_create(1, NULL);
     tl_buffer rewritten = {.has_failed = !work};
-    bool is_first = !stream->has_token;
+    size_t lead = stream->has_token ? 0 : token->size;
     bool is_done = tl_steps_rewrite(&out.decoder->steps, work, (tl_span){token->data, token->size},
-                                    &is_first, &rewritten);
+                                    &lead, &rewritten);
     if (stream->has_token) put_bytes(out, out.decoder->separator);
     if (is_done) put_token(out, tl_buffer_span(&rewritten));
     stream->has_token = true;

@@ -14,11 +14,12 @@ typedef struct {
 
 typedef struct {
     tl_span text;
-    bool is_first; /* it starts the whole text */
+    size_t lead; /* as tl_step_rewrite counts it */
 } Piece;
 
 static Piece part_of(Piece piece, size_t begin, size_t end) {
-    return (Piece){tl_span_part(piece.text, begin, end), piece.is_first && !begin};
+    return (Piece){tl_span_part(piece.text, begin, end),
+                   piece.lead > begin ? piece.lead - begin : 0};
 }
 
 static bool pre_tokenize(Encoder *e, size_t step_index, Piece piece);
@@ -78,8 +79,8 @@ static bool pre_tokenize(Encoder *e, size_t step_index, Piece piece) {
     const tl_step *step = &steps->items[step_index];
     if (step->kind == TL_STEP_SPLIT) return split(e, step_index, piece);
     tl_buffer text = {0};
-    bool is_done = tl_step_rewrite(step, e->work, piece.text, &piece.is_first, &text) &&
-                   pre_tokenize(e, step_index + 1, (Piece){tl_buffer_span(&text), piece.is_first});
+    bool is_done = tl_step_rewrite(step, e->work, piece.text, &piece.lead, &text) &&
+                   pre_tokenize(e, step_index + 1, (Piece){tl_buffer_span(&text), piece.lead});
     free(text.data);
     return is_done;
 }
@@ -139,8 +140,8 @@ static bool encode_as_written(Encoder *e, Piece piece) {
     const tl_tokenizer *tokenizer = e->tokenizer;
     tl_buffer text = {0};
     bool is_done =
-        tl_steps_rewrite(&tokenizer->normalizer, e->work, piece.text, &piece.is_first, &text) &&
-        split_at_added(e, &tokenizer->normalized, (Piece){tl_buffer_span(&text), piece.is_first},
+        tl_steps_rewrite(&tokenizer->normalizer, e->work, piece.text, &piece.lead, &text) &&
+        split_at_added(e, &tokenizer->normalized, (Piece){tl_buffer_span(&text), piece.lead},
                        encode_normalized);
     free(text.data);
     return is_done;
@@ -153,11 +154,13 @@ bool tl_encode(const tl_tokenizer *tokenizer, tl_span text, bool adds_special, t
                 (uint8_t)text.data[valid], valid);
         return false;
     }
+    Piece whole = {text, 0};
+    if (text.size) tl_utf8_next(text, &whole.lead);
     Encoder e = {tokenizer, pcre2_match_data_create(1, NULL), ids};
     ids->has_failed |= !e.work;
     if (adds_special) tl_buffer_add(ids, tokenizer->before.data, tokenizer->before.size);
-    bool is_done = tl_buffer_check(ids) && split_at_added(&e, &tokenizer->as_written,
-                                                          (Piece){text, true}, encode_as_written);
+    bool is_done = tl_buffer_check(ids) &&
+                   split_at_added(&e, &tokenizer->as_written, whole, encode_as_written);
     if (adds_special) tl_buffer_add(ids, tokenizer->after.data, tokenizer->after.size);
     pcre2_match_data_free(e.work);
     return is_done && tl_buffer_check(ids);

@@ -126,9 +126,9 @@ static void add_token(tl_added_tokens *added, tl_span text, tl_added_token token
 }
 
 static tl_span normalized(tl_loader *l, tl_span text) {
-    bool is_first = true;
+    size_t lead = 0;
     l->scratch.size = 0;
-    if (!tl_steps_rewrite(&l->tokenizer->normalizer, l->work, text, &is_first, &l->scratch))
+    if (!tl_steps_rewrite(&l->tokenizer->normalizer, l->work, text, &lead, &l->scratch))
         tl_load_refuse(l, "%s", tl_last_error());
     return tl_load_keep(l, tl_buffer_span(&l->scratch));
 }

@@ -36,7 +36,7 @@ typedef struct {
     tl_span text;
     int options;
     bool is_inverted;   /* a split takes what does not match for the delimiter */
-    bool is_only_first; /* it applies only to the piece that starts the whole text */
+    bool is_only_first; /* it applies only to a piece that has a lead */
 } tl_step;
 
 typedef struct {
@@ -106,11 +106,11 @@ void tl_tokenizer_release(tl_tokenizer *tokenizer);
 
 /* The rest give false on failure, with the bare cause in tl_last_error(). Ids are int32_t. */
 
-/* rewrite.c: steps that do not split. `result` starts empty. *is_first says that the text starts
- * the whole, and is cleared if its start is deleted. */
-bool tl_step_rewrite(const tl_step *step, pcre2_match_data *work, tl_span text, bool *is_first,
+/* rewrite.c: steps that do not split. `result` starts empty. *lead is kept up to date: it
+ * counts the bytes at the start that were made from the first character of the whole text. */
+bool tl_step_rewrite(const tl_step *step, pcre2_match_data *work, tl_span text, size_t *lead,
                      tl_buffer *result);
-bool tl_steps_rewrite(const tl_steps *steps, pcre2_match_data *work, tl_span text, bool *is_first,
+bool tl_steps_rewrite(const tl_steps *steps, pcre2_match_data *work, tl_span text, size_t *lead,
                       tl_buffer *result);
 bool tl_buffer_check(const tl_buffer *buffer);
 

@@ -7,7 +7,17 @@ from support import BUILD, ROOT, TLC, TlcTest
 
 sys.path.append(str(ROOT / "test/text"))
 from binding import Tokenizer, TokenizerError  # noqa: E402
-from styles import FAMILIES, added, byte_level, part, pre_tokenizers, split  # noqa: E402
+from styles import (
+    FAMILIES,
+    added,
+    byte_level,
+    metaspace,
+    normalizers,
+    part,
+    pre_tokenizers,
+    replace,
+    split,
+)  # noqa: E402
 
 PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 OTHERS = [byte for byte in range(256) if byte not in PRINTABLE]
@@ -79,6 +89,16 @@ class Tokenizers(TlcTest):
         self.assertEqual(tokenizer.stream(ids[1:7], "|"), "a|b|ab|  ||é|")
         tokenizer = self.open(self.describe(FAMILIES["Mistral"], list("▁ab"), merges))
         self.splits(tokenizer, "axyz<s>a", "<s> ▁a <unk> <s> a </s>")
+
+    def test_each_piece_of_the_first_character_is_first(self):
+        style = {
+            "normalizer": normalizers(part("NFKC"), replace("a+", "b", "Regex")),
+            "pre_tokenizer": pre_tokenizers(split("."), metaspace("first", splits=False)),
+        }
+        tokenizer = self.open(self.describe(style, "▁bfi", []))
+        self.splits(tokenizer, "ﬁfﬁ", "▁ f ▁ i f f i")
+        self.splits(tokenizer, "af", "▁ b f")
+        self.splits(tokenizer, "aaf", "b f")
 
     def test_a_character_split_across_tokens(self):
         tokenizer = self.open(self.describe(GPT2))

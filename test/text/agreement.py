@@ -147,7 +147,7 @@ def random_style(rng: random.Random) -> Json:
     pre_tokenizers = [split(p, rng.choice(BEHAVIORS), flip()) for p in rng.sample(PATTERNS, 3)]
     pre_tokenizers += [part("Digits", individual_digits=flip()), part("Whitespace")]
     pre_tokenizers += [part("Punctuation", behavior=rng.choice(BEHAVIORS)), part("WhitespaceSplit")]
-    mark = metaspace(rng.choice(["always", "never"]), flip())
+    mark = metaspace(rng.choice(["always", "first", "never"]), flip())
     last = rng.choice([mark, byte_level(flip(), flip())])
     flags = ["single_word", "lstrip", "rstrip", "normalized", "special"]
     contents = ["the", "then", "<x>", "<x>y", "Straße", "世界", "<s>"]
