@@ -19,7 +19,9 @@ fn load_rope(config, pairs, context) {
   const kind = json_string_or(json, group + "rope_type", json_string_or(json, group + "type", "default"))
   const theta = positive(config, group + "rope_theta", positive(config, "rope_theta", 10000))
   const trained = size(config, group + "original_max_position_embeddings", context)
-  if json_float_or(json, group + "partial_rotary_factor", 1) != 1 || json_has(json, group + "mscale") {
+  const share = json_float_or(json, group + "partial_rotary_factor",
+                              json_float_or(json, "partial_rotary_factor", 1))
+  if share != 1 || json_has(json, group + "mscale") {
     refuse(config, "RoPE's partial_rotary_factor and mscale are not supported")
   }
 

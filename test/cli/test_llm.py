@@ -114,6 +114,7 @@ class Program(ModelTest):
             ("hidden_act is relu", {"hidden_act": "relu"}),
             ("mlp_bias is true", {"mlp_bias": True}),
             ("of the type longrope", {"rope_scaling": {"type": "longrope", "factor": 2}}),
+            ("partial_rotary_factor", {"partial_rotary_factor": 0.5}),
             ("must divide", {"num_key_value_heads": 3}),
             ("hidden_size cannot be 0", {"hidden_size": 0}),
             ("rms_norm_eps cannot be inf", {"rms_norm_eps": np.inf}),
