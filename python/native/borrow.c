@@ -109,6 +109,20 @@ static bool borrow(Loan *loan, PyObject *array, bool is_written) {
     return borrow_exported(loan, array, is_written);
 }
 
+/* PyTorch may negate a view without touching its memory, which DLPack cannot say. Such a view is
+ * the imaginary part of a conjugate, so has gaps between its elements, and others need not be
+ * asked. */
+static bool is_lazily_negated(const Loan *loan, PyObject *array) {
+    if (loan->buffer.obj ||
+        (tl_tensor_is_row_major(&loan->tensor) && tl_element_count(&loan->tensor) > 1))
+        return false;
+    PyObject *answer = PyObject_CallMethod(array, "is_neg", NULL);
+    bool is_negated = answer == Py_True;
+    Py_XDECREF(answer);
+    PyErr_Clear();
+    return is_negated;
+}
+
 bool loan_begin(Loan *loan, PyObject *array, const tl_signature *signature, int index) {
     static uint64_t nothing;
     if (!borrow(loan, array, signature->parameters[index].role != TL_INPUT))
@@ -116,6 +130,8 @@ bool loan_begin(Loan *loan, PyObject *array, const tl_signature *signature, int 
     if (loan->tensor.device.type != TL_CPU) return refuse(signature, index, "is not on the CPU");
     const char *flaw = tl_tensor_flaw(&loan->tensor);
     if (flaw) return refuse(signature, index, "%s", flaw);
+    if (is_lazily_negated(loan, array))
+        return refuse(signature, index, "is a negated view; call its resolve_neg()");
     /* An empty output may have null data, which would ask libtl to allocate. */
     if (!loan->tensor.data) loan->tensor.data = &nothing;
     return true;

@@ -37,7 +37,8 @@ class Interface(TorchTest):
         linear(x, w.T, b, out=y.T)
         self.same(y.T, torch.relu(x @ w.T + b))
         self.same(linear(x[:0], w.T, b), torch.zeros(0, 3))
-        for bad, message in (x.to("meta"), "meta"), (x.to_sparse(), "strided"):
+        negated = torch.complex(x, x).conj().imag
+        for bad, message in (x.to("meta"), "meta"), (x.to_sparse(), "strided"), (negated, "neg"):
             self.assertRaisesRegex(tlc.ArgumentError, message, linear, bad, w.T, b)
 
     def test_narrow_floats(self):
@@ -72,7 +73,8 @@ class Interface(TorchTest):
     def test_free_sizes(self):
         def function(x):
             n = x.shape[0]
-            return x[1:].flatten() / n, x[-1], torch.arange(n // 2), n + 1, torch.cat([x, x]).var()
+            spreads = torch.cat([x, x]).var(), x.var(0, correction=7)
+            return x[1:].flatten() / n, x[-1], torch.arange(n // 2), n + 1, spreads
 
         free = ({0: torch.export.Dim("n", min=4, max=99)},)
         program = tlc.from_torch(Lambda(function), torch.randn(6, 2), dynamic_shapes=(free,))

@@ -1,5 +1,6 @@
 """Each translated operator gives PyTorch's values, types and shapes."""
 
+import inspect
 import math
 
 import torch
@@ -47,6 +48,36 @@ class Operators(TorchTest):
         ]:
             with self.subTest(first=first.dtype, second=second.dtype):
                 self.agrees(each, first, second)
+
+    def test_quotients_at_the_edges(self):
+        def of_floats(x):
+            return [x // 0.1, x // -math.inf, x // 0.0, x // x.flip(0), x.fmod(-0.7), x.sign()]
+
+        def of_integers(n):
+            divisors = 3, -2, n.flip(0) | 2
+            return [(n.fmod(d), n.div(d, rounding_mode="trunc"), n.sign()) for d in divisors]
+
+        self.agrees(of_floats, torch.tensor([-2.5, -1, 0, 0.3, 1, 7, math.inf, math.nan]))
+        for dtype in torch.uint8, torch.int8, torch.int32, torch.int64:
+            limits = torch.iinfo(dtype)
+            self.agrees(of_integers, torch.tensor([limits.min, 0, 7, limits.max], dtype=dtype))
+
+    def test_numbers_take_the_type_of_the_tensor(self):
+        def each(u, n, x):
+            return [
+                *(u // 300, u % -3, u == -1, u < 300, u.clamp(max=-1), n + 2**40, n < 2**40),
+                *(torch.arange(0.5, 5, dtype=torch.int64), torch.arange(0, 5, 1.5, dtype=n.dtype)),
+                torch.full((), 0.1) * x,
+            ]
+
+        u = torch.tensor([0, 1, 44, 255], dtype=torch.uint8)
+        self.agrees(each, u, u.int() - 9, u.double(), tolerance=1e-12)
+
+    def test_arguments_that_are_defaults_or_empty(self):
+        def each(x):
+            return [F.hardtanh(x, 0, 1), F.hardtanh(x, -1, 1), x.any(()), x.all(()), x.sum(())]
+
+        self.agrees(each, torch.tensor([[-3, 0], [0.5, 2]]))
 
     def test_truths_and_bits(self):
         def each(p, q, n, x):
@@ -186,8 +217,12 @@ class Operators(TorchTest):
 
         self.agrees(each, randn(2, 3, 7, 8))
 
-    def test_each_name_in_the_table_is_an_operator(self):
-        for name in translate.LOWERINGS:
+    def test_each_translation_takes_all_arguments_of_its_operator(self):
+        for name, lowering in translate.LOWERINGS.items():
             packet, overload = name.split(".")
             library = torch.ops.prims if packet == "convert_element_type" else torch.ops.aten
-            self.assertIn(overload, getattr(library, packet).overloads())
+            formals = getattr(getattr(library, packet), overload)._schema.arguments
+            positional = [formal for formal in formals if not formal.kwarg_only]
+            named = {formal.name: None for formal in formals if formal.kwarg_only}
+            with self.subTest(name):
+                inspect.signature(lowering).bind(None, *positional, **named)

@@ -20,7 +20,7 @@ from .syntax import (
 )
 from .writer import Writer, lowers
 
-SAME_NAME = """abs sign floor ceil round trunc sqrt rsqrt exp exp2 expm1 log log2 log1p erf erfc sin
+SAME_NAME = """abs floor ceil round trunc sqrt rsqrt exp exp2 expm1 log log2 log1p erf erfc sin
 cos tan asin acos atan atan2 tanh asinh acosh atanh relu sigmoid silu""".split()
 FUNCTIONS = {name: name for name in SAME_NAME} | {"maximum": "max", "minimum": "min"}
 COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
@@ -32,8 +32,11 @@ def arithmetic_type(dtype: Any) -> Any:
 
 
 def literal(value: bool | int | float, dtype: Any) -> Expr:
-    if not dtype.is_floating_point:
-        return spell(bool(value) if dtype == torch.bool else int(value))
+    if dtype == torch.bool:
+        return spell(bool(value))
+    if not dtype.is_floating_point:  # PyTorch wraps a number that the type cannot hold
+        limits = torch.iinfo(dtype)
+        return spell((int(value) - limits.min) % 2**limits.bits + limits.min)
     if dtype != torch.float64 and math.isinf(torch.tensor(value, dtype=torch.float32)):
         return spell(math.copysign(math.inf, value))
     return spell(float(value))
@@ -130,21 +133,41 @@ def multiply(w: Writer, a: Operand, b: Operand) -> Expr:
 
 @lowers("div.Tensor div.Scalar div.Tensor_mode div.Scalar_mode")
 def divide(w: Writer, a: Operand, b: Operand, rounding_mode: str | None = None) -> Expr:
-    a, b = convert(a, w.dtype), convert(b, w.dtype)
+    is_float = w.dtype.is_floating_point
+    if rounding_mode == ("floor" if is_float else "trunc"):
+        return narrowed(w, quotient_by_remainder(w, reused(w, a), reused(w, b)))
+    quotient = convert(a, w.dtype) / convert(b, w.dtype)
+    return call("trunc", quotient) if rounding_mode == "trunc" else narrowed(w, quotient)
+
+
+def reused(w: Writer, value: Operand) -> Expr:
+    return convert(w.operand(value) if isinstance(value, Expr) else value, w.dtype)
+
+
+def straddles_zero(rest: Expr, a: Expr, b: Expr) -> Expr:
+    """Whether rounding a quotient down differs from rounding it towards zero."""
+    return infix(infix(rest, "!=", 0), "&&", infix(infix(a, "<", 0), "!=", infix(b, "<", 0)))
+
+
+def truncated_remainder(w: Writer, a: Expr, b: Expr) -> Expr:
     if w.dtype.is_floating_point:
-        return call(rounding_mode, a / b) if rounding_mode else a / b
-    if rounding_mode == "floor":
-        return narrowed(w, a / b)
-    return narrowed(w, (a - truncated_remainder(a, b)) / b)
+        return call("sign", a) * infix(call("abs", a), "%", call("abs", b))
+    rest = w.name(infix(a, "%", b), f"{w.hint}_rest")  # the lowest integer has no abs
+    return call("where", straddles_zero(rest, a, b), rest - b, rest)
 
 
-def truncated_remainder(a: Expr, b: Expr) -> Expr:
-    return call("sign", a) * infix(call("abs", a), "%", call("abs", b))
+def quotient_by_remainder(w: Writer, a: Expr, b: Expr) -> Expr:
+    """Of integers towards zero, and of floats down: 1 // 0.1 is 9, though 1 / 0.1 rounds to 10."""
+    rest = w.name(truncated_remainder(w, a, b), f"{w.hint}_rest")
+    if not w.dtype.is_floating_point:
+        return (a - rest) / b
+    floored = call("round", (a - rest) / b) - straddles_zero(rest, a, b)
+    return call("where", infix(b, "==", 0), a / b, floored)
 
 
 @lowers("fmod.Tensor fmod.Scalar")
 def fmod(w: Writer, a: Expr, b: Operand) -> Expr:
-    return narrowed(w, truncated_remainder(convert(a, w.dtype), convert(b, w.dtype)))
+    return narrowed(w, truncated_remainder(w, reused(w, a), reused(w, b)))
 
 
 @lowers("remainder.Tensor remainder.Scalar")
@@ -170,6 +193,13 @@ def power(w: Writer, base: Operand, exponent: Operand) -> Expr:
 @lowers("neg")
 def negate(w: Writer, x: Expr) -> Expr:
     return narrowed(w, prefix("-", x))
+
+
+@lowers("sign")
+def sign(w: Writer, x: Expr) -> Expr:
+    """PyTorch's is 0 for NaN."""
+    x = w.operand(x)
+    return cast(infix(x, ">", 0) - infix(x, "<", 0), w.dtype)
 
 
 @lowers("reciprocal")

@@ -76,6 +76,8 @@ def scattered(
     accumulate: bool,
     value: Expr,
 ) -> Expr:
+    if accumulate and w.dtype == torch.bool:
+        raise Untranslatable("adding to a tensor of bool")
     result = w.declare(x)
     statement = f"{result[subscripts]} {'+=' if accumulate else '='} {value}"
     loops = ", ".join(ranged(index, size) for index, size in zip(axes, sizes, strict=True))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import sympy
 import torch
 
 from .elementwise import convert, narrowed, raised
@@ -35,6 +36,10 @@ def plain(name: str) -> Callable[..., Expr]:
     def lower(
         w: Writer, x: Expr, dim: Axes = None, keepdim: bool = False, dtype: Any = None
     ) -> Expr:
+        if name in ("any", "all") and dim is not None and not isinstance(dim, int) and not dim:
+            return cast(
+                cast(x, torch.bool), w.dtype
+            )  # where the others take no axes to mean all of them
         value = x if name.startswith("arg") else convert(x, w.dtype)
         result = reduced(name, value, x, dim, keepdim)
         return result if name in ("any", "all") else narrowed(w, result)
@@ -79,7 +84,9 @@ def variance(
     count = math.prod(x.shape[axis] for axis in axes_in(x, dim))
     freedom = count - (1 if correction is None else correction)
     total = reduced("sum", infix(centred(w, x, dim), "**", 2), x, dim, keepdim)
-    return total / convert(max(freedom, 0) if isinstance(count, int) else freedom, w.dtype)
+    return total / convert(
+        max(freedom, 0) if isinstance(count, int) else sympy.Max(freedom, 0), w.dtype
+    )
 
 
 @lowers("var_mean.correction")

@@ -195,7 +195,13 @@ def filled(w: Writer, value: Operand) -> Expr:
     element = exactly(value, w.dtype)
     if w.shape:
         return replace(call("full", w.shape, element), dtype=w.dtype)
-    # Left in an expression, an integer literal might turn into a float.
+    # Left in an expression, a literal might turn into a float, or into a wider one.
+    if (
+        w.dtype == torch.float32
+        and isinstance(value, float)
+        and torch.tensor(value).item() != value
+    ):
+        return cast(element, w.dtype)
     return element if w.dtype.is_floating_point else w.name(element)
 
 
@@ -217,6 +223,8 @@ def empty(w: Writer, *sizes: Any, **layout: Any) -> Expr:
 @lowers("arange.start_step")
 def arange(w: Writer, start: Operand, end: Operand, step: Operand = 1, **layout: Any) -> Expr:
     value = call("iota", w.shape[0])
+    if not w.dtype.is_floating_point:
+        start, step = (int(n) if isinstance(n, float) else n for n in (start, step))
     if w.dtype == torch.float64:
         value = cast(value, w.dtype)
     value = value if step == 1 else value * step

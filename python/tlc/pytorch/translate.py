@@ -1,6 +1,7 @@
 """A graph of ATen operators as one function of .tl."""
 
 import inspect
+import itertools
 import operator
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -88,6 +89,15 @@ def keeps_layout(node: Any) -> bool:
         return str(([step for step in steps if str(step[0]) != "1"], tensor.storage_offset()))
 
     return layout(node.meta["val"]) == layout(node.args[0].meta["val"])
+
+
+def with_defaults(node: Any) -> tuple[Any, ...]:
+    """PyTorch drops the last arguments of a call where they equal the operator's defaults."""
+    left_out = itertools.takewhile(
+        lambda formal: not formal.kwarg_only and formal.name not in node.kwargs,
+        node.target._schema.arguments[len(node.args) :],
+    )
+    return (*node.args, *(formal.default_value for formal in left_out))
 
 
 def place_of(node: Any) -> str:
@@ -184,7 +194,7 @@ class Translator:
         w.heading = ".".join(path)
 
     def lower(self, node: Any) -> Any:
-        arguments, named = torch.fx.node.map_arg((node.args, node.kwargs), self.argument)
+        arguments, named = torch.fx.node.map_arg((with_defaults(node), node.kwargs), self.argument)
         if name_of(node.target) == "as_strided.default" and not keeps_layout(node):
             raise Untranslatable("strides that move elements")
         lowering = LOWERINGS[name_of(node.target)]
