@@ -2,13 +2,14 @@
 # from PyPI, unless TOKENIZERS_PYTHON has it, and downloads the MODELS, which may also be files.
 TOKENIZERS_PACKAGES := tokenizers==0.23.3 huggingface_hub
 TOKENIZERS_VENV := $(BUILD)/test/text/venv
-MODELS ?= HuggingFaceTB/SmolLM2-135M-Instruct Qwen/Qwen2.5-0.5B openai-community/gpt2 \
-          TinyLlama/TinyLlama-1.1B-Chat-v1.0
+TOKENIZERS_MODELS := HuggingFaceTB/SmolLM2-135M-Instruct Qwen/Qwen2.5-0.5B openai-community/gpt2 \
+                     TinyLlama/TinyLlama-1.1B-Chat-v1.0
 
 .PHONY: tokenizer-check
 tokenizer-check: $(BUILD)/test/text/libtokenize.so \
 		$(if $(TOKENIZERS_PYTHON),,$(TOKENIZERS_VENV)/installed)
-	$(or $(TOKENIZERS_PYTHON),$(TOKENIZERS_VENV)/bin/python) -B test/text/agreement.py $< $(MODELS)
+	$(or $(TOKENIZERS_PYTHON),$(TOKENIZERS_VENV)/bin/python) -B test/text/agreement.py $< \
+		$(or $(MODELS),$(TOKENIZERS_MODELS))
 
 $(BUILD)/test/text/libtokenize.so: test/text/tokenize.tl $(BUILD)/tlc $(LIBTL)
 	@mkdir -p $(@D)
