@@ -142,7 +142,7 @@ static void read_tokenizer(Driver *d, const char *bytes, size_t size) {
         tl_decode(tokenizer, &stream, ((const int32_t *)ids.data)[i], true, &text);
     for (int id = 0; id < 16; id++) tl_decode(tokenizer, &stream, id, true, &text);
     tl_decode_flush(tokenizer, &stream, &text);
-    EXPECT(tl_utf8_valid_size(tl_buffer_span(&text)) == text.size);
+    EXPECT(tl_utf8_valid_size(text.data, text.size) == text.size);
     free(ids.data);
     free(text.data);
     tl_tokenizer_release(tokenizer);
