@@ -1,3 +1,5 @@
+COMPILER_FOLDERS += $(patsubst %/,%,$(wildcard backends/tensix/*/))
+
 # The headers that every emitted folder gets a copy of are compiled into tlc, as C strings.
 TENSIX_SUPPORT := $(sort $(wildcard runtime/metalium/*.hpp))
 TENSIX_GENERATED := $(BUILD)/obj/backends/tensix
@@ -12,8 +14,8 @@ $(TENSIX_GENERATED)/tensix_support.inc: $(TENSIX_SUPPORT) backends/tensix/build.
 		echo ';'; \
 	done >$@
 
-$(TENSIX_GENERATED)/emit.o: $(TENSIX_GENERATED)/tensix_support.inc
-$(TENSIX_GENERATED)/emit.o: private ALL_CFLAGS += -I$(TENSIX_GENERATED)
+$(TENSIX_GENERATED)/emit/emit.o: $(TENSIX_GENERATED)/tensix_support.inc
+$(TENSIX_GENERATED)/emit/emit.o: private ALL_CFLAGS += -I$(TENSIX_GENERATED)
 
 # So are the launchers for a card, with as much of libtl as they need.
 TENSIX_HOST := $(sort $(wildcard runtime/metalium/host/*.*)) runtime/include/tl.h \
@@ -37,5 +39,5 @@ $(TENSIX_GENERATED)/tensix_host.inc: $(TENSIX_HOST) $(call remember,tensix-host,
 		echo '},'; \
 	done; echo '};'; } >$@
 
-$(TENSIX_GENERATED)/emit_host.o: $(TENSIX_GENERATED)/tensix_host.inc
-$(TENSIX_GENERATED)/emit_host.o: private ALL_CFLAGS += -I$(TENSIX_GENERATED)
+$(TENSIX_GENERATED)/emit/host.o: $(TENSIX_GENERATED)/tensix_host.inc
+$(TENSIX_GENERATED)/emit/host.o: private ALL_CFLAGS += -I$(TENSIX_GENERATED)
