@@ -1,15 +1,16 @@
-/* blocking.h: how a contraction is fitted to a machine's registers and caches. */
+/* blocking.h: how work is fitted to a machine's registers and caches. */
 #ifndef TLC_CPU_BLOCKING_H
 #define TLC_CPU_BLOCKING_H
 
 #include "backends/cpu/machine.h"
-#include "compiler/passes/contraction.h"
 
-enum { CACHE_LINE_BYTES = 64 };
 /* The most arithmetic_cost that hides behind the loads and stores of an element. */
 enum { LIGHT_WORK = 6 };
 /* The longest reduction that is not worth a vector of its own. */
 enum { FEW_TERMS = 4 };
+/* Rows of a matrix that one pass adds in: few enough for the hardware to prefetch them all, and to
+ * fit L1 even if they fall in the same sets. */
+enum { ROWS_PER_PASS = 8 };
 /* Rows of a result that are sooner done than the matrix is packed. */
 enum { FEW_ROWS = 16 };
 /* The most rows or columns of a tile that is taken to be in cache already. */
@@ -44,33 +45,5 @@ KernelShape kernel_for(const CpuMachine *machine, Element element, bool takes_do
 /* One vector wide, for columns that may be far fewer than a kernel's. Its rows are a multiple of
  * the kernel's. */
 KernelShape edge_kernel(const CpuMachine *machine, Element element, KernelShape kernel);
-
-/* A contraction with both rows and columns, of which there may be several. */
-bool match_matrix_product(Context *cx, Node *reduction, Nodes indices, Contraction *contraction);
-
-/* The offset that an `at` reads. */
-Node *offset_of(Context *cx, const Node *at);
-/* Whether two reductions have the same indices and type; and expressions with those of equal
- * ranges made so. */
-bool share_a_loop(const Node *a, const Node *b);
-void share_loops(Context *cx, Nodes expressions);
-Node *with_shared_loops(Context *cx, Node *expression);
-
-/* How many of an expression's accesses do not move by 0 or 1 with this index. One that changes its
- * row counts as several. */
-enum { ANOTHER_ROW = 4 };
-size_t strided_access_count(Context *cx, Node *expression, Node *index);
-/* Whether a reduction reads memory in order along its own last index rather than along `index`,
- * which may be null. */
-bool runs_along_depth(Context *cx, Node *reduction, Node *index);
-/* Appends prefetches for a buffer's offsets as `index` goes on from `first`, if they are in order.
- */
-void prefetch_memory(Context *cx, Node *buffer, Node *offset, Node *index, Node *first,
-                     int64_t length, Nodes *out);
-/* The same for all that an expression reads. */
-void prefetch_run(Context *cx, Node *expression, Node *index, Node *first, int64_t length,
-                  Nodes *out);
-/* The last of a map's indices that may take several values, or null. */
-Node *innermost_index(Context *cx, Nodes indices);
 
 #endif

@@ -1,5 +1,6 @@
 #include "backends/cpu/columns.h"
 
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/region.h"
 #include "compiler/ir/algebra.h"

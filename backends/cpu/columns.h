@@ -4,10 +4,6 @@
 
 #include "compiler/ir/ir.h"
 
-/* Rows of a matrix that one pass over a vector of totals adds in: few enough for the hardware to
- * prefetch them all. */
-enum { ROWS_PER_PASS = 8 };
-
 /* Appends totals[index] = reduction. Where memory runs along the index, whole rows of it are
  * streamed into the totals. */
 void reduce_into(Context *cx, Node *totals, Node *index, Node *reduction, Nodes *out);

@@ -9,8 +9,8 @@
  *     except for casts between f16 and f32 where the machine converts_f16;
  *   - a float function that is left, such as an f64 sin, is a call of libm for each lane;
  *   - there is at most one `reserve`, at the top level of the body and before any `scratch`;
- *   - `scratch` and `result` are the whole value of a `let`; tasks do not nest, and hold no
- * `result`;
+ *   - `scratch` and `result` are the whole value of a `let`;
+ *   - tasks do not nest, and hold no `result`;
  *   - vectors have 2 to 64 lanes, a power of two, and may be wider or narrower than a register;
  *   - a bool is one byte of 0 or 1 in memory. */
 #ifndef TLC_CPU_H

@@ -6,17 +6,16 @@
  *       for each kernel's rows: sums[rows, columns] += left @ right
  *
  * If memory runs along the depth, there is one pass, and the kernel is a block of dot products. */
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/product.h"
 
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 
-/* Rows of a large matrix that fit L1 together, even if they all fall in the same sets. */
-enum { ROWS_PER_PASS = 8 };
 /* The least depth that pays for adding up the lanes of each dot product, and the most rows of a
  * matrix that counts as small. */
-enum { SHORTEST_DOT = 64, SMALL_ROWS = 64 };
+enum { LEAST_DEPTH = 64, SMALL_ROWS = 64 };
 
 typedef struct {
     Context *cx;
@@ -37,8 +36,7 @@ static int64_t l1_elements(const Product *p) {
     return p->machine->l1_bytes / 2 / element_bytes(p->element);
 }
 
-/* The sizes must not depend on where tiles are cut, because the answer decides the order of sums.
- */
+/* The answer decides the order of sums, so it must not depend on where tiles are cut. */
 static Node *fits_l1(const Product *p, Node *columns) {
     Context *cx = p->cx;
     Node *depth = whole_length(cx, p->depth);
@@ -57,7 +55,7 @@ static Node *is_better_for(const Product *p, Operand right, Node *rows, Node *co
     bool is_load = right.value->op == OP_AT;
     Node *has_few = is_at_most(cx, rows, FEW_ROWS / (arithmetic_cost(cx, right.value) ? 2 : 1));
     if (is_dots) {
-        Node *is_shallow = is_at_most(cx, whole_length(cx, p->depth), SHORTEST_DOT - 1);
+        Node *is_shallow = is_at_most(cx, whole_length(cx, p->depth), LEAST_DEPTH - 1);
         Node *has_fewest = is_at_most(cx, rows, FEW_TERMS);
         return IR(cx, OP_AND, has_few, IR(cx, OP_OR, has_fewest, IR(cx, OP_NOT, is_shallow)));
     }
@@ -135,13 +133,11 @@ static void run_kernels(const Direct *d, Node *sums, KernelShape kernel, Node *f
 static void run_pass(const Direct *d, Node *sums, Nodes *out) {
     Context *cx = d->cx;
     Node *zero = ir_index(cx, 0);
-    Node *columns = index_length(cx, d->right.index);
     if (!d->edge.rows) {
         run_kernels(d, sums, d->kernel, zero, range_end(d->right.index), d->takes_dots, out);
         return;
     }
-    Node *whole = index_div(cx, columns, ir_index(cx, d->kernel.columns));
-    whole = index_scale(cx, whole, d->kernel.columns);
+    Node *whole = whole_steps(cx, range_end(d->right.index), d->kernel.columns);
     run_kernels(d, sums, d->kernel, zero, whole, true, out);
     run_kernels(d, sums, d->edge, whole, range_end(d->right.index), false, out);
 }
@@ -150,7 +146,7 @@ static Node *sum_in_passes(Direct *d, Nodes *out) {
     Context *cx = d->cx;
     Node *sizes[2] = {most_rows(d->product, d->edge.rows ? d->edge : d->kernel)};
     sizes[1] = index_round_up(cx, index_length(cx, d->right.index), d->kernel.columns);
-    sizes[1] = index_offset(cx, sizes[1], CACHE_LINE_BYTES / element_bytes(d->product->element));
+    sizes[1] = index_offset(cx, sizes[1], line_length(d->product->element));
     Node *sums = allocate_buffer(cx, "sums", d->product->element, sizes, 2, out);
     Node *depth = index_length(cx, d->right.depth);
     bool is_one_pass = d->pass_length == depth;
@@ -208,15 +204,17 @@ static Direct plan_direct(const Product *p, size_t sibling, Node *columns) {
     return d;
 }
 
-static bool is_surely_small(const Product *p) {
-    Node *elements = index_mul(p->cx, range_end(p->row), range_end(p->depth));
-    return index_proves_le(p->cx, elements, ir_index(p->cx, l1_elements(p)));
-}
-
-/* A right operand that is one of several is likely to be small. */
-static bool is_batched(const Product *p) {
-    Nodes reads = accesses_of(p->cx, p->rights.items[0], NULL);
-    return reads.count == 1 && rank_of(reads.items[0]->args[0]) > 2;
+/* A copy of the left operand pays if many columns read it again. A right operand with more than two
+ * axes is taken for one of a batch of small matrices, which have too few. */
+static bool needs_left_copy(const Product *p) {
+    Context *cx = p->cx;
+    if (p->left->op != OP_AT || ir_contains(cx, offset_of(cx, p->left), OP_MOD)) return true;
+    if (strided_access_count(cx, p->left, p->depth) && operand_is_turned(cx, right_of(p, 0)))
+        return true;
+    Nodes reads = accesses_of(cx, p->rights.items[0], NULL);
+    if (reads.count == 1 && rank_of(reads.items[0]->args[0]) > 2) return false;
+    Node *elements = index_mul(cx, range_end(p->row), range_end(p->depth));
+    return !index_proves_le(cx, elements, ir_index(cx, l1_elements(p)));
 }
 
 void write_direct(Context *cx, const CpuMachine *machine, Region region, ProductAxes axes,
@@ -224,11 +222,7 @@ void write_direct(Context *cx, const CpuMachine *machine, Region region, Product
     for (Product p; find_product(cx, machine, region, axes, &p);) {
         join_row_axes(&p);
         join_depths(&p);
-        bool is_in_order = !strided_access_count(cx, p.left, p.depth);
-        if (p.left->op != OP_AT || ir_contains(cx, offset_of(cx, p.left), OP_MOD) ||
-            !(is_batched(&p) || is_surely_small(&p)) ||
-            (!is_in_order && operand_is_turned(cx, right_of(&p, 0))))
-            p.left = copy_left(cx, left_of(&p), out);
+        if (needs_left_copy(&p)) p.left = copy_left(cx, left_of(&p), out);
         for (size_t i = 0; i < p.rights.count; i++) {
             Direct d = plan_direct(&p, i, columns);
             if (can_finish_in_registers(&d, region)) {

@@ -1,11 +1,10 @@
 /* dots.c: fields are cut out of four bytes at a time, and their zero point is taken off afterwards.
  *   before: (reduce add (over j 0 32) (mul (sub (and (shr A 4) 15) 8) X))
- *   after:  (dot_u8_i8 (and (shr (words A) 4) 0x0f0f0f0f) (words X) (neg (dot_u8_i8 8s (words X)
- * 0)))
+ *   after:  (dot_u8_i8 (and (shr (words A) 4) 0x0f0f0f0f) (words X) 0), less (dot_u8_i8 8s ...)
  */
 #include "backends/cpu/dots.h"
 
-#include "backends/cpu/blocking.h"
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/lanes.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
@@ -221,8 +220,7 @@ Nodes dots_across(Context *cx, const CpuMachine *machine, Lanes lanes, Nodes red
         for (size_t i = 0; i < reductions.count; i++) {
             Field sides[2];
             take_fields(reductions.items[i], sides);
-            /* Where no instruction takes two i8s, the first is prepared: the one that rows share.
-             */
+            /* As above: rows share the one that is prepared. */
             bool swaps = is_signed(&sides[0]) && !ir_mentions(cx, sides[0].byte, lanes.index);
             Op dot = is_signed(&sides[0]) ? OP_DOT_I8 : OP_DOT_U8_I8;
             Node *a = words_across(cx, machine, &sides[swaps], lanes, depth, first, out);

@@ -10,8 +10,7 @@ enum { LONGEST_DOT = 256, SHORTEST_DOT = 16 };
 
 /* Whether a term is a product of two bytes, or of a byte and a field of one. */
 bool is_byte_product(Node *term);
-/* Whether a reduction is a sum of those over a block of a fixed length, which dot_blocks() takes.
- */
+/* Whether a reduction sums those over a block of a fixed length, which dot_blocks() takes. */
 bool is_dot_block(Context *cx, Node *reduction);
 /* For each of these, which share their index, a vector of i32 whose lanes add up to it. */
 Nodes dot_blocks(Context *cx, const CpuMachine *machine, Nodes reductions, Nodes *out);

@@ -1,18 +1,10 @@
 /* expand.c: the operators that differ from a machine's instructions only at the edges. */
 #include "backends/cpu/expand.h"
 
-#include "backends/cpu/widen.h"
+#include "backends/cpu/vectors.h"
 #include "compiler/ir/algebra.h"
 
 #include <math.h>
-
-Node *spread_like(Context *cx, Node *scalar, const Node *like) {
-    return lanes_of(like) ? as_vector(cx, scalar, lanes_of(like)) : scalar;
-}
-
-Node *ir_bitcast(Context *cx, Element element, Node *value) {
-    return IR(cx, OP_BITCAST, type_scalar(cx, element), value);
-}
 
 static Node *number(Context *cx, const Node *like, double value) {
     return spread_like(cx, ir_number(cx, element_of(like), value), like);
@@ -21,10 +13,6 @@ static Node *number(Context *cx, const Node *like, double value) {
 static Node *integer(Context *cx, const Node *like, uint64_t value) {
     Scalar wrapped = scalar_cast(element_of(like), TYPE_U64, (Scalar){.i = (int64_t)value});
     return spread_like(cx, ir_constant(cx, element_of(like), wrapped), like);
-}
-
-static Node *with_number(Context *cx, Op op, Node *a, double b) {
-    return IR(cx, op, a, number(cx, a, b));
 }
 
 static const Node *constant_in(const Node *node) {

@@ -5,8 +5,6 @@
 #include "backends/cpu/machine.h"
 
 /* expand.c */
-Node *spread_like(Context *cx, Node *scalar, const Node *like);
-Node *ir_bitcast(Context *cx, Element element, Node *value);
 Node *expand_division(Context *cx, Node *node); /* div or mod of integers */
 Node *expand_shift(Context *cx, Node *node);
 Node *expand_saturation(Context *cx, Element to, Node *value);

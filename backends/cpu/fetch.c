@@ -1,5 +1,6 @@
 /* fetch.c: what a packed product prefetches, a little before each run of its kernel. The hardware
  * does not foresee a few short rows. */
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/packed.h"
 
 #include "compiler/ir/rewrite.h"
@@ -19,7 +20,7 @@ static void prefetch_rows(const Packed *p, Node *first_row, Node *panel, const R
     if (!p->is_one_block) prefetch_run(cx, sums, p->column, column, width, &each_row);
     Node *next =
         ir_replace(cx, p->left_ahead, inner_row, index_offset(cx, row, p->blocking.kernel.rows));
-    int64_t line = CACHE_LINE_BYTES / element_bytes(p->product->element);
+    int64_t line = line_length(p->product->element);
     Node *depth = index_add(cx, p->block.first, index_scale(cx, panel, line));
     if (p->product->depths.count == 1)
         prefetch_run(cx, next, p->product->depths.items[0], index_scale(cx, depth, p->words.terms),

@@ -12,7 +12,7 @@ static FusionCosts costs_of(const CpuMachine *machine) {
         /* A tile shares L1 with its inputs and results. */
         .tile_elements = machine->l1_bytes / 4 / bytes,
         .cached_elements = machine->l2_bytes / bytes,
-        .run = 4 * CACHE_LINE_BYTES / bytes,
+        .run = 4 * line_length(TYPE_F32),
         .row_multiple = blocking.kernel.rows,
         .fewest_rows = 8 * blocking.kernel.rows,
         .most_rows = 32 * blocking.kernel.rows,

@@ -3,28 +3,21 @@
  *   after:  (if (carry y (empty T)) W_IS_FINITE
  *             (block the map of (mul W (branch INSIDE X 0.0))) (block the map as it was))
  * A term that was 0 becomes W * 0, which is the same only while W is finite. */
-#include "backends/cpu/blocking.h"
 #include "backends/cpu/passes.h"
+#include "backends/cpu/product.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
-
-/* The factor is checked once, over a box, which a range that follows another index is not. */
-static bool has_steady_ranges(Context *cx, Node *sum, Nodes indices) {
-    Nodes depths = ir_indices(cx, sum);
-    for (size_t i = 0; i < depths.count; i++) {
-        Node *end = range_end(depths.items[i]);
-        if (ir_mentions_any(cx, end, indices) || ir_mentions_any(cx, end, depths)) return false;
-    }
-    return true;
-}
 
 /* The sum with its guard round one factor, if that makes it a matrix product; else null. */
 static Node *with_guard_inside(Context *cx, Node *sum, Nodes indices, Node **unguarded) {
     Node *term = ir_last(sum);
     if ((term->op != OP_BRANCH && term->op != OP_SELECT) || term->args[1]->op != OP_MUL ||
-        !is_zero(term->args[2]) || !has_steady_ranges(cx, sum, indices))
+        !is_zero(term->args[2]))
         return NULL;
+    /* The factor is checked once, over a box. */
+    Nodes depths = ir_indices(cx, sum);
+    if (ranges_follow(cx, depths, indices) || ranges_follow(cx, depths, depths)) return NULL;
     for (size_t side = 0; side < 2; side++) {
         *unguarded = term->args[1]->args[side];
         if (!reads_in_range(cx, *unguarded) || ir_contains(cx, *unguarded, OP_REDUCE)) continue;

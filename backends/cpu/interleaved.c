@@ -65,10 +65,6 @@ bool match_interleaved(Context *cx, const CpuMachine *machine, Node *element, No
     return true;
 }
 
-static Node *whole_steps(Context *cx, const Node *index, int64_t step) {
-    return index_scale(cx, index_div(cx, index_length(cx, index), ir_index(cx, step)), step);
-}
-
 static void write_rows(Context *cx, Region region, Node *index, Run run, int64_t step, Nodes *out) {
     if (is_integer_constant(run.length, 0)) return;
     if (!index) {
@@ -87,8 +83,8 @@ void write_interleaved(Context *cx, Region region, Interleaved product, Nodes *o
             (int)kernel.rows, (int)kernel.columns);
     Node *zero = ir_index(cx, 0);
     Node *rows = product.row ? index_length(cx, product.row) : ir_index(cx, 1);
-    Node *tall = kernel.rows > 1 ? whole_steps(cx, product.row, kernel.rows) : zero;
-    Node *wide = whole_steps(cx, product.column, kernel.columns);
+    Node *tall = kernel.rows > 1 ? whole_steps(cx, rows, kernel.rows) : zero;
+    Node *wide = whole_steps(cx, range_end(product.column), kernel.columns);
     Node *column = ir_loop_variable(cx, "column", zero, wide, ir_index(cx, kernel.columns));
     Region part = region_narrow(cx, region, product.column, column, range_step(column));
     Nodes body = {0};

@@ -4,6 +4,7 @@
  * cpu.h lists what is left. Every rule serves scalars and vectors alike. */
 #include "backends/cpu/expand.h"
 #include "backends/cpu/passes.h"
+#include "backends/cpu/vectors.h"
 #include "compiler/base/names.h"
 #include "compiler/ir/function.h"
 #include "compiler/ir/rewrite.h"
@@ -114,8 +115,7 @@ static Node *narrow_float(Legalizer *l, Element to, Node *value) {
 static Node *cast_each_lane(Context *cx, Element to, Node *vector) {
     Nodes lanes = {0};
     for (int64_t i = 0; i < lanes_of(vector); i++)
-        nodes_push(cx, &lanes,
-                   ir_cast(cx, to, ir_make(cx, (Head){.op = OP_LANE, .integer = i}, &vector, 1)));
+        nodes_push(cx, &lanes, ir_cast(cx, to, lane_of(cx, vector, i)));
     return ir_list(cx, OP_LANES, lanes);
 }
 

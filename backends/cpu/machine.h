@@ -4,6 +4,11 @@
 
 #include "compiler/ir/ir.h"
 
+enum { CACHE_LINE_BYTES = 64 };
+static inline int64_t line_length(Element element) {
+    return CACHE_LINE_BYTES / element_bytes(element);
+}
+
 typedef enum { CPU_X86_64, CPU_AARCH64, CPU_OTHER } CpuFamily;
 
 typedef struct {

@@ -3,8 +3,9 @@
  *   before: (let t (map (over n) (over b) (reduce add (over j 0 32) X)))
  *           (let y (map (over n) (reduce add (over b) (mul S (at t n b)))))
  *   after:  (let y (map (over n) (reduce add (over b) (mul S (reduce add (over j 0 32) X))))) */
-#include "backends/cpu/blocking.h"
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/passes.h"
+#include "backends/cpu/region.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"

@@ -1,5 +1,7 @@
 #include "backends/cpu/operands.h"
 
+#include "backends/cpu/accesses.h"
+#include "backends/cpu/product.h"
 #include "backends/cpu/words.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
@@ -146,8 +148,7 @@ Node *copy_left(Context *cx, Operand left, Nodes *out) {
     Node *i = ir_index_variable(cx, left.index->text, index_length(cx, left.index));
     Node *k = ir_index_variable(cx, left.depth->text, index_length(cx, left.depth));
     /* One spare line keeps the rows from all falling in the same sets of the cache. */
-    Node *pitch =
-        index_offset(cx, range_end(k), CACHE_LINE_BYTES / element_bytes(element_of(left.value)));
+    Node *pitch = index_offset(cx, range_end(k), line_length(element_of(left.value)));
     Node *rows =
         allocate_buffer(cx, "strips", element_of(left.value), IR_ARGS(range_end(i), pitch), out);
     Node *element = operand_at(cx, left, i, k);

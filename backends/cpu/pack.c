@@ -3,6 +3,7 @@
  *   after:  the loops of packed.c, with (write y O (map (over i) (over j) (exp (at sums i j))))
  * Any other reduction, a matrix-vector product included, is done a row of results at a time. A
  * product whose number of rows is known only at run time gets a form for one, few and many. */
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/columns.h"
 #include "backends/cpu/interleaved.h"
 #include "backends/cpu/operands.h"

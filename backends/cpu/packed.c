@@ -13,6 +13,7 @@
  * and the depth counts those. */
 #include "backends/cpu/packed.h"
 
+#include "backends/cpu/accesses.h"
 #include "compiler/ir/choices.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"

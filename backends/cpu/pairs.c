@@ -1,8 +1,7 @@
 #include "backends/cpu/pairs.h"
 
-#include "backends/cpu/expand.h"
-#include "backends/cpu/prepare.h"
-#include "backends/cpu/widen.h"
+#include "backends/cpu/accesses.h"
+#include "backends/cpu/vectors.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 
@@ -26,10 +25,6 @@ int64_t gain_by_pairs(Context *cx, Node *expression, Node *index, int64_t sharer
 static Node *twice_as_long(Context *cx, const Node *load) {
     Node *type = type_vector(cx, element_of(load), 2 * lanes_of(load));
     return IR(cx, OP_LOAD, type, load->args[1], load->args[2]);
-}
-
-static Node *with_number(Context *cx, Op op, Node *vector, double number) {
-    return IR(cx, op, vector, spread_like(cx, ir_number(cx, element_of(vector), number), vector));
 }
 
 static Node *take_alternate(Rewriter *r, Node *node) {

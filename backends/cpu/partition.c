@@ -5,7 +5,7 @@
  * `partition` parts the sides of branches before products are packed. `peel` does the same for the
  * copies that packing makes, and takes the borders off whatever reads only inside them. Every cut
  * is exact, so the code that computes an element does not depend on its tile. */
-#include "backends/cpu/blocking.h"
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/flips.h"
 #include "backends/cpu/passes.h"
 #include "backends/cpu/region.h"

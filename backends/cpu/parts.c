@@ -4,8 +4,8 @@
  *           (let y (map (over j 0 N) (reduce add (over p 0 COUNT) (at parts p j))))
  * Sums of columns then read whole rows, and not a strip of each. The sizes alone fix the parts, so
  * results do not depend on the number of threads. `split` has done this for single numbers. */
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/blocking.h"
-#include "backends/cpu/columns.h"
 #include "backends/cpu/passes.h"
 #include "backends/cpu/product.h"
 #include "compiler/ir/algebra.h"
@@ -58,6 +58,8 @@ static Node *part_length(Context *cx, Node *map, Node *reduction, Nodes *out) {
     Node *column = innermost_index(cx, indices);
     Node *length = range_end(reduction->args[0]->args[0]);
     Node *results = index_element_count(cx, map);
+    Nodes depths = ir_indices(cx, reduction);
+    if (ranges_follow(cx, depths, (Nodes){.items = depths.items, .count = 1})) return NULL;
     if (!column || !ir_mentions(cx, reduction, column) || reduction->value.i == OP_MUL ||
         ir_mentions_any(cx, length, indices) || index_follows_data(cx, length) ||
         index_follows_data(cx, results))
@@ -105,14 +107,6 @@ static Node *in_parts(Context *cx, Node *map, Node *reduction, Node *step, Nodes
     return ir_reduce(cx, combine, indices.items, 1, ir_at(cx, parts, indices.items));
 }
 
-/* The ranges of its other indices must not follow the first. */
-static bool is_box(Context *cx, const Node *reduction) {
-    Nodes depths = ir_indices(cx, reduction);
-    for (size_t i = 1; i < depths.count; i++)
-        if (ir_mentions(cx, range_end(depths.items[i]), depths.items[0])) return false;
-    return true;
-}
-
 static Node *with_parts(Context *cx, Node *let, Nodes *out) {
     Node *value = let->args[1];
     Node *map = value->op == OP_UPDATE ? value->args[2] : value;
@@ -120,7 +114,6 @@ static Node *with_parts(Context *cx, Node *let, Nodes *out) {
     Nodes reductions = ir_collect(cx, ir_last(map), OP_REDUCE);
     ProductAxes axes;
     if (reductions.count != 1 || reduces_under_branch(cx, ir_last(map)) ||
-        !is_box(cx, reductions.items[0]) ||
         find_product_axes(cx, ir_last(map), ir_indices(cx, map), &axes))
         return let;
     Node *step = part_length(cx, map, reductions.items[0], out);

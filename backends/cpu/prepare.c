@@ -1,6 +1,5 @@
 #include "backends/cpu/prepare.h"
 
-#include "backends/cpu/blocking.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
@@ -76,47 +75,4 @@ Node *hoist_invariants(Context *cx, Node *element, Node *index, Nodes *out) {
     for (size_t i = 0; i < s.found.count; i++)
         nodes_push(cx, &names, ir_let(cx, out, "common", s.found.items[i]));
     return ir_substitute(cx, element, s.found.items, names.items, names.count);
-}
-
-typedef struct {
-    Context *cx;
-    Node *row, *column, *pitch;
-    bool is_flat;
-} FlatSearch;
-
-static bool check_flat(void *state, Node *node) {
-    FlatSearch *s = state;
-    Context *cx = s->cx;
-    if (!ir_mentions(cx, node, s->row) && !ir_mentions(cx, node, s->column)) return false;
-    if (node->op != OP_AT) {
-        s->is_flat &= op_info(node->op)->kind == KIND_ELEMENTWISE;
-        return s->is_flat;
-    }
-    Node *offset = offset_of(cx, node);
-    Node *stride = index_stride(cx, offset, s->column);
-    s->is_flat &= stride && index_stride(cx, offset, s->row) == index_mul(cx, stride, s->pitch);
-    return false;
-}
-
-bool reads_flat(Context *cx, Node *element, Node *row, Node *column, Node *pitch) {
-    FlatSearch s = {cx, row, column, pitch, true};
-    ir_walk(cx, element, check_flat, &s);
-    return s.is_flat;
-}
-
-typedef struct {
-    Node *index;
-    bool is_plain;
-} PlainSearch;
-
-static bool check_plain(void *state, Node *node) {
-    PlainSearch *s = state;
-    s->is_plain &= node != s->index;
-    return node->op != OP_AT;
-}
-
-bool reads_in_order(Context *cx, Node *element, Node *index) {
-    PlainSearch search = {index, true};
-    ir_walk(cx, element, check_plain, &search);
-    return search.is_plain && !strided_access_count(cx, element, index);
 }

@@ -9,10 +9,5 @@ Node *with_reciprocals(Context *cx, Node *element, Node *index);
 /* Appends a `let` of each part that reads memory and is the same all along `index`, and gives the
  * element that uses them. No rounding changes. */
 Node *hoist_invariants(Context *cx, Node *element, Node *index, Nodes *out);
-/* Whether all that the element does with the indices is to read memory, where a step along `row` is
- * as far as `pitch` steps along `column`. */
-bool reads_flat(Context *cx, Node *element, Node *row, Node *column, Node *pitch);
-/* Whether all that it does with the index is to read memory in order. */
-bool reads_in_order(Context *cx, Node *element, Node *index);
 
 #endif

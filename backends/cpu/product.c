@@ -1,12 +1,21 @@
-/* product.c: finds the matrix products of a write, and gives each one index of rows and of depth.
- */
+/* product.c: finds a write's matrix products, and gives each one index of rows and of depth. */
 #include "backends/cpu/product.h"
 
+#include "backends/cpu/accesses.h"
+#include "backends/cpu/together.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
 
 #include <math.h>
+
+bool match_matrix_product(Context *cx, Node *reduction, Nodes indices, Contraction *contraction) {
+    Nodes moving = {0};
+    for (size_t i = 0; i < indices.count; i++)
+        if (!is_single_trip(cx, indices.items[i])) nodes_push(cx, &moving, indices.items[i]);
+    return match_contraction(cx, reduction, moving, contraction) && contraction->row &&
+           contraction->column;
+}
 
 static bool match_oriented(Context *cx, Node *sum, Nodes indices, bool is_swapped, Contraction *c) {
     if (!match_matrix_product(cx, sum, indices, c)) return false;
@@ -14,10 +23,9 @@ static bool match_oriented(Context *cx, Node *sum, Nodes indices, bool is_swappe
     return true;
 }
 
-static bool is_row_of(Context *cx, const Contraction *c, const Node *index) {
-    for (size_t i = 0; i < c->depth.count; i++)
-        if (ir_mentions(cx, range_end(c->depth.items[i]), index)) return false;
-    return ir_mentions(cx, c->left, index) && !ir_mentions(cx, c->right, index);
+static bool is_row_of(Context *cx, const Contraction *c, Node *index) {
+    return ir_mentions(cx, c->left, index) && !ir_mentions(cx, c->right, index) &&
+           !ranges_follow(cx, c->depth, (Nodes){.items = &index, .count = 1});
 }
 
 static int64_t known_length(Context *cx, const Node *index) {

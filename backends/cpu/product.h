@@ -4,6 +4,7 @@
 
 #include "backends/cpu/operands.h"
 #include "backends/cpu/region.h"
+#include "compiler/passes/contraction.h"
 
 /* What a map's indices are to its first matrix product. The others are batch axes. */
 typedef struct {
@@ -13,6 +14,8 @@ typedef struct {
     bool is_swapped; /* the column comes before the rows, as a convolution's filters may */
 } ProductAxes;
 
+/* A contraction with both rows and columns, of which there may be several. */
+bool match_matrix_product(Context *cx, Node *reduction, Nodes indices, Contraction *contraction);
 bool find_product_axes(Context *cx, Node *element, Nodes indices, ProductAxes *axes);
 bool is_product_axis(ProductAxes axes, const Node *index);
 /* The rows of the whole matrix that these are a tile of, or null if that is lost. */

@@ -5,6 +5,7 @@
  *           (store y i value)
  * Each lane still gets what the select gave it, whatever its neighbours are. */
 #include "backends/cpu/expand.h"
+#include "backends/cpu/vectors.h"
 #include "compiler/ir/rewrite.h"
 
 bool is_libm_call(const Node *node) {
@@ -20,13 +21,11 @@ static bool is_rare_call(const Node *node) {
 static Node *any_lane(Context *cx, Node *mask) {
     int64_t width = lanes_of(mask);
     for (int64_t distance = width / 2; distance; distance /= 2) {
-        Nodes operands = {0};
-        nodes_append(cx, &operands, IR_ARGS(mask, mask));
-        for (int64_t lane = 0; lane < width; lane++)
-            nodes_push(cx, &operands, ir_index(cx, lane ^ distance));
-        mask = IR(cx, OP_OR, mask, ir_list(cx, OP_SHUFFLE, operands));
+        int64_t picks[MOST_LANES];
+        for (int64_t lane = 0; lane < width; lane++) picks[lane] = lane ^ distance;
+        mask = IR(cx, OP_OR, mask, shuffled(cx, mask, mask, picks, width));
     }
-    return ir_make(cx, (Head){.op = OP_LANE, .integer = 0}, &mask, 1);
+    return lane_of(cx, mask, 0);
 }
 
 static Node *hoist_call(Rewriter *r, Node *node) {

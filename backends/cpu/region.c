@@ -2,6 +2,7 @@
 
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
+#include "compiler/passes/analysis.h"
 
 #include <string.h>
 
@@ -61,6 +62,24 @@ Node *write_vector(Context *cx, Node *buffer, Node *index, Node *element) {
 
 Node *index_length(Context *cx, const Node *index) {
     return index_max(cx, range_end(index), ir_index(cx, 0));
+}
+
+Node *innermost_index(Context *cx, Nodes indices) {
+    for (size_t i = indices.count; i-- > 0;)
+        if (!is_single_trip(cx, indices.items[i])) return indices.items[i];
+    return NULL;
+}
+
+bool ranges_follow(Context *cx, Nodes indices, Nodes others) {
+    for (size_t i = 0; i < indices.count; i++)
+        for (size_t part = 0; part < indices.items[i]->count; part++)
+            if (ir_mentions_any(cx, indices.items[i]->args[part], others)) return true;
+    return false;
+}
+
+Node *whole_steps(Context *cx, Node *length, int64_t step) {
+    Node *steps = index_div(cx, index_max(cx, length, ir_index(cx, 0)), ir_index(cx, step));
+    return index_scale(cx, steps, step);
 }
 
 static bool follows_tiles(Context *cx, Node *index) {

@@ -1,4 +1,5 @@
-/* region.h: a write, taken apart so that it can be cut into smaller ones. */
+/* region.h: a write, taken apart so that it can be cut into smaller ones; and the indices, buffers
+ * and loops that such cutting needs. */
 #ifndef TLC_CPU_REGION_H
 #define TLC_CPU_REGION_H
 
@@ -25,6 +26,12 @@ Node *write_vector(Context *cx, Node *buffer, Node *index, Node *element);
 
 /* How many values an index of a map or a reduction takes: its end, or 0 if that is negative. */
 Node *index_length(Context *cx, const Node *index);
+/* The last of a map's indices that may take several values, or null. */
+Node *innermost_index(Context *cx, Nodes indices);
+/* Whether the range of any of these indices depends on one of the others. */
+bool ranges_follow(Context *cx, Nodes indices, Nodes others);
+/* As much of a length as is whole steps; 0 if it is negative. */
+Node *whole_steps(Context *cx, Node *length, int64_t step);
 /* The size of the axis that `index` covers a tile of, or null if that is lost. Choosing a form by
  * that, and not by the tile, keeps results the same however the axis is cut. */
 Node *whole_length(Context *cx, const Node *index);

@@ -1,4 +1,5 @@
 /* rows.c: the loops along one row of a write. */
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/prepare.h"
 #include "backends/cpu/region.h"
@@ -73,9 +74,7 @@ static void store_steps(const Writer *w, Stores stores, Node *index, Node *first
 }
 
 static Node *rounded_down(Context *cx, Node *length, int64_t step) {
-    if (index_is_multiple(cx, length, step)) return length;
-    Node *steps = index_div(cx, index_max(cx, length, ir_index(cx, 0)), ir_index(cx, step));
-    return index_scale(cx, steps, step);
+    return index_is_multiple(cx, length, step) ? length : whole_steps(cx, length, step);
 }
 
 static bool has_quick_masks(const Writer *w) { return w->machine->features & TL_CPU_AVX512F; }
@@ -119,17 +118,13 @@ static Node *edge_fetches(Context *cx, Node *buffer, Node *tail, Node *next, Nod
     return ir_block(cx, fetches);
 }
 
-static int64_t line_length(const Node *buffer) {
-    return CACHE_LINE_BYTES / element_bytes(element_of(buffer));
-}
-
 /* How many of a row's elements lie before its first whole cache line. */
 static Node *gap_to_line(const Writer *w, Stores stores, Node *index, Nodes *out) {
     Context *cx = w->cx;
     Node *offset =
         scalar_of(w, ir_replace(cx, stores.offsets.items[0], index, ir_index(cx, 0)), out);
     Node *place = IR(cx, OP_ADD, IR(cx, OP_PHASE, stores.buffer), offset);
-    Node *line = ir_index(cx, line_length(stores.buffer));
+    Node *line = ir_index(cx, line_length(element_of(stores.buffer)));
     return ir_let(cx, out, "gap", IR(cx, OP_MOD, IR(cx, OP_NEG, place), line));
 }
 
@@ -140,7 +135,7 @@ static void store_bypassing(const Writer *w, Stores stores, Node *index, Node *e
     enum { FEWEST_LINES = 8 };
     Context *cx = w->cx;
     Node *zero = ir_index(cx, 0);
-    Node *line = ir_index(cx, line_length(stores.buffer));
+    Node *line = ir_index(cx, line_length(element_of(stores.buffer)));
     Node *offset = scalar_of(w, ir_replace(cx, stores.offsets.items[0], index, zero), out);
     Node *gap = gap_to_line(w, stores, index, out);
     int64_t step = count * w->plan.width;
@@ -206,7 +201,7 @@ void store_along(const Writer *outer, Stores stores, Node *index, Nodes *out) {
     bool is_light = count > 1 || arithmetic_cost(cx, stores.values.items[0]) <= LIGHT_WORK;
     int64_t longest = (is_light ? JAMMED : 2) * width;
     if (end->op == OP_CONSTANT && end->value.i % width == 0 && end->value.i <= longest) {
-        if (outer->bypasses && end->value.i % line_length(stores.buffer) == 0) {
+        if (outer->bypasses && end->value.i % line_length(element_of(stores.buffer)) == 0) {
             Node *is_even = IR(cx, OP_EQ, gap_to_line(&w, stores, index, out), zero);
             w.bypasses = IR(cx, OP_AND, outer->bypasses, is_even);
         }

@@ -4,7 +4,7 @@
  * Merged heads read like this, and so does a product with several indices of depth. */
 #include "backends/cpu/runs.h"
 
-#include "backends/cpu/blocking.h"
+#include "backends/cpu/accesses.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"

@@ -4,7 +4,6 @@
  * Each buffer gets room for the largest that it can be. Blocks that are not open at once share
  * their room, and a buffer takes over that of a dead one. One whose size has no bound that is known
  * on entry stays an `allocate`. */
-#include "backends/cpu/blocking.h"
 #include "backends/cpu/outputs.h"
 #include "backends/cpu/passes.h"
 #include "compiler/ir/algebra.h"

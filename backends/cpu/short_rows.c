@@ -2,8 +2,10 @@
  *   before: (write y O (map (over i 0 M) (over j 0 3) (add (at x i j) (at b j))))
  *   after:  for each 8 rows, 3 vectors, whose lanes have i + (8 k + lane) / 3 and (8 k + lane) % 3
  */
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/lanes.h"
+#include "backends/cpu/region.h"
 #include "backends/cpu/writer.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
@@ -77,8 +79,7 @@ void store_short_rows(const Writer *outer, Stores stores, Node *row, Node *colum
     int64_t step = period * width / range_end(column)->value.i;
     Node *zero = ir_index(cx, 0);
     Node *rows = index_max(cx, scalar_of(&w, range_end(row), out), zero);
-    Node *whole =
-        ir_name(cx, out, "whole", index_scale(cx, index_div(cx, rows, ir_index(cx, step)), step));
+    Node *whole = ir_name(cx, out, "whole", whole_steps(cx, rows, step));
     Node *first = ir_loop_variable(cx, row->text, zero, whole, ir_index(cx, step));
     Node *value = across_short_rows(cx, stores, row, column, width);
     Node *start = at_place(cx, stores.offsets.items[0], row, column, first, zero);

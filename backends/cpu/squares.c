@@ -1,9 +1,9 @@
 /* squares.c: a write whose operands run along its columns, turned in registers. The squares go
  * straight to the result, or else to a block in the cache, from which whole rows are then written.
  */
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/region.h"
-#include "backends/cpu/turning.h"
 #include "backends/cpu/writer.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
@@ -103,7 +103,7 @@ static Node *loses_lines(const Writer *w, const Node *buffer, Node *pitch) {
 static Node *staged_access(const Writer *w, Node *at, Side rows, Side columns, Node *is_tall,
                            Nodes *before, Nodes *out) {
     Context *cx = w->cx;
-    int64_t line = CACHE_LINE_BYTES / element_bytes(element_of(at));
+    int64_t line = line_length(element_of(at));
     int64_t margins[] = {w->plan.width, line > w->plan.width ? line : w->plan.width};
     Node *sizes[2];
     Node *position[2];
@@ -139,7 +139,7 @@ static void store_staged(const Writer *outer, Stores stores, Side rows, Side col
     /* A block of one line's height stays in L1, and its loads and stores overlap. */
     Node *first = turned.items[0];
     Node *is_tall = loses_lines(&w, first, pitch_of(cx, first, rows, columns));
-    int64_t line = CACHE_LINE_BYTES / element_bytes(element_of(first));
+    int64_t line = line_length(element_of(first));
     Node *height = ir_index(cx, block_length(cx, rows, w.plan.width, line));
     height = IR(cx, OP_SELECT, is_tall, ir_index(cx, TURNED_ROWS), height);
     height = ir_name(cx, out, "height", index_max(cx, height, ir_index(cx, w.plan.width)));

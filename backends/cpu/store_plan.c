@@ -1,12 +1,12 @@
 #include "backends/cpu/store_plan.h"
 
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/dots.h"
 #include "backends/cpu/lanes.h"
 #include "backends/cpu/pairs.h"
 #include "backends/cpu/reduce.h"
 #include "backends/cpu/region.h"
-#include "backends/cpu/turning.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"

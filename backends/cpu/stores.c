@@ -2,10 +2,11 @@
  * them in registers. */
 #include "backends/cpu/stores.h"
 
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/prepare.h"
 #include "backends/cpu/region.h"
-#include "backends/cpu/turning.h"
+#include "backends/cpu/together.h"
 #include "backends/cpu/writer.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"

@@ -1,11 +1,11 @@
 /* tile.c: the tiles of a CPU, which are its units of work. Their sizes are computed when the kernel
  * is called, from the tensor's sizes and the number of workers. They never change a result: the
  * order of a sum is settled later, inside a tile, by the machine alone. */
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/interleaved.h"
 #include "backends/cpu/passes.h"
 #include "backends/cpu/product.h"
-#include "backends/cpu/turning.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
@@ -241,8 +241,7 @@ static void choose_for_stream(Choice *c, Node *index) {
     fill_axes(c, 0, split, positive(c, "room", index_div(cx, room, columns)), true);
 }
 
-/* Nothing is packed, so small tiles cost nothing. Their rows stay in L2, and their columns in L1.
- */
+/* Nothing is packed, so small tiles cost nothing. Their rows stay in L2, their columns in L1. */
 static void choose_for_interleaved(Choice *c, Interleaved product) {
     enum { COLUMNS = 32, KERNELS = 48 };
     c->steps[axis_of(c, product.column)] = ir_index(c->cx, COLUMNS);

@@ -1,13 +1,52 @@
-/* together.c: reductions of separate statements, in one pass over what they read.
+/* together.c: several reductions in one pass over what they read, even those of two statements.
  *   before: (write a O (map (over i) (reduce add X))) (write b O (map (over i) (reduce max X)))
  *   after:  (for (over i) (block (let s (reduce add X)) (let t (reduce max X)) the two writes))
  * vectorize then gives such `let`s one loop. */
 #include "backends/cpu/together.h"
 
-#include "backends/cpu/blocking.h"
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/region.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"
+
+bool share_a_loop(const Node *a, const Node *b) {
+    for (size_t i = 0; a->count == b->count && i + 1 < a->count; i++)
+        if (a->args[i] != b->args[i]) return false;
+    return a->count == b->count && a->type == b->type;
+}
+
+/* `reduction` over the indices of `model`, or null if their ranges differ. */
+static Node *over_same_indices(Context *cx, Node *reduction, const Node *model) {
+    Nodes own = ir_indices(cx, reduction);
+    Nodes other = ir_indices(cx, model);
+    if (own.count != other.count || ir_mentions_any(cx, reduction, other)) return NULL;
+    for (size_t i = 0; i < own.count; i++)
+        if (range_end(own.items[i]) != range_end(other.items[i])) return NULL;
+    return ir_reduce(cx, (Op)reduction->value.i, other.items, other.count,
+                     ir_substitute(cx, ir_last(reduction), own.items, other.items, own.count));
+}
+
+void share_loops(Context *cx, Nodes expressions) {
+    Nodes shared = {0};
+    for (size_t next = 0; next < expressions.count; next++) {
+        Nodes own = ir_collect(cx, expressions.items[next], OP_REDUCE);
+        for (size_t i = 0; i < own.count; i++) {
+            Node *same = NULL;
+            for (size_t j = 0; !same && j < shared.count; j++)
+                same = over_same_indices(cx, own.items[i], shared.items[j]);
+            nodes_push(cx, &shared, same ? same : own.items[i]);
+        }
+        if (own.count)
+            expressions.items[next] =
+                ir_substitute(cx, expressions.items[next], own.items,
+                              shared.items + shared.count - own.count, own.count);
+    }
+}
+
+Node *with_shared_loops(Context *cx, Node *expression) {
+    share_loops(cx, (Nodes){.items = &expression, .count = 1});
+    return expression;
+}
 
 /* A write of one result for each row, which reads its row in order. */
 typedef struct {

@@ -3,9 +3,9 @@
  * next tile, and what later statements will write in this one. */
 #include "backends/cpu/traffic.h"
 
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/blocking.h"
 #include "backends/cpu/region.h"
-#include "backends/cpu/turning.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"

@@ -4,8 +4,7 @@
 
 #include "backends/cpu/machine.h"
 
-/* For one write. Each access is an `at`, in terms of the write's indices, that runs along its rows.
- */
+/* For one write. Each access is an `at` of the write's indices, which runs along its rows. */
 typedef struct {
     Nodes own;        /* those that it is the first to make, to be fetched a little ahead */
     Nodes for_others; /* those of lighter statements, to be fetched while this one computes */

@@ -3,7 +3,6 @@
  *   after:  (select (ge t k) (at x (max 0 (sub t k))) 0.0)
  * Clamping leaves the other subscripts in order for vectors. An empty tensor has only its first
  * element to read, so where one may be met, all subscripts of a side that is not taken become 0. */
-#include "backends/cpu/blocking.h"
 #include "backends/cpu/passes.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"

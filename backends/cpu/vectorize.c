@@ -3,8 +3,8 @@
  *   after:  (for (over i 0 whole 8) (block (store y i (neg (load (vector 8 f32) x i)))))
  *           (if (lt whole N) (block the same, with a count of lanes))
  * stores.c shapes the loops, and widen.c the values in them. */
-#include "backends/cpu/blocking.h"
 #include "backends/cpu/passes.h"
+#include "backends/cpu/region.h"
 #include "backends/cpu/stores.h"
 #include "backends/cpu/together.h"
 #include "backends/cpu/widen.h"
@@ -61,13 +61,6 @@ static void lower_totals(Vectorizer *v, Node *const *lets, size_t count, Nodes *
     }
 }
 
-static bool is_rectangular(Context *cx, Nodes indices) {
-    for (size_t i = 0; i < indices.count; i++)
-        for (size_t part = 0; part < 3; part++)
-            if (ir_mentions_any(cx, indices.items[i]->args[part], indices)) return false;
-    return true;
-}
-
 /* Its reductions go before the branch, where the carried variables do not exist yet. */
 static Node *lower_condition(Vectorizer *v, Node *condition, Nodes carries, Nodes *out) {
     condition = rewrite(&v->scalars, condition);
@@ -81,7 +74,8 @@ static Node *lower_condition(Vectorizer *v, Node *condition, Nodes carries, Node
 static Node *lower_compound(Vectorizer *v, Node *statement, Nodes *out) {
     Context *cx = v->cx;
     Op op = statement->op;
-    if (op == OP_PARALLEL && (v->parallel || !is_rectangular(cx, ir_indices(cx, statement)))) {
+    Nodes indices = op == OP_PARALLEL ? ir_indices(cx, statement) : (Nodes){0};
+    if (op == OP_PARALLEL && (v->parallel || ranges_follow(cx, indices, indices))) {
         Node *inner = ir_last(statement);
         if (statement->count > 2)
             inner = IR(cx, OP_BLOCK,

@@ -1,8 +1,9 @@
 #include "backends/cpu/widen.h"
 
-#include "backends/cpu/blocking.h"
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/lanes.h"
 #include "backends/cpu/reduce.h"
+#include "backends/cpu/together.h"
 #include "backends/cpu/words.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
@@ -18,52 +19,6 @@ Lanes lanes_new(Context *cx, int64_t width, Node *count) {
     return (Lanes){.index = ir_index_variable(cx, "lane", full),
                    .width = width,
                    .count = count == full ? NULL : count};
-}
-
-Node *as_vector(Context *cx, Node *value, int64_t width) {
-    return lanes_of(value) ? value
-                           : ir_make(cx, (Head){.op = OP_SPLAT, .integer = width}, &value, 1);
-}
-
-Node *shuffled(Context *cx, Node *a, Node *b, const int64_t *picks, int64_t count) {
-    Nodes operands = {0};
-    nodes_append(cx, &operands, IR_ARGS(a, b));
-    for (int64_t lane = 0; lane < count; lane++)
-        nodes_push(cx, &operands, ir_index(cx, picks[lane]));
-    return ir_list(cx, OP_SHUFFLE, operands);
-}
-
-/* One side of a pair of vectors, once its blocks off the diagonal have traded places; or, if it
- * `zips`, one side of each four lanes, interleaved. */
-static Node *turned(Context *cx, Node *const pair[2], int64_t block, int64_t side, bool zips) {
-    int64_t width = lanes_of(pair[0]);
-    int64_t picks[MOST_LANES];
-    for (int64_t lane = 0; lane < width; lane++) {
-        picks[lane] = side * block + (lane & block ? width + lane - block : lane);
-        if (zips) picks[lane] = lane % 2 * width + lane / 4 * 4 + 2 * side + lane % 4 / 2;
-    }
-    return shuffled(cx, pair[0], pair[1], picks, width);
-}
-
-/* Blocks trade places at each scale. Single lanes of 32 bits are zipped instead, which machines do
- * in one instruction, and which leaves the middle two of each four rows swapped. */
-void transpose_vectors(Context *cx, Nodes vectors, Nodes *out) {
-    int64_t width = (int64_t)vectors.count;
-    bool zips = width >= 4 && element_bytes(element_of(vectors.items[0])) == 4;
-    for (int64_t block = 1; block < width; block *= 2) {
-        for (int64_t row = 0; row < width; row++) {
-            if (row & block) continue;
-            Node *pair[] = {vectors.items[row], vectors.items[row + block]};
-            for (int64_t side = 0; side < 2; side++)
-                vectors.items[row + side * block] =
-                    ir_let(cx, out, "turned", turned(cx, pair, block, side, zips && block == 1));
-        }
-    }
-    for (int64_t row = 1; zips && row < width; row += 4) {
-        Node *second = vectors.items[row];
-        vectors.items[row] = vectors.items[row + 1];
-        vectors.items[row + 1] = second;
-    }
 }
 
 Node *in_each_lane(Context *cx, Lanes lanes, Node *expression) {

@@ -3,8 +3,7 @@
 #define TLC_CPU_WIDEN_H
 
 #include "backends/cpu/machine.h"
-
-enum { MOST_LANES = 64 };
+#include "backends/cpu/vectors.h"
 
 /* An expression that mentions `index` stands for one value in each lane. */
 typedef struct {
@@ -25,16 +24,11 @@ void widen(Context *cx, const CpuMachine *machine, Lanes lanes, Nodes expression
 
 Node *widen_scalar(Context *cx, const CpuMachine *machine, Node *expression, Nodes *out);
 
-Node *as_vector(Context *cx, Node *value, int64_t width);
-/* A vector of these lanes of `a` and `b`, joined. */
-Node *shuffled(Context *cx, Node *a, Node *b, const int64_t *picks, int64_t count);
 /* A vector of the expression's value in each lane. */
 Node *in_each_lane(Context *cx, Lanes lanes, Node *expression);
 /* An elementwise node, its scalar operands spread if any is a vector. Contracts a * b + c, here and
  * nowhere else, so that every emitter rounds alike. */
 Node *apply_contracted(Context *cx, Op op, Node **operands, size_t count);
-/* Swaps rows and lanes in as many vectors as each has lanes. */
-void transpose_vectors(Context *cx, Nodes vectors, Nodes *out);
 /* Whether widen() can take this expression with `index` running along the lanes. */
 bool can_widen(Context *cx, Node *expression, Node *index);
 

@@ -3,6 +3,7 @@
  *   after:  (write staged (origin 0 0) (map (over c) (over u) (branch INSIDE (at image c ...) 0)))
  *           (reduce add (over c) (over r) (mul (at staged c (add x r)) W))
  * Padding, casts and other prologues are then paid for once, and not once for each tap. */
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/product.h"
 
 #include "compiler/ir/algebra.h"
@@ -133,8 +134,7 @@ static Node *copy_to_stage(const Product *p, const Stage *s, const Node *channel
     for (size_t axis = 0; axis < rank; axis++)
         sizes[axis] = index_length(cx, s->indices.items[axis]);
     if (s->subscripts.items[rank - 1] == channel)
-        sizes[rank - 1] =
-            index_offset(cx, sizes[rank - 1], CACHE_LINE_BYTES / element_bytes(p->element));
+        sizes[rank - 1] = index_offset(cx, sizes[rank - 1], line_length(p->element));
     Node *staged = allocate_buffer(cx, "staged", p->element, sizes, rank, out);
     Node *copy = region_write(cx, region_new(cx, staged, NULL, s->indices.items, s->element));
     /* Without taps, nothing says that the subscripts are in range. */

@@ -1,7 +1,8 @@
 #include "backends/cpu/words.h"
 
-#include "backends/cpu/expand.h"
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/passes.h"
+#include "backends/cpu/vectors.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"

@@ -1,8 +1,7 @@
 #include "backends/cpu/writer.h"
 
-#include "backends/cpu/blocking.h"
+#include "backends/cpu/accesses.h"
 #include "backends/cpu/pairs.h"
-#include "backends/cpu/prepare.h"
 #include "backends/cpu/region.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"

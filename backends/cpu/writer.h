@@ -27,8 +27,7 @@ Stores unrolled(Context *cx, Stores stores, Node *index, Node *first, int64_t st
 Lanes lanes_for(const Writer *w, int64_t width, Node *count);
 Node *scalar_of(const Writer *w, Node *expression, Nodes *out);
 
-/* Stores vectors or scalars that are lowered already. The fetches are left out where it bypasses.
- */
+/* Stores values that are lowered already. The fetches are left out where it bypasses. */
 void store_lowered(const Writer *w, Stores stores, Lanes lanes, Nodes fetches, Nodes *out);
 /* Whether vectors may start anywhere in the row at no cost, and are long enough to bypass with. */
 bool can_bypass(const Writer *w, Node *value, Node *index);
