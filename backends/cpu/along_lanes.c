@@ -230,9 +230,11 @@ static Nodes totals_of_nest(const Reducer *r, Nodes group, Node *end, Nodes *out
     loop.body = body;
     for (size_t i = 0; i < group.count; i++) {
         Node *term = ir_cast(cx, element_of(group.items[i]), next.items[i]);
-        if (scales.items[i])
-            term =
-                IR(cx, OP_MUL, spread_scale(r, scales.items[i], lanes_of(term), &loop.body), term);
+        if (scales.items[i]) {
+            Node *scale = spread_scale(r, scales.items[i], lanes_of(term), &loop.body);
+            term = IR(cx, OP_MUL, scale, term);
+            *r->scales_parts |= element_is_float(element_of(term));
+        }
         next.items[i] = combined(cx, group.items[i], loop.totals.items[i], term);
     }
     return end_accumulation(cx, &loop, next, out);

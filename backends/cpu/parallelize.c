@@ -54,7 +54,14 @@ static bool count_operation(void *count, Node *node) {
     return node->op != OP_BLOCK && !is_index(node);
 }
 
+/* What is done only for a NaN is taken not to be done. */
+static bool tests_for_nan(const Node *node) {
+    const Node *test = node->op == OP_IF ? if_condition(node) : node;
+    return test->op == OP_NE && test->args[0] == test->args[1];
+}
+
 static size_t loop_depth(const Node *node) {
+    if (tests_for_nan(node)) return loop_depth(if_side(node, false));
     size_t depth = 0;
     for (size_t i = 0; op_info(node->op)->kind == KIND_STATEMENT && i < node->count; i++) {
         size_t inner = loop_depth(node->args[i]);
@@ -90,6 +97,8 @@ static Node *operations_in(Estimate *e, Node *block) {
         if (statement->op == OP_FOR) {
             Node *trips = likely_trips(e, statement);
             part = IR(cx, OP_MUL, trips, operations_in(e, ir_last(statement)));
+        } else if (tests_for_nan(statement)) {
+            part = operations_in(e, if_side(statement, false));
         } else {
             Node *condition = known(e, if_condition(statement));
             Node *taken = operations_in(e, if_side(statement, true));

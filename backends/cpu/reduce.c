@@ -34,9 +34,10 @@ Nodes end_accumulation(Context *cx, Accumulation *loop, Nodes next, Nodes *out) 
 }
 
 static bool all_run_along_lanes(const Reducer *r, Nodes group) {
-    for (size_t i = 0; !r->lanes.index && i < group.count; i++)
+    if (r->lanes.index || r->lanes.is_plain) return false;
+    for (size_t i = 0; i < group.count; i++)
         if (!reduction_along_lanes(r->cx, group.items[i])) return false;
-    return !r->lanes.index;
+    return true;
 }
 
 static Nodes add_terms(const Reducer *r, Nodes group, Node *position, Nodes totals, Nodes *out) {
@@ -78,10 +79,51 @@ static bool are_dots_across(const Reducer *r, Nodes group) {
     return r->lanes.index;
 }
 
+static Nodes reduce_group(const Reducer *r, Nodes group, Nodes totals, Nodes *out);
+
+static Node *is_not_finite(Context *cx, Node *value) {
+    Node *zero_or_nan = IR(cx, OP_SUB, value, value);
+    return IR(cx, OP_NE, zero_or_nan, zero_or_nan);
+}
+
+/* An infinite scale makes NaN of parts that differ in sign, and may hide one that a term has. So a
+ * total that is not finite is worked out again, as it was written. */
+static Nodes redone_unless_finite(const Reducer *r, Nodes group, Nodes initial, Nodes totals,
+                                  Nodes *out) {
+    Context *cx = r->cx;
+    Reducer plain = *r;
+    plain.lanes.is_plain = true;
+    Nodes again = {0};
+    Nodes redone = reduce_group(&plain, group, initial, &again);
+    Nodes operands = {0};
+    Nodes kept = {0};
+    Nodes chosen = {0};
+    Node *all = NULL;
+    for (size_t i = 0; i < group.count; i++) {
+        Node *total = totals.items[i];
+        nodes_push(cx, &kept, ir_data_variable(cx, "total", total->type));
+        nodes_push(cx, &operands, IR(cx, OP_CARRY, kept.items[i], total));
+        nodes_push(cx, &chosen,
+                   IR(cx, OP_SELECT, is_not_finite(cx, total), redone.items[i], total));
+        all = all ? IR(cx, OP_ADD, all, total) : total;
+    }
+    nodes_push(cx, &again, ir_list(cx, OP_YIELD, chosen));
+    nodes_push(cx, &operands, is_not_finite(cx, all));
+    nodes_push(cx, &operands, ir_block(cx, again));
+    nodes_push(cx, &operands, IR(cx, OP_BLOCK, ir_list(cx, OP_YIELD, kept)));
+    nodes_push(cx, out, ir_list(cx, OP_IF, operands));
+    return kept;
+}
+
 /* Adds to `totals` the group's terms. */
 static Nodes reduce_group(const Reducer *r, Nodes group, Nodes totals, Nodes *out) {
     Context *cx = r->cx;
-    if (all_run_along_lanes(r, group)) return reduce_along_lanes(r, group, totals, out);
+    if (all_run_along_lanes(r, group)) {
+        Reducer along = *r;
+        along.scales_parts = &(bool){false};
+        Nodes sums = reduce_along_lanes(&along, group, totals, out);
+        return *along.scales_parts ? redone_unless_finite(r, group, totals, sums, out) : sums;
+    }
     if (are_dots_across(r, group)) return dots_across(cx, r->machine, r->lanes, group, totals, out);
 
     Node *depth = first_index(group.items[0]);
@@ -108,7 +150,7 @@ static Nodes reduce_group(const Reducer *r, Nodes group, Nodes totals, Nodes *ou
 
 void lower_reductions(Context *cx, const CpuMachine *machine, Lanes lanes, Nodes reductions,
                       NodeMap *totals, Nodes *out) {
-    Reducer reducer = {cx, machine, lanes};
+    Reducer reducer = {.cx = cx, .machine = machine, .lanes = lanes};
     for (size_t first = 0; first < reductions.count; first++) {
         Nodes group = {0};
         Nodes initial = {0};

@@ -9,6 +9,7 @@ typedef struct {
     Context *cx;
     const CpuMachine *machine;
     Lanes lanes;
+    bool *scales_parts; /* set once a float factor has been applied to parts of a sum */
 } Reducer;
 
 static inline Node *first_index(const Node *reduction) { return reduction->args[0]->args[0]; }

@@ -13,6 +13,7 @@ typedef struct {
     /* Scalar code only: how many results may share a reduction's loop. Each must be summed alike
      * whether they do or not. */
     int64_t sharers;
+    bool is_plain; /* likewise: its reductions take one term at a time, as they were written */
 } Lanes;
 
 Lanes lanes_new(Context *cx, int64_t width, Node *count);

@@ -83,6 +83,9 @@ static const struct {
 };
 
 static Value compare(Generator *g, Op op, NumberKind kind, Value a, Value b) {
+    /* LLVM expects `uno` to be false, and lays the code out for that. */
+    if (kind == FLOATING && op == OP_NE && a == b)
+        return LLVMBuildFCmp(g->builder, LLVMRealUNO, a, b, "");
     if (kind == FLOATING) return LLVMBuildFCmp(g->builder, predicates[op].floating, a, b, "");
     LLVMIntPredicate predicate =
         kind == SIGNED ? predicates[op].with_sign : predicates[op].without_sign;
