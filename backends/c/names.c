@@ -60,7 +60,7 @@ static bool is_vector_name(const char *name) {
 /* Such as sin or sinf. */
 static bool is_float_function(const char *name) {
     for (Op op = 0; op < OP_COUNT; op++) {
-        if (op != OP_POW && (op < OP_FMA || op > OP_ERF)) continue;
+        if (op != OP_POW && (op < OP_FMOD || op > OP_ERF)) continue;
         size_t length = strlen(op_info(op)->spelling);
         if (!strncmp(name, op_info(op)->spelling, length) &&
             (!name[length] || !strcmp(name + length, "f")))
@@ -86,21 +86,19 @@ bool c_is_identifier(const char *name) {
 
 typedef struct Name {
     const char *text;
-    struct Name *next_in_bucket;
+    struct Name *legal; /* the nearest that C allows, once that has been asked */
     bool taken;
     int variants;      /* how many of text2, text3... are known to be taken */
     struct Name *stem; /* of which this is a variant */
 } Name;
 
 static Name *intern(Names *names, const char *text) {
-    size_t hash = 0;
-    for (const char *c = text; *c; c++) hash = hash * 31 + (unsigned char)*c;
-    Name **bucket = &names->buckets[hash % NAME_BUCKETS];
-    for (Name *name = *bucket; name; name = name->next_in_bucket)
-        if (!strcmp(name->text, text)) return name;
-    Name *name = arena_alloc(names->arena, sizeof *name);
-    *name = (Name){.text = text, .next_in_bucket = *bucket};
-    return *bucket = name;
+    Name *name = names_get(&names->known, text);
+    if (name) return name;
+    name = arena_alloc(names->arena, sizeof *name);
+    name->text = text;
+    names_put(names->arena, &names->known, text, name);
+    return name;
 }
 
 static const char *made_legal(Arena *arena, const char *wish) {
@@ -114,15 +112,20 @@ static const char *made_legal(Arena *arena, const char *wish) {
     return c_name_owner(suffixed) ? arena_format(arena, "v%s", name) : suffixed;
 }
 
+static Name *legal_name(Names *names, const char *wish) {
+    Name *name = intern(names, wish);
+    if (!name->legal) name->legal = intern(names, made_legal(names->arena, wish));
+    return name->legal;
+}
+
 static Name *take(Names *names, const char *wish) {
-    Name *stem = intern(names, wish);
-    if (!stem->taken) stem = intern(names, made_legal(names->arena, wish));
+    Name *stem = legal_name(names, wish);
     Name *name = stem;
     while (name->taken) {
         bool ends_in_digit = isdigit((unsigned char)stem->text[strlen(stem->text) - 1]);
         const char *variant = arena_format(names->arena, "%s%s%d", stem->text,
                                            ends_in_digit ? "_" : "", stem->variants++ + 2);
-        name = intern(names, made_legal(names->arena, variant));
+        name = legal_name(names, variant);
     }
     name->taken = true;
     name->stem = name == stem ? NULL : stem;

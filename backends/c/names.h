@@ -2,7 +2,7 @@
 #ifndef TLC_C_NAMES_H
 #define TLC_C_NAMES_H
 
-#include "compiler/base/arena.h"
+#include "compiler/base/names.h"
 
 #include <stdbool.h>
 
@@ -10,13 +10,11 @@ bool c_is_identifier(const char *name);
 /* Who has this name in a generated file or a file that includes one, such as "C"; or null. */
 const char *c_name_owner(const char *name);
 
-enum { NAME_BUCKETS = 256 };
-
 /* The identifiers in scope. Starts as (Names){.arena = arena}. */
 typedef struct {
     Arena *arena;
     LIST(struct Name *) declared;
-    struct Name *buckets[NAME_BUCKETS];
+    NameMap known;
 } Names;
 
 /* `wish`, or something like it if that is taken. It hides no other name. */
