@@ -42,9 +42,12 @@ Block new_block(Generator *g, const char *name) {
 Value build_slot(Generator *g, Type type) {
     Block current = LLVMGetInsertBlock(g->builder);
     Block entry = LLVMGetEntryBasicBlock(g->routine.function);
+    /* Moving before an instruction also takes its line. */
+    LLVMMetadataRef location = LLVMGetCurrentDebugLocation2(g->builder);
     LLVMPositionBuilder(g->builder, entry, LLVMGetFirstInstruction(entry));
     Value slot = LLVMBuildAlloca(g->builder, type, "");
     LLVMPositionBuilderAtEnd(g->builder, current);
+    LLVMSetCurrentDebugLocation2(g->builder, location);
     return slot;
 }
 
@@ -102,7 +105,9 @@ Value new_function(Generator *g, const char *name, Type result, Type *parameters
 
 Interrupted begin_routine(Generator *g, Value function) {
     enum { ASYNCHRONOUS_UNWIND_TABLE = 2 }; /* for debuggers and profilers */
-    Interrupted outer = {g->routine, LLVMGetInsertBlock(g->builder)};
+    Interrupted outer = {g->routine, LLVMGetInsertBlock(g->builder),
+                         LLVMGetCurrentDebugLocation2(g->builder)};
+    LLVMSetCurrentDebugLocation2(g->builder, NULL);
     add_attribute(function, "nounwind", 0);
     add_attribute(function, "uwtable", ASYNCHRONOUS_UNWIND_TABLE);
     LLVMAddTargetDependentFunctionAttr(function, "tune-cpu", g->target->tuning);
@@ -123,6 +128,7 @@ Interrupted begin_routine(Generator *g, Value function) {
 Value end_routine(Generator *g, Interrupted outer) {
     Value function = g->routine.function;
     g->routine = outer.routine;
+    LLVMSetCurrentDebugLocation2(g->builder, outer.location);
     if (outer.block)
         LLVMPositionBuilderAtEnd(g->builder, outer.block);
     else

@@ -60,6 +60,7 @@ Value call_intrinsic(Generator *g, const char *name, Type *overloads, size_t ove
 typedef struct {
     Routine routine;
     Block block;
+    LLVMMetadataRef location;
 } Interrupted;
 
 Value new_function(Generator *g, const char *name, Type result, Type *parameters, size_t count);

@@ -58,9 +58,7 @@ Loc lines_move(Generator *g, Loc loc) {
 }
 
 void lines_end(Generator *g) {
-    if (!g->lines) return;
-    g->lines->function = NULL;
-    LLVMSetCurrentDebugLocation2(g->builder, NULL);
+    if (g->lines) g->lines->function = NULL;
 }
 
 void lines_close(Generator *g) {

@@ -1,6 +1,7 @@
 /* memory.c: loads and stores, whole or of the first few lanes. */
 #include "backends/llvm/generator.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 Type gen_stored_type(Generator *g, Element element) {
@@ -77,8 +78,8 @@ static Value partial_copier(Generator *g, const Node *vector, bool stores) {
     LLVMBuilderRef b = g->builder;
     Element element = element_of(vector);
     const char *name =
-        arena_format(&g->cx->arena, "tl.%s_first.%sx%d.%s", stores ? "store" : "load",
-                     element_name(element), (int)lanes_of(vector), g->target->cpu);
+        arena_format(&g->cx->arena, "tl.%s_first.%sx%d.%" PRIx64, stores ? "store" : "load",
+                     element_name(element), (int)lanes_of(vector), g->target->machine.features);
     Value function = LLVMGetNamedFunction(g->module, name);
     if (function) return function;
 
@@ -138,11 +139,9 @@ Value gen_load(Generator *g, Node *load) {
     return from_stored(g, element, tagged(g, stored, tensor));
 }
 
-enum { LINE_BYTES = 64 };
-
 static Value bypassing(Generator *g, Value store, const Node *vector) {
     int64_t bytes = lanes_of(vector) * element_bytes(element_of(vector));
-    LLVMSetAlignment(store, bytes < LINE_BYTES ? bytes : LINE_BYTES);
+    LLVMSetAlignment(store, bytes < CACHE_LINE_BYTES ? bytes : CACHE_LINE_BYTES);
     LLVMMetadataRef one = LLVMValueAsMetadata(const_i32(g, 1));
     LLVMSetMetadata(store, LLVMGetMDKindIDInContext(g->llvm, "nontemporal", strlen("nontemporal")),
                     LLVMMetadataAsValue(g->llvm, LLVMMDNodeInContext2(g->llvm, &one, 1)));
@@ -151,7 +150,7 @@ static Value bypassing(Generator *g, Value store, const Node *vector) {
 
 Value gen_phase(Generator *g, Node *tensor) {
     Value address = LLVMBuildPtrToInt(g->builder, gen_value(g, tensor), g->i64, "");
-    Value bytes = LLVMBuildAnd(g->builder, address, const_i64(g, LINE_BYTES - 1), "");
+    Value bytes = LLVMBuildAnd(g->builder, address, const_i64(g, CACHE_LINE_BYTES - 1), "");
     return LLVMBuildUDiv(g->builder, bytes, const_i64(g, element_bytes(element_of(tensor))), "");
 }
 

@@ -73,6 +73,7 @@ static const Piece *add_piece(Pieces *pieces, Piece *piece, const char *function
     Context *cx = pieces->cx;
     Form form = {cx, piece, pieces->has_lines, .text = {.arena = &cx->arena}};
     add_text(&form, piece->target->cpu);
+    add_text(&form, piece->target->features);
     add_number(&form, piece->kind);
     for (size_t i = 0; i < piece->parameters.count; i++)
         add_node(&form, piece->parameters.items[i]);
