@@ -7,7 +7,7 @@
 /* The position in the function's body of the first statement that may change a result or a `ref`;
  * or the number of statements. */
 size_t first_change_of_output(Context *cx, const Node *function);
-/* Asks for each result before that, if its sizes are known by then. */
+/* Asks for each result before that, if its sizes can be known and checked by then. */
 Node *with_results_first(Context *cx, Node *function);
 
 #endif
