@@ -77,8 +77,7 @@ const char *vector_operation(Emitter *e, Operation operation, int lanes) {
     return define_function(e, mark, function);
 }
 
-/* memcpy is how C says "unaligned, and of any effective type"; a constant size makes it one move.
- */
+/* memcpy is how C says "unaligned, of any effective type"; a constant size makes it one move. */
 const char *vector_access(Emitter *e, Element element, int lanes, bool stores, bool counted) {
     const char *name = FORMAT(e, "%sx%d_%s%s", element_name(element), lanes,
                               stores ? "store" : "load", counted ? "_first" : "");

@@ -4,6 +4,7 @@
  * operator with one instruction:
  *   - integer div and mod have a dividend that is not negative and a positive divisor;
  *   - a shift's count is below the width; a float cast to an integer fits it;
+ *   - a loop's index overflows only in an iteration that a `stop` makes the last;
  *   - min, max and abs of floats: only abs is left. Float mod is gone;
  *   - narrow floats are only loaded, stored, moved, selected and bitcast, so they are plain bits,
  *     except for casts between f16 and f32 where the machine converts_f16;

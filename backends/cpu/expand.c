@@ -64,6 +64,13 @@ static Node *quotient_by_any(Context *cx, Node *a, Node *b) {
     return IR(cx, OP_SELECT, is_negative, IR(cx, OP_NEG, quotient), quotient);
 }
 
+/* These terms may wrap. As u64s they stay apart from those of an offset, which may not. */
+static Node *remainder_of(Context *cx, Node *a, Node *b, Node *quotient) {
+    Element bits = is_index(a) ? TYPE_U64 : element_of(a);
+    Node *whole = ir_cast(cx, bits, IR(cx, OP_MUL, quotient, b));
+    return ir_cast(cx, element_of(a), IR(cx, OP_SUB, ir_cast(cx, bits, a), whole));
+}
+
 Node *expand_division(Context *cx, Node *node) {
     Node *a = node->args[0];
     Node *b = node->args[1];
@@ -76,7 +83,7 @@ Node *expand_division(Context *cx, Node *node) {
         return node->op == OP_DIV ? with_number(cx, OP_SHR, a, __builtin_ctzll(bits))
                                   : IR(cx, OP_AND, a, integer(cx, a, bits - 1));
     Node *result = is_positive ? quotient_by_positive(cx, a, b) : quotient_by_any(cx, a, b);
-    if (node->op == OP_MOD) result = IR(cx, OP_SUB, a, IR(cx, OP_MUL, result, b));
+    if (node->op == OP_MOD) result = remainder_of(cx, a, b, result);
     if (constant || is_positive) return result;
     Node *by_zero = with_number(cx, OP_EQ, b, 0);
     return IR(cx, OP_SELECT, by_zero, b, result);

@@ -1,5 +1,6 @@
 #include "backends/cpu/flips.h"
 
+#include "backends/cpu/extremes.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 
@@ -20,7 +21,10 @@ static void add_flip(Search *s, Flip flip, Node *a, int64_t bias, Node *b) {
     if (!stride || stride->op != OP_CONSTANT || !stride->value.i || index_may_wrap(cx, gap) ||
         ir_contains(cx, gap, OP_AT) || ir_contains(cx, gap, OP_REDUCE))
         return;
-    Node *rest = ir_replace(cx, gap, s->index, ir_index(cx, 0));
+    Node *zero = ir_index(cx, 0);
+    a = ir_replace(cx, a, s->index, zero);
+    Node *rest = distance_between(cx, a, ir_replace(cx, b, s->index, zero));
+    rest = index_offset(cx, rest, -bias);
     Node *cut = NULL;
     if (stride->value.i > 0) {
         cut = index_ceil_div(cx, index_scale(cx, rest, -1), stride);

@@ -3,6 +3,7 @@
  *   after:  (le lane:i32 (clamp (sub s t)):i32)  (add (div k 2) (div lane 2)) */
 #include "backends/cpu/lanes.h"
 
+#include "backends/cpu/extremes.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 
@@ -53,14 +54,8 @@ static Node *narrow_comparison(Context *cx, Lanes lanes, Node *node) {
         return node;
     Node *high = ir_index(cx, llabs(r.step) * lanes.width);
     Node *low = ir_index(cx, -high->value.i);
-    Node *gap = index_sub(cx, limit, r.first);
-    if (index_may_wrap(cx, limit) || index_may_wrap(cx, gap)) {
-        limit = IR(cx, OP_MAX, limit, index_add(cx, r.first, low));
-        limit = IR(cx, OP_MIN, limit, index_add(cx, r.first, high));
-        gap = IR(cx, OP_SUB, limit, r.first);
-    } else {
-        gap = IR(cx, OP_MIN, IR(cx, OP_MAX, gap, low), high);
-    }
+    Node *gap = distance_between(cx, r.first, limit);
+    gap = IR(cx, OP_MIN, IR(cx, OP_MAX, gap, low), high);
     Node *operands[2];
     operands[side] = ir_cast(cx, TYPE_I32, r.ramp);
     operands[!side] = ir_cast(cx, TYPE_I32, gap);
@@ -100,7 +95,7 @@ static Node *narrow_cast(Context *cx, Lanes lanes, Node *cast) {
     if (small.value) return ir_cast(cx, element_of(cast), small.value);
     Ramp r;
     if (!element_is_float(element_of(cast)) || !match_ramp(cx, lanes, operand, &r) ||
-        index_follows_data(cx, operand) || is_integer_constant(r.first, 0))
+        !is_modest(cx, r.first) || is_integer_constant(r.first, 0))
         return cast;
     Node *first = ir_cast(cx, TYPE_F64, r.first);
     return ir_cast(cx, element_of(cast), IR(cx, OP_ADD, first, ir_cast(cx, TYPE_F64, r.ramp)));

@@ -3,6 +3,7 @@
  *   after:  (tasks CYCLES (over task 0 (mul m_tiles n_tiles))
  *             (block (let n (mul 64 (mod task n_tiles))) (let m (mul 64 (div task n_tiles))) ...))
  * It goes last, as the other passes need the indices' ranges; so what it adds must be legal. */
+#include "backends/cpu/extremes.h"
 #include "backends/cpu/passes.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
@@ -14,8 +15,11 @@ static Node *trip_count(Context *cx, Node *first, Node *end, Node *step) {
     Node *length = is_integer_constant(first, 0) ? end : IR(cx, OP_SUB, end, first);
     Node *zero = ir_index(cx, 0);
     length = index_proves_le(cx, zero, length) ? length : IR(cx, OP_MAX, length, zero);
-    return step == one ? length
-                       : IR(cx, OP_DIV, IR(cx, OP_ADD, length, IR(cx, OP_SUB, step, one)), step);
+    if (step == one) return length;
+    if (is_modest(cx, step))
+        return IR(cx, OP_DIV, IR(cx, OP_ADD, length, IR(cx, OP_SUB, step, one)), step);
+    Node *any = IR(cx, OP_MIN, length, one);
+    return IR(cx, OP_ADD, IR(cx, OP_DIV, IR(cx, OP_SUB, length, any), step), any);
 }
 
 /* Stands for a count that only running the loop can tell. */
@@ -71,13 +75,14 @@ static size_t loop_depth(const Node *node) {
 }
 
 static Node *likely_trips(Estimate *e, const Node *loop) {
-    const Node *body = ir_last(loop);
-    for (size_t i = 0; i < body->count; i++)
-        if (body->args[i]->op == OP_STOP) return ir_index(e->cx, GUESS);
     const Node *index = loop->args[loop->count - 2]->args[0];
     Node *range[3];
     for (size_t i = 0; i < 3; i++) range[i] = known(e, index->args[i]);
-    return trip_count(e->cx, range[0], range[1], range[2]);
+    Node *trips = trip_count(e->cx, range[0], range[1], range[2]);
+    const Node *body = ir_last(loop);
+    for (size_t i = 0; i < body->count; i++)
+        if (body->args[i]->op == OP_STOP) return IR(e->cx, OP_MIN, trips, ir_index(e->cx, GUESS));
+    return trips;
 }
 
 /* Only the deepest nests count: they do nearly all the work, and the estimate is code too. */

@@ -50,7 +50,8 @@ Node *write_in_runs(Context *cx, Region region, Node *index, Node *wrap) {
     Nodes runs = {0};
     Node *periods = ir_name(cx, &runs, "periods", index_div(cx, first, period));
     Node *phase = ir_name(cx, &runs, "phase", index_mod(cx, first, period));
-    Node *count = index_ceil_div(cx, index_add(cx, phase, range_end(index)), period);
+    Node *last = index_offset(cx, index_add(cx, phase, range_end(index)), -1);
+    Node *count = index_offset(cx, index_div(cx, last, period), 1);
     Node *run = ir_index_variable(cx, "run", count);
 
     Nodes body = {0};

@@ -70,7 +70,7 @@ static Node *as_formula(const Untiler *u, Node *carried, Node *initial, Node *up
 }
 
 /* Should `group` leave it whole, it must be no larger than some tensor that the loop has anyway. */
-static bool is_modest(const Untiler *u, const Node *tensor) {
+static bool needs_no_more_room(const Untiler *u, const Node *tensor) {
     Context *cx = u->cx;
     Nodes used = ir_free_variables(cx, ir_last(u->loop));
     for (size_t i = 0; i < used.count; i++) {
@@ -125,7 +125,7 @@ static bool lift_tile(Untiler *u, Node *tile, Node *map) {
         IR(cx, OP_UPDATE, carried, origin, ir_map(cx, indices.items, indices.count, ir_last(map)));
     Node *formula = as_formula(u, carried, ir_data_variable(cx, tile->text, type), update);
     if (!formula || formula->op != OP_MAP || ir_mentions_any(cx, formula, u->starts)) return false;
-    if (!is_modest(u, formula)) return false;
+    if (!needs_no_more_room(u, formula)) return false;
     place->whole = ir_let(cx, &u->out, tile->text, formula);
     map_put(cx, &u->placements, tile, place);
     return true;

@@ -3,6 +3,7 @@
  *   after:  (for (over i 0 whole 8) (block (store y i (neg (load (vector 8 f32) x i)))))
  *           (if (lt whole N) (block the same, with a count of lanes))
  * stores.c shapes the loops, and widen.c the values in them. */
+#include "backends/cpu/extremes.h"
 #include "backends/cpu/passes.h"
 #include "backends/cpu/region.h"
 #include "backends/cpu/stores.h"
@@ -95,7 +96,8 @@ static Node *lower_compound(Vectorizer *v, Node *statement, Nodes *out) {
         nodes_push(cx, &operands, part);
     }
     if (op == OP_PARALLEL) v->parallel = NULL;
-    return ir_remake(cx, statement, operands.items, operands.count);
+    statement = ir_remake(cx, statement, operands.items, operands.count);
+    return op == OP_FOR ? with_safe_steps(cx, statement) : statement;
 }
 
 static void rename_each(Vectorizer *v, Node **nodes, size_t count) {

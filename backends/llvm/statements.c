@@ -187,7 +187,8 @@ static void gen_loop(Generator *g, Loop loop) {
     Value outer_goes_on = g->routine.goes_on;
     g->routine.goes_on = NULL;
     Value *next = gen_yielding(g, loop.body, loop.carry_count);
-    Value next_index = LLVMBuildNSWAdd(b, index, loop.step, "");
+    Value next_index =
+        (g->routine.goes_on ? LLVMBuildAdd : LLVMBuildNSWAdd)(b, index, loop.step, "");
     go_on_if(g, LLVMBuildICmp(b, LLVMIntSLT, next_index, loop.end, ""));
     /* The same value wherever it is used, but no longer a series that LLVM can follow. It would
      * spend long on giving an outer loop more counters, only to spill them. */
