@@ -285,7 +285,8 @@ static Nodes totals_in_lanes(const Reducer *r, Nodes group, Nodes *out) {
     int64_t run = run_length(r, group.items[0]);
     Nodes alike = {0};
     Nodes others = {0};
-    for (size_t i = 0; i < group.count; i++)
+    nodes_push(cx, &alike, group.items[0]);
+    for (size_t i = 1; i < group.count; i++)
         nodes_push(cx, run_length(r, group.items[i]) == run ? &alike : &others, group.items[i]);
     Node *end = widen_scalar(cx, r->machine, range_end(first_index(group.items[0])), out);
     Nodes own = run == 0   ? totals_of_row(r, alike, end, out)
