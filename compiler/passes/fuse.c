@@ -19,6 +19,8 @@
 enum { CHEAP_TO_BROADCAST = 16, CHEAP_TO_DUPLICATE = 4, MOST_DUPLICATES = 3 };
 /* Past this a fused expression gains nothing, and compiles slowly. */
 enum { DEEPEST_FUSION = 240 };
+/* Each inlining rebuilds its reader, so a long block is fused in short pieces, and then those. */
+enum { LONG_BLOCK = 256, DEEPEST_PIECE = 32 };
 
 typedef struct {
     Context *cx;
@@ -33,7 +35,7 @@ typedef struct {
     bool in_steps;          /* some site is in a loop that is not a parallel one over tiles */
     bool overlaps;          /* some subscript adds up several indices, as a convolution's do */
     bool is_reshaped;       /* some site's last subscript is more than an index */
-    bool in_deep_expression;
+    uint32_t depth;         /* of the deepest expression with a site */
 } Uses;
 
 typedef struct {
@@ -133,7 +135,7 @@ static bool find_uses(void *state, Node *node) {
         uses->is_reshaped |= ir_last(node)->op != OP_VAR;
         uses->repeated |= repeated;
         uses->repeated_unpacked |= repeated && !site->in_contraction;
-        uses->in_deep_expression |= site->root && site->root->depth > DEEPEST_FUSION;
+        if (site->root && site->root->depth > uses->depth) uses->depth = site->root->depth;
         return true;
     }
     for (size_t i = 0; i < node->count; i++) uses->escapes |= node->args[i] == uses->tensor;
@@ -199,7 +201,7 @@ static int added_bytes(const Node *element) {
 static const char *reason_to_store(Context *cx, Node *map, bool is_epilogue, const Uses *uses) {
     Node *element = ir_last(map);
     bool is_sole_use = uses->sites == 1 && !uses->escapes;
-    if (uses->in_deep_expression) return "its reader is a very long expression already";
+    if (uses->depth > DEEPEST_FUSION) return "its reader is a very long expression already";
     const char *shared = uses->escapes ? "it is needed whole" : "it is read in several places";
     const char *repeated = "each element is read many times";
     if (ir_contains(cx, element, OP_REDUCE)) {
@@ -278,47 +280,58 @@ static bool define_the_same(Context *cx, const Node *a, const Node *b) {
 
 /* Past the first `count`, statements change only to follow a variable that has been replaced. */
 static void inline_into(Context *cx, Node *let, Nodes later, size_t count) {
-    Rewriter r = {
-        .cx = cx, .after = inline_element, .state = let, .only_below = let->args[0]->variables};
+    Rewriter r = {.cx = cx,
+                  .after = inline_element,
+                  .state = let,
+                  .done.is_private = true,
+                  .only_below = let->args[0]->variables};
     for (size_t i = 0; i < count; i++) {
         const Node *before = later.items[i];
         later.items[i] = rewrite(&r, later.items[i]);
         if (later.items[i] != before && !define_the_same(cx, before, later.items[i]))
             count = later.count;
     }
+    map_release(cx, &r.done);
 }
 
-/* Gives whether `let`, which only the first `count` of `later` can read, is still needed. A read
- * moved past an update would force a copy. */
-static bool fuse_into(Context *cx, Node *let, bool is_epilogue, Nodes later, size_t count) {
+typedef enum { FATE_STORED, FATE_INLINED_AND_STORED, FATE_GONE } Fate;
+
+/* Only the first `count` of `later` can read the map. A read moved past an update would force a
+ * copy. With `put_off`, a deep reader is left for later. */
+static Fate fuse_into(Context *cx, Node *let, bool is_epilogue, Nodes later, size_t count,
+                      NodeMap *put_off) {
     Uses uses = {.cx = cx, .tensor = let->args[0]};
     Node *value = let->args[1];
     bool input_overwritten = false;
     for (size_t i = 0; i < count; i++) {
         size_t sites = uses.sites;
-        if (is_read_by_kernel(cx, later.items[i], uses.tensor)) return true;
+        if (is_read_by_kernel(cx, later.items[i], uses.tensor)) return FATE_STORED;
         if (ir_mentions(cx, later.items[i], uses.tensor))
             ir_walk(cx, later.items[i], find_uses, &(Site){.uses = &uses});
         bool overwrites = overwrites_input(cx, later.items[i], value);
         if (uses.sites > sites &&
             (input_overwritten || (overwrites && later.items[i]->op != OP_LET)))
-            return true;
+            return FATE_STORED;
         /* Nor may a sum move under another fidelity. */
         input_overwritten |=
             overwrites || (is_fidelity_hint(later.items[i]) && ir_contains(cx, value, OP_REDUCE));
     }
-    if (!uses.sites) return uses.escapes;
+    if (!uses.sites) return uses.escapes ? FATE_STORED : FATE_GONE;
+    if (put_off && uses.depth > DEEPEST_PIECE) {
+        map_add(cx, put_off, uses.tensor, 1);
+        return FATE_STORED;
+    }
     const char *reason = reason_to_store(cx, value, is_epilogue, &uses);
     if (reason) {
         const char *what = describe_let(cx, let);
         EXPLAIN_ITEM(cx, let->loc, "keep",
                      arena_format(&cx->arena, "computed %s once, not in each reader: ", what),
                      reason, "");
-        return true;
+        return FATE_STORED;
     }
     explain_inlining(cx, let, &uses);
     inline_into(cx, let, later, count);
-    return uses.escapes;
+    return uses.escapes ? FATE_INLINED_AND_STORED : FATE_GONE;
 }
 
 /* A map that ends by widening what it has rounded becomes two, so that the narrow one is stored. */
@@ -354,21 +367,24 @@ static void note_readers_end(Context *cx, NodeMap *ends, Node *statement, size_t
     }
 }
 
-/* Gives the statements that are left, at the end of the same list. */
-static Nodes fuse_statements(Context *cx, Nodes statements) {
+/* Gives the statements that are left, at the end of the same list. Either set may be null. */
+static Nodes fuse_statements(Context *cx, Nodes statements, const NodeMap *only, NodeMap *put_off) {
     NodeMap epilogues = find_epilogues(cx, statements);
     NodeMap ends = {0};
     size_t first = statements.count;
     for (size_t i = statements.count; i-- > 0;) {
         Node *statement = statements.items[i];
-        bool is_producer = statement->op == OP_LET && statement->args[1]->op == OP_MAP;
+        bool is_producer = statement->op == OP_LET && statement->args[1]->op == OP_MAP &&
+                           (!only || map_count(only, statement->args[0]));
         size_t end = is_producer ? (size_t)map_count(&ends, statement->args[0]) : 0;
         if (end < first) end = first;
-        if (!is_producer ||
-            fuse_into(cx, statement, map_count(&epilogues, statement->args[0]),
-                      (Nodes){statements.items + first, statements.count - first, 0}, end - first))
-            statements.items[--first] = statement;
-        note_readers_end(cx, &ends, statement, end);
+        Nodes later = {statements.items + first, statements.count - first, 0};
+        Fate fate = is_producer
+                        ? fuse_into(cx, statement, map_count(&epilogues, statement->args[0]), later,
+                                    end - first, put_off)
+                        : FATE_STORED;
+        note_readers_end(cx, &ends, statement, fate == FATE_STORED ? first : end);
+        if (fate != FATE_GONE) statements.items[--first] = statement;
     }
     return (Nodes){statements.items + first, statements.count - first, 0};
 }
@@ -390,7 +406,11 @@ static Node *fuse_block(void *state, Node *block) {
         else
             add_as_formulas(cx, statement, &statements);
     }
-    if (statements.count) statements = fuse_statements(cx, statements);
+    NodeMap put_off = {0};
+    if (statements.count)
+        statements =
+            fuse_statements(cx, statements, NULL, statements.count > LONG_BLOCK ? &put_off : NULL);
+    if (put_off.count) statements = fuse_statements(cx, statements, &put_off, NULL);
     return merge_updates(cx, ir_remake(cx, block, statements.items, statements.count));
 }
 
