@@ -1,6 +1,6 @@
 #include "backends/cpu/accesses.h"
 
-#include "backends/cpu/interleaved.h"
+#include "backends/cpu/products/interleaved.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
 #include "compiler/passes/analysis.h"

@@ -1,7 +1,7 @@
 #include "backends/cpu/cpu.h"
 
-#include "backends/cpu/fusion.h"
 #include "backends/cpu/passes.h"
+#include "backends/cpu/tiles/fusion.h"
 
 const Pass cpu_passes[] = {
     {"untile", untile, LEVEL_NORMAL, true},

@@ -1,0 +1,1 @@
+COMPILER_FOLDERS += $(patsubst %/,%,$(wildcard backends/cpu/*/))
