@@ -50,7 +50,8 @@ class Job:
 
     def write(self, source: str) -> None:
         s = self.case.settings
-        numbers = len(self.case.sizes), not s.interpret_only, s.guard == "start", s.tuning or 0
+        switches = not s.ends_only, not s.interpret_only, s.guard == "start"
+        numbers = len(self.case.sizes), *switches, s.tuning or 0
         head = f"{' '.join(str(int(n)) for n in numbers)} {s.cpu} {s.c} ,{s.skip}, ,{s.faulty},\n"
         parts = [head.encode()]
         for arguments in self.case.arguments:

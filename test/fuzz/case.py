@@ -41,6 +41,7 @@ class Settings:
     guard: str = "end"  # the side of each tensor that touches a page which faults; or start
     cc: str = "cc,-O0"  # the C compiler and its options, likewise
     reprint: str = ""  # if not empty, what --emit tl prints is tried too
+    ends_only: str = ""  # if not empty, the interpreter does not run between the passes
     interpret_only: str = ""  # if not empty, no native code is made
     tensix: str = ""  # if not empty, the program runs there alone, on this chip
     metalium: str = ""

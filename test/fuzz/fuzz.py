@@ -9,7 +9,7 @@ import multiprocessing
 import os
 import sys
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -76,6 +76,9 @@ def run_seeds(tools: Tools, recipe: Recipe, seeds: range) -> Tally:
 
 
 def save(tools: Tools, draft: Draft, fault: Fault, is_shrunk: bool) -> None:
+    if draft.settings.ends_only:
+        draft.settings = replace(draft.settings, ends_only="")
+        fault = run_case(tools, Case(draft.text())) or fault
     if is_shrunk:
         draft, fault = shrink(draft, fault, partial(run_case, tools))
     path = tools.build / "fuzz" / f"seed_{draft.seed}.tl"

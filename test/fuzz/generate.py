@@ -25,8 +25,15 @@ Step = Callable[[Builder], None]
 BATCH = 16
 # Most of a run is spent compiling, and this is by far the quickest way.
 QUICK_C = "clang,-O0,-march=native,-Dalways_inline=unused"
-OTHER_C = ("cc,-O0,-DTL_SCALAR_FALLBACK", "cc,-O2,-march=native", "clang,-O1")
+OTHER_C = (
+    "cc,-O0,-DTL_SCALAR_FALLBACK",
+    "cc,-O2,-march=native",
+    "clang,-O1",
+    f"{QUICK_C},-fsanitize=undefined,-fsanitize-undefined-trap-on-error",
+)
 OTHER_C_PERIOD = 16
+# A program that fails is interpreted after every pass, and so is one in this many of the rest.
+STEPWISE_PERIOD = 8
 USUAL_WORK, LARGE_WORK = 80_000, 600_000
 MOST_RESULTS = 4
 # What stands before a name where a statement gives it a value.
@@ -94,6 +101,7 @@ def choose_settings(seed: int, chance: random.Random, recipe: Recipe) -> Setting
         tuning=str(seed + 1) * (chance.random() < 0.25),
         guard=chance.choice(("end", "end", "start")),
         cc=c_compiler(seed // BATCH),
+        ends_only="yes" * (seed % STEPWISE_PERIOD != 0 and not recipe.interpret_only),
         interpret_only="yes" * recipe.interpret_only,
         reprint="yes" * (chance.random() < 0.06),
     )

@@ -29,6 +29,7 @@ void job_open(Job *job, const char *stem) {
     char line[LINE_BYTES], *rest;
     read_line(job, line);
     job->calls = (int)strtol(line, &rest, 10);
+    job->runs_each_pass = strtol(rest, &rest, 10);
     job->is_native = strtol(rest, &rest, 10);
     job->guards_start = strtol(rest, &rest, 10);
     job->tuning_seed = strtoull(rest, &rest, 10);

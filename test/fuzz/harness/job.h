@@ -27,6 +27,7 @@ typedef struct {
     FILE *in, *out;
     long first_call; /* its offset in `in` */
     int calls;
+    bool runs_each_pass;         /* else the interpreter runs the checked program alone */
     bool is_native;              /* else the interpreter alone runs */
     bool guards_start;           /* a page that faults lies just before a tensor, and else after */
     uint64_t tuning_seed;        /* 0 leaves every choice to the passes */

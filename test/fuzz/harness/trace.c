@@ -51,7 +51,7 @@ static Node *lower(Trace *t, Node *function, const Pass *passes, const CpuMachin
         }
         if (job_lists(job, job->faulty, pass->name)) lowered = job_mutate(job, lowered);
         verify(t, lowered, pass->level);
-        if (lowered != function) job_run(job, lowered, NULL);
+        if (job->runs_each_pass && lowered != function) job_run(job, lowered, NULL);
         function = lowered;
     }
     return function;
