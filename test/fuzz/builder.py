@@ -19,14 +19,37 @@ from syntax import Parser, parse_block, parse_definitions
 Shape = tuple[str, ...]
 T = TypeVar("T")
 
-SIZES = {
-    "few": (1, 2, 2, 3, 3),
-    "short": (1, 2, 3, 4, 5, 7, 8, 9),
-    "awkward": (1, 1, 2, 3, 5, 7, 8, 9, 13, 15, 16, 17, 23, 25, 31, 32, 33, 49, 65, 67),
-    "medium": (33, 49, 50, 65, 97),
-    "long": (97, 129, 131, 193, 257, 259, 385, 513),
-}
-MOST_ELEMENTS = 800
+
+@dataclass(frozen=True)
+class Scale:
+    sizes: dict[str, tuple[int, ...]]  # for each role that an axis can have
+    elements: int  # the most in a tensor of free shape
+    work: int  # multiplies what the oracle may spend
+
+
+SMALL = Scale(
+    {
+        "few": (1, 2, 2, 3, 3),
+        "short": (1, 2, 3, 4, 5, 7, 8, 9),
+        "awkward": (1, 1, 2, 3, 5, 7, 8, 9, 13, 15, 16, 17, 23, 25, 31, 32, 33, 49, 65, 67),
+        "medium": (33, 49, 50, 65, 97),
+        "long": (97, 129, 131, 193, 257, 259, 385, 513),
+    },
+    elements=800,
+    work=1,
+)
+# Several blocks, whole or not, and enough work for threads.
+LARGE = Scale(
+    {
+        "few": (2, 3, 4, 6),
+        "short": (4, 12, 16, 19, 24, 32),
+        "awkward": (48, 63, 64, 64, 70, 96, 100, 127, 128, 128, 130, 192, 200, 256, 260),
+        "medium": (128, 144, 191, 256, 300),
+        "long": (512, 768, 1000, 1024, 1031, 2048, 4100),
+    },
+    elements=40_000,
+    work=20,
+)
 MOST_STATEMENTS = 600  # that one of the program's may run
 USUAL_FLOATS = ("f32",) * 12 + ("bf16", "f16") * 2 + FLOATS
 
@@ -114,8 +137,9 @@ def tight_elements(value: Value) -> int:
 
 
 class Builder:
-    def __init__(self, seed: int, chance: random.Random, settings: Settings) -> None:
+    def __init__(self, seed: int, chance: random.Random, settings: Settings, scale: Scale) -> None:
         self.random = chance
+        self.scale = scale
         ON_TENSIX.set(bool(settings.tensix))
         self.fixed_share = self.pick((0, 0, 0, 0.4, 1))
         calls = 1 if self.fixed_share == 1 or settings.tensix else 2
@@ -150,7 +174,8 @@ class Builder:
 
     def new_axis(self, role: str = "awkward") -> str:
         """A size, as a name or as a number. Only the first call gets a long one."""
-        sizes = [self.pick(SIZES[role]), self.pick(SIZES["few" if role == "few" else "short"])]
+        second = "few" if role == "few" else "short"
+        sizes = [self.pick(self.scale.sizes[role]), self.pick(self.scale.sizes[second])]
         if self.chance(0.15):
             sizes[self.chance(0.85)] = 0
         if self.chance(self.fixed_share):
@@ -161,7 +186,9 @@ class Builder:
         return name
 
     def axis(self, role: str = "awkward") -> str:
-        known = [name for name, size in self.draft.sizes[0].items() if size in SIZES[role]]
+        known = [
+            name for name, size in self.draft.sizes[0].items() if size in self.scale.sizes[role]
+        ]
         return self.pick(known) if known and self.chance(0.4) else self.new_axis(role)
 
     def count(self, shape: Shape) -> int:
@@ -175,9 +202,13 @@ class Builder:
     def shape(self, rank: int | None = None) -> Shape:
         shape: Shape = ()
         for _ in range(rank or self.pick((1, 2, 2, 3) * 6 + (4, 4, 5))):
-            room = MOST_ELEMENTS // max(self.count(shape), 1)
-            shape = (self.axis("awkward" if room > 40 else "short" if room > 6 else "few"), *shape)
+            room = self.scale.elements // max(self.count(shape), 1)
+            fitting = (role for role in ("awkward", "short") if room > self.typical_large(role))
+            shape = (self.axis(next(fitting, "few")), *shape)
         return shape if self.chance(0.7) else shape[::-1]
+
+    def typical_large(self, role: str) -> int:
+        return max(self.scale.sizes[role]) * 2 // 3
 
     def float_kind(self) -> str:
         return self.pick(USUAL_FLOATS)

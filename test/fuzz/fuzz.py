@@ -140,6 +140,7 @@ def main() -> None:
         help="take this kind of step alone; may be repeated",
     )
     parser.add_argument("--interpret-only", action="store_true", help="the passes alone: quicker")
+    parser.add_argument("--large", action="store_true", help="tensors of many blocks: slower")
     parser.add_argument("--reach-all", action="store_true", help="fail if anything is not reached")
     parser.add_argument("--tensix", action="store_true", help="run on the Tensix simulator")
     parser.add_argument("--show", action="store_true", help="print the programs, and run none")
@@ -154,6 +155,7 @@ def main() -> None:
         options.steps,
         options.tensix,
         options.interpret_only,
+        options.large,
     )
     if options.show:
         for seed in range(options.first, options.first + options.count):

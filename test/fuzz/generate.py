@@ -13,7 +13,7 @@ import loop_steps as loops
 import nesting
 import product_steps as products
 import tensor_steps as tensors
-from builder import Builder, Draft, RejectedError, Variable, grouped, mentions
+from builder import LARGE, SMALL, Builder, Draft, RejectedError, Variable, grouped, mentions
 from case import Case, Settings
 from elements import is_float
 from functions import RunError
@@ -34,7 +34,7 @@ OTHER_C = (
 OTHER_C_PERIOD = 16
 # A program that fails is interpreted after every pass, and so is one in this many of the rest.
 STEPWISE_PERIOD = 8
-USUAL_WORK, LARGE_WORK = 80_000, 600_000
+USUAL_WORK, AMPLE_WORK = 80_000, 600_000
 MOST_RESULTS = 4
 # What stands before a name where a statement gives it a value.
 WRITES = r"(^ *|[{;] |var |const (\((\w+, )?)?|helper\d+\()"
@@ -79,6 +79,7 @@ class Recipe:
     steps: int
     tensix: bool
     interpret_only: bool
+    large: bool
 
 
 def c_compiler(batch: int) -> str:
@@ -94,6 +95,7 @@ def choose_skipped(chance: random.Random, recipe: Recipe) -> str:
 def choose_settings(seed: int, chance: random.Random, recipe: Recipe) -> Settings:
     # Each draw is the same on any machine, so that a seed's program is too.
     other = recipe.cpus[int(chance.random() * len(recipe.cpus))] if recipe.cpus else "host"
+    is_stepwise = recipe.interpret_only or (seed % STEPWISE_PERIOD == 0 and not recipe.large)
     return Settings(
         cpu=chance.choice(("host", "host", "cramped", other, other)),
         c=chance.choice(("host", "baseline", "cramped")),
@@ -101,7 +103,7 @@ def choose_settings(seed: int, chance: random.Random, recipe: Recipe) -> Setting
         tuning=str(seed + 1) * (chance.random() < 0.25),
         guard=chance.choice(("end", "end", "start")),
         cc=c_compiler(seed // BATCH),
-        ends_only="yes" * (seed % STEPWISE_PERIOD != 0 and not recipe.interpret_only),
+        ends_only="yes" * (not is_stepwise),
         interpret_only="yes" * recipe.interpret_only,
         reprint="yes" * (chance.random() < 0.06),
     )
@@ -179,8 +181,8 @@ def risk_failure(b: Builder) -> None:
 def generate(seed: int, recipe: Recipe) -> Draft:
     chance = random.Random(seed)
     settings = (choose_tensix if recipe.tensix else choose_settings)(seed, chance, recipe)
-    b = Builder(seed, chance, settings)
-    b.work_left = LARGE_WORK if recipe.tensix or b.chance(0.25) else USUAL_WORK
+    b = Builder(seed, chance, settings, LARGE if recipe.large else SMALL)
+    b.work_left = b.scale.work * (AMPLE_WORK if recipe.tensix or b.chance(0.25) else USUAL_WORK)
     kernels = choose_kernels(b, recipe)
     wanted: float = recipe.steps or b.pick((1, 1, 1, 2, 2, 3))
     while not b.draft.statements or (wanted > 0 and b.work_left > USUAL_WORK // 10):
