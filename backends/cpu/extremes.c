@@ -5,33 +5,41 @@
 
 #define VAST (INT64_C(1) << 61)
 
-static bool has_modest_parts(Context *cx, Node *node, NodeMap *seen) {
-    if (!node->type || map_add(cx, seen, node, 1) > 1) return true;
+/* Modest bits leave room below VAST for a factor that counts something. */
+enum { MODEST_BITS = 40, ANY_BITS = 64 };
+
+static int64_t bits_of(Context *cx, Node *node, NodeMap *known);
+
+/* Sizes count for nothing, and so does a loop's way from its start: it takes time to go far. */
+static int64_t count_bits(Context *cx, Node *node, NodeMap *known) {
     Element element = element_of(node);
-    if (element_is_float(element)) return false;
-    if (element_bytes(element) < 8 || is_size_variable(node)) return true;
-    switch (node->op) {
-    case OP_CONSTANT: return node->value.i > -VAST / 4 && node->value.i < VAST / 4;
-    case OP_WORKERS:
-    case OP_EXTENT:
-    case OP_PHASE: return true;
-    /* A name is its value, and no loop has the time to count far from its start. */
-    case OP_VAR: return node->count && has_modest_parts(cx, node->args[0], seen);
-    case OP_MOD: return has_modest_parts(cx, node->args[1], seen);
-    case OP_SHL: return false;
-    default: break;
+    Op op = node->op;
+    if (element != TYPE_I64)
+        return element_is_float(element) ? ANY_BITS : 8 * element_bytes(element);
+    if (op == OP_CONSTANT) return ANY_BITS - 1 - __builtin_clrsbll(node->value.i);
+    if (is_size_variable(node) || op == OP_WORKERS || op == OP_EXTENT) return 0;
+    if (op == OP_VAR) return node->count ? bits_of(cx, node->args[0], known) : ANY_BITS;
+    if (op_info(op)->kind != KIND_ELEMENTWISE || op == OP_SHL) return ANY_BITS;
+    int64_t last = bits_of(cx, ir_last(node), known);
+    if (op == OP_MOD || op == OP_CAST || op == OP_BITCAST || node->count == 1) return last;
+    int64_t first = bits_of(cx, node->args[node->count - 2], known);
+    if (op == OP_MUL) return first + last;
+    return op == OP_DIV || first > last ? first : last;
+}
+
+static int64_t bits_of(Context *cx, Node *node, NodeMap *known) {
+    if (!map_count(known, node)) {
+        int64_t bits = count_bits(cx, node, known);
+        map_add(cx, known, node, 1 + (bits < ANY_BITS ? bits : ANY_BITS));
     }
-    bool is_all = op_info(node->op)->kind == KIND_ELEMENTWISE;
-    for (size_t i = 0; is_all && i < node->count; i++)
-        is_all = has_modest_parts(cx, node->args[i], seen);
-    return is_all;
+    return map_count(known, node) - 1;
 }
 
 bool is_modest(Context *cx, Node *index) {
-    NodeMap seen = {.is_private = true};
-    bool is_all = !index_may_wrap(cx, index) && has_modest_parts(cx, index, &seen);
-    map_release(cx, &seen);
-    return is_all;
+    NodeMap known = {.is_private = true};
+    int64_t bits = bits_of(cx, index, &known);
+    map_release(cx, &known);
+    return bits <= MODEST_BITS && !index_may_wrap(cx, index);
 }
 
 static Node *at_most_vast(Context *cx, Node *index) {

@@ -3,7 +3,6 @@
  *   after:  (tasks CYCLES (over task 0 (mul m_tiles n_tiles))
  *             (block (let n (mul 64 (mod task n_tiles))) (let m (mul 64 (div task n_tiles))) ...))
  * It goes last, as the other passes need the indices' ranges; so what it adds must be legal. */
-#include "backends/cpu/extremes.h"
 #include "backends/cpu/passes.h"
 #include "compiler/ir/algebra.h"
 #include "compiler/ir/rewrite.h"
@@ -16,8 +15,9 @@ static Node *trip_count(Context *cx, Node *first, Node *end, Node *step) {
     Node *zero = ir_index(cx, 0);
     length = index_proves_le(cx, zero, length) ? length : IR(cx, OP_MAX, length, zero);
     if (step == one) return length;
-    if (is_modest(cx, step))
+    if (step->op == OP_CONSTANT && step->value.i <= INT32_MAX)
         return IR(cx, OP_DIV, IR(cx, OP_ADD, length, IR(cx, OP_SUB, step, one)), step);
+    /* Adding a step that may be any size could overflow. */
     Node *any = IR(cx, OP_MIN, length, one);
     return IR(cx, OP_ADD, IR(cx, OP_DIV, IR(cx, OP_SUB, length, any), step), any);
 }
