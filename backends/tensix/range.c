@@ -1,7 +1,5 @@
 #include "backends/tensix/range.h"
 
-#include "compiler/ir/rewrite.h"
-
 enum { LARGEST_ADDRESS = 1 << 21 };
 
 typedef struct {
@@ -134,8 +132,12 @@ static Range analyse(Analysis *analysis, Node *value) {
 
 Range range_of(Context *cx, Node *value) { return analyse(&(Analysis){.cx = cx}, value); }
 
-Range range_given(Context *cx, Node *value, RangeOfRead *of_read, const void *state) {
-    return analyse(&(Analysis){.cx = cx, .of_read = of_read, .state = state}, value);
+Range range_given(Context *cx, Node *value, RangeOfRead *of_read, const void *state,
+                  NodeMap *known) {
+    Analysis analysis = {.cx = cx, .known = *known, .of_read = of_read, .state = state};
+    Range range = analyse(&analysis, value);
+    *known = analysis.known;
+    return range;
 }
 
 bool range_is_within(Context *cx, Node *value, double low, double high) {

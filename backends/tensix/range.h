@@ -3,16 +3,18 @@
 #ifndef TLC_TENSIX_RANGE_H
 #define TLC_TENSIX_RANGE_H
 
-#include "compiler/ir/ir.h"
+#include "compiler/ir/rewrite.h"
 
 typedef struct {
     double low, high;
 } Range;
 
 Range range_of(Context *cx, Node *value);
-/* `of_read` gives what is known of an `at` or a variable, or null. */
+/* `of_read` gives what is known of an `at` or a variable, or null. `known` keeps the results, and
+ * holds for as long as those do. */
 typedef const Range *RangeOfRead(const void *state, const Node *read);
-Range range_given(Context *cx, Node *value, RangeOfRead *of_read, const void *state);
+Range range_given(Context *cx, Node *value, RangeOfRead *of_read, const void *state,
+                  NodeMap *known);
 Range range_of_type(Element element);
 bool range_is_within(Context *cx, Node *value, double low, double high);
 /* Whether a signed operation may wrap. As in the algebra, parameters are taken to be small. */

@@ -51,6 +51,7 @@ static Node *before_rounding(Context *cx, Node *element) {
 
 static void bind(Compute *c, Node *variable, Node *value) {
     map_put(c->cx, &c->held, variable, map_get(&c->held, hold_value(c, variable->text, value)));
+    c->ranges = (NodeMap){0};
 }
 
 /* An `if` on a block's values computes both sides. */

@@ -14,7 +14,7 @@ static const Range *range_of_held(const void *compute, const Node *read) {
 
 Range range_in_tiles(Compute *c, Node *value) {
     if (element_is_float(element_of(value))) return (Range){-INFINITY, INFINITY};
-    return range_given(c->cx, value, range_of_held, c);
+    return range_given(c->cx, value, range_of_held, c, &c->ranges);
 }
 
 double magnitude_of(Compute *c, Node *value) {
