@@ -64,7 +64,7 @@ typedef struct {
     NodeMap targets;      /* variables that are made straight in a carried variable's buffer */
     NodeMap predecessors; /* of those that stay there: the variable that each takes over from */
     NodeMap recipes;      /* variables that are one constant, or empty, to their values */
-    NodeMap ranges; /* of integers, until a variable is bound again */
+    NodeMap ranges;       /* of integers, until a variable is bound again */
     NodeMap constants;
     NodeMap piece_indices;
     Nodes lanes; /* the indices of constant tiles */

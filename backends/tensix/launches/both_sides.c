@@ -27,14 +27,20 @@ static bool derives(const Node *block, const Node *value, const Node *root) {
     return value == root;
 }
 
+/* The furthest that the update may start along this axis, or null if it is sure to stay within. */
+static Node *limit_of_corner(Context *cx, const Node *update, size_t axis) {
+    Node *most = index_sub(cx, size_of(update->args[0], axis), size_of(update->args[2], axis));
+    return index_is_within(cx, update->args[1]->args[axis], index_offset(cx, most, 1)) ? NULL
+                                                                                       : most;
+}
+
 static Node *update_if(Context *cx, Node *update, Node *taken) {
     Node *base = update->args[0];
     Node *map = update->args[2];
     Nodes corner = operands_of(cx, update->args[1]);
     for (size_t axis = 0; axis < corner.count; axis++) {
-        Node *most = index_sub(cx, size_of(base, axis), size_of(map, axis));
-        if (!index_is_within(cx, corner.items[axis], index_offset(cx, most, 1)))
-            corner.items[axis] = clamped_index(cx, corner.items[axis], most);
+        Node *most = limit_of_corner(cx, update, axis);
+        if (most) corner.items[axis] = clamped_index(cx, corner.items[axis], most);
     }
     Node *origin = ir_origin(cx, corner.items, corner.count);
     Node *old = ir_at(cx, base, written_position(cx, origin, map).items);
@@ -42,14 +48,52 @@ static Node *update_if(Context *cx, Node *update, Node *taken) {
     return IR(cx, OP_UPDATE, base, origin, map);
 }
 
+static Node *unguarded(Rewriter *r, Node *block) {
+    Rewriter plain = {.cx = r->cx, .done = r->done};
+    block = rewrite(&plain, block);
+    r->done = plain.done;
+    return block;
+}
+
 /* A hand-written thread is skipped whole. */
 static Node *thread_if(Rewriter *r, Node *thread) {
     Context *cx = r->cx;
-    Rewriter plain = {.cx = cx, .done = r->done};
-    Node *body = rewrite(&plain, thread->args[0]);
-    r->done = plain.done;
+    Node *body = unguarded(r, thread->args[0]);
     Node *otherwise = ir_block(cx, (Nodes){0});
     return ir_with_body(cx, thread, IR(cx, OP_BLOCK, IR(cx, OP_IF, r->state, body, otherwise)));
+}
+
+/* On the side that is not taken, such iterations could land on one element, and race. */
+static bool may_collide(Context *cx, Node *loop) {
+    Nodes updates = ir_collect(cx, loop, OP_UPDATE);
+    for (size_t i = 0; i < updates.count; i++)
+        for (size_t axis = 0; axis < rank_of(updates.items[i]); axis++)
+            if (limit_of_corner(cx, updates.items[i], axis) ||
+                reads_data(cx, updates.items[i]->args[1]))
+                return true;
+    return false;
+}
+
+/* So each of them gets an `if` of its own. */
+static Node *iterations_if(Rewriter *r, Node *loop) {
+    Context *cx = r->cx;
+    Nodes operands = {0};
+    for (size_t i = 0; i + 1 < loop->count; i++)
+        nodes_push(cx, &operands, rewrite(r, loop->args[i]));
+    Nodes outer = {0};
+    Nodes inner = {0};
+    Nodes branch = {0};
+    for (size_t i = 0; operands.items[i]->op == OP_CARRY; i++) {
+        nodes_push(cx, &outer, operands.items[i]->args[0]);
+        nodes_push(cx, &inner, ir_data_variable(cx, outer.items[i]->text, outer.items[i]->type));
+        nodes_push(cx, &branch, IR(cx, OP_CARRY, inner.items[i], outer.items[i]));
+    }
+    Node *body =
+        ir_substitute(cx, unguarded(r, ir_last(loop)), outer.items, inner.items, outer.count);
+    Node *yield = ir_list(cx, OP_YIELD, inner);
+    nodes_append(cx, &branch, IR_ARGS(r->state, body, IR(cx, OP_BLOCK, yield)));
+    nodes_push(cx, &operands, IR(cx, OP_BLOCK, ir_list(cx, OP_IF, branch), yield));
+    return ir_remake(cx, loop, operands.items, operands.count);
 }
 
 static Node *make_harmless(Rewriter *r, Node *node) {
@@ -64,6 +108,8 @@ static Node *make_harmless(Rewriter *r, Node *node) {
 
 static Node *guard_statement(Rewriter *r, Node *node) {
     if (node->op == OP_THREAD) return thread_if(r, node);
+    if (node->op == OP_PARALLEL && node->args[0]->op == OP_CARRY && may_collide(r->cx, node))
+        return iterations_if(r, node);
     return node->op == OP_AT ? guard_reads(r->cx, rewrite_operands(r, node)) : NULL;
 }
 
