@@ -83,7 +83,7 @@ static Node *iterations_if(Rewriter *r, Node *loop) {
     Nodes outer = {0};
     Nodes inner = {0};
     Nodes branch = {0};
-    for (size_t i = 0; operands.items[i]->op == OP_CARRY; i++) {
+    for (size_t i = 0; i < operands.count && operands.items[i]->op == OP_CARRY; i++) {
         nodes_push(cx, &outer, operands.items[i]->args[0]);
         nodes_push(cx, &inner, ir_data_variable(cx, outer.items[i]->text, outer.items[i]->type));
         nodes_push(cx, &branch, IR(cx, OP_CARRY, inner.items[i], outer.items[i]));
