@@ -55,6 +55,15 @@ typedef struct {
 /* Lets tuning replace the steps that a back end chose for the map's last two axes. */
 void tune_steps(Context *cx, const Node *map, Node **steps, int64_t granule);
 
+/* A map cut into tiles: the variables of the loop, and the indices of one tile. */
+typedef struct {
+    Node *starts[TL_MAX_RANK];
+    Node *within[TL_MAX_RANK];
+    Node *position[TL_MAX_RANK]; /* in the whole map */
+} TileIndices;
+/* Also adds an `over` for each axis to the loop's operands. */
+TileIndices cut_into_tiles(Context *cx, Node *map, Node *const *steps, Nodes *loop);
+
 /* Puts every map that is outside a parallel loop into one, for a back end's `tile` pass to call:
  *
  *   (let y_start (empty (tensor f32 M N)))

@@ -23,11 +23,6 @@ typedef struct {
     bool has_used_hint;
 } Tiler;
 
-static const char *start_name(size_t axis, size_t rank) {
-    if (axis + 1 == rank) return "n";
-    return axis + 2 == rank ? "m" : "batch";
-}
-
 /* The hint's sizes are for the last axes. */
 static bool take_hint(Tiler *t, size_t rank, Node **steps) {
     if (!t->hint || t->hint->count > rank) return false;
@@ -77,6 +72,23 @@ static void explain_steps(Context *cx, const Node *result, Node *map, Node *cons
         EXPLAIN(cx, cx->here, "tile", "tiled %s in sizes that each call chooses", name);
 }
 
+TileIndices cut_into_tiles(Context *cx, Node *map, Node *const *steps, Nodes *loop) {
+    size_t rank = rank_of(map);
+    Nodes names = ir_indices_for(cx, map);
+    TileIndices cut = {0};
+    for (size_t axis = 0; axis < rank; axis++) {
+        const char *name = axis + 1 == rank ? "n" : axis + 2 == rank ? "m" : "batch";
+        Node *start = ir_loop_variable(cx, name, ir_index(cx, 0), size_of(map, axis), steps[axis]);
+        nodes_push(cx, loop, IR(cx, OP_OVER, start));
+        cut.starts[axis] = start;
+        cut.within[axis] =
+            ir_index_variable(cx, names.items[axis]->text, ir_span_length(cx, start));
+        cut.position[axis] =
+            is_integer_constant(steps[axis], 1) ? start : index_add(cx, start, cut.within[axis]);
+    }
+    return cut;
+}
+
 /* Defines `result` as `base` with the map at `origin`. The map reads `base` only in place. */
 static void add_tile_loop(Tiler *t, Node *result, Node *base, Node *origin, Node *map, Nodes *out) {
     Context *cx = t->cx;
@@ -89,22 +101,13 @@ static void add_tile_loop(Tiler *t, Node *result, Node *base, Node *origin, Node
     if (cx->remarks.wanted) explain_steps(cx, result, map, steps);
     Nodes loop = {0};
     nodes_push(cx, &loop, IR(cx, OP_CARRY, result, base));
+    TileIndices cut = cut_into_tiles(cx, map, steps, &loop);
     Node *corner[TL_MAX_RANK];
-    Node *within[TL_MAX_RANK];
-    Node *position[TL_MAX_RANK];
-    Nodes names = ir_indices_for(cx, map);
-    for (size_t axis = 0; axis < rank; axis++) {
-        Node *start = ir_loop_variable(cx, start_name(axis, rank), ir_index(cx, 0),
-                                       size_of(map, axis), steps[axis]);
-        nodes_push(cx, &loop, IR(cx, OP_OVER, start));
-        within[axis] = ir_index_variable(cx, names.items[axis]->text, ir_span_length(cx, start));
-        position[axis] =
-            is_integer_constant(steps[axis], 1) ? start : index_add(cx, start, within[axis]);
-        corner[axis] = index_add(cx, origin->args[axis], start);
-    }
-    Node *element = ir_replace(cx, ir_map_element(cx, map, position), base, result);
+    for (size_t axis = 0; axis < rank; axis++)
+        corner[axis] = index_add(cx, origin->args[axis], cut.starts[axis]);
+    Node *element = ir_replace(cx, ir_map_element(cx, map, cut.position), base, result);
     Node *tile_origin = ir_origin(cx, corner, rank);
-    Node *update = IR(cx, OP_UPDATE, result, tile_origin, ir_map(cx, within, rank, element));
+    Node *update = IR(cx, OP_UPDATE, result, tile_origin, ir_map(cx, cut.within, rank, element));
     nodes_push(cx, &loop, IR(cx, OP_BLOCK, IR(cx, OP_YIELD, update)));
     nodes_push(cx, out, ir_list(cx, OP_PARALLEL, loop));
 }

@@ -3,6 +3,7 @@
 #include "backends/tensix/place/fit.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/contraction.h"
+#include "compiler/passes/passes.h"
 
 #include <math.h>
 
@@ -19,29 +20,17 @@ void add_tiled_loop(Context *cx, Nodes lets, const Tiles *tiles, Nodes *out) {
         Node *empty = ir_let(cx, out, result->text, IR(cx, OP_EMPTY, result->type));
         nodes_push(cx, &operands, IR(cx, OP_CARRY, result, empty));
     }
-    Node *starts[TL_MAX_RANK];
-    Node *within[TL_MAX_RANK];
-    Node *position[TL_MAX_RANK];
-    Nodes names = ir_indices_for(cx, first);
-    for (size_t axis = 0; axis < rank; axis++) {
-        const char *name = axis + 1 == rank ? "n" : axis + 2 == rank ? "m" : "batch";
-        starts[axis] =
-            ir_loop_variable(cx, name, ir_index(cx, 0), size_of(first, axis), tiles->steps[axis]);
-        nodes_push(cx, &operands, IR(cx, OP_OVER, starts[axis]));
-        within[axis] =
-            ir_index_variable(cx, names.items[axis]->text, ir_span_length(cx, starts[axis]));
-        position[axis] =
-            is_unit(within[axis]) ? starts[axis] : index_add(cx, starts[axis], within[axis]);
-    }
+    TileIndices cut = cut_into_tiles(cx, first, tiles->steps, &operands);
     if (!rank)
         nodes_push(cx, &operands, IR(cx, OP_OVER, ir_index_variable(cx, "once", ir_index(cx, 1))));
-    Node *origin = ir_origin(cx, starts, rank);
+    Node *origin = ir_origin(cx, cut.starts, rank);
     Nodes body = {0};
     Nodes next = {0};
     for (size_t i = 0; i < lets.count; i++) {
         Node *result = lets.items[i]->args[0];
         cx->here = lets.items[i]->loc;
-        Node *map = ir_map(cx, within, rank, ir_map_element(cx, lets.items[i]->args[1], position));
+        Node *element = ir_map_element(cx, lets.items[i]->args[1], cut.position);
+        Node *map = ir_map(cx, cut.within, rank, element);
         nodes_push(cx, &next,
                    ir_let(cx, &body, result->text, IR(cx, OP_UPDATE, result, origin, map)));
     }
