@@ -46,7 +46,8 @@ static _Noreturn void blame(Machine *machine, const LastWrite *write, const char
                         .site = write->site,
                         .own_site = write->own_site},
               "%s was never written, or depends on padding or on memory that nothing wrote; the "
-              "last write to its page is this %s from '%s'",
+              "last write to its page is this %s from '%s' (a NaN with all its high bits set, as "
+              "from bitcast, looks the same)",
               element, write->site.call, write->source);
 }
 
