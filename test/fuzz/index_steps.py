@@ -23,6 +23,8 @@ def arithmetic(b: Builder, indices: list[str], sizes: tuple[str, ...], depth: in
 
 def test(b: Builder, indices: list[str], sizes: tuple[str, ...]) -> str:
     right = b.pick((str(b.random.randrange(9)), b.pick(indices), f"({b.pick(sizes)}) / 2"))
+    if not b.draft.settings.tensix and b.chance(0.15):  # perhaps at either end of an i64
+        right = b.parameter((), "i64", "special").name
     text = f"{arithmetic(b, indices, sizes)} {b.pick(COMPARISONS)} {right}"
     return f"({text} {b.pick(('&&', '||'))} {test(b, indices, sizes)})" if b.chance(0.3) else text
 
