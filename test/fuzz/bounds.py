@@ -32,8 +32,10 @@ OPERATION_ERROR = 2
 DIVISION_ERROR = 4
 FUNCTION_ERROR = 10  # 4 ULP from libm, which is itself within 1
 UNDERFLOW = {"f32": 2.0**-126, "f64": 2.0**-1022}
-# Whether to allow for the precision in tl-tensix(7) as well.
-ON_TENSIX = ContextVar("on_tensix", default=False)
+# Metalium's release, if the precision in tl-tensix(7) is to be allowed for as well.
+ON_TENSIX = ContextVar("on_tensix", default="")
+# Release 0.59 makes these from several calls.
+COMPOSED_ERROR = dict.fromkeys(("expm1", "tanh", "log1p", "asinh", "atanh"), 48) | {"exp2": 80}
 
 
 @dataclass(frozen=True)
@@ -279,7 +281,8 @@ def curve(name: str, x: Value) -> Value:
     first, last = CURVES[name](x.low), CURVES[name](x.high)
     low, high = np.minimum(first, last), np.maximum(first, last)
     unknown = x.unknown | (np.isnan(first) != np.isnan(last))
-    error = np.maximum(abs(low), abs(high)) * FUNCTION_ERROR * roundoff(x.kind)
+    stated = COMPOSED_ERROR if ON_TENSIX.get() == "0.59" else {}
+    error = np.maximum(abs(low), abs(high)) * stated.get(name, FUNCTION_ERROR) * roundoff(x.kind)
     if name in ("sin", "cos"):
         error = error + (x.high - x.low) ** 2  # for a crest between the ends
     if name == "tan":

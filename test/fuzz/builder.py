@@ -140,7 +140,7 @@ class Builder:
     def __init__(self, seed: int, chance: random.Random, settings: Settings, scale: Scale) -> None:
         self.random = chance
         self.scale = scale
-        ON_TENSIX.set(bool(settings.tensix))
+        ON_TENSIX.set(settings.release)
         self.fixed_share = self.pick((0, 0, 0, 0.4, 1))
         calls = 1 if self.fixed_share == 1 or settings.tensix else 2
         self.draft = Draft(seed, settings, [{} for _ in range(calls)])

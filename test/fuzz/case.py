@@ -48,6 +48,10 @@ class Settings:
     cores: str = ""
     threads: str = ""  # the seed of the order in which the simulator's threads run
 
+    @property
+    def release(self) -> str:
+        return self.tensix and (self.metalium or "default")
+
 
 def sample(seed: tuple[int, int], name: str, kind: str, shape: list[int], how: str | int) -> Value:
     rng = np.random.default_rng([*seed, zlib.crc32(name.encode())])
@@ -115,7 +119,7 @@ class Case:
         return [self.expect(arguments) for arguments in self.arguments]
 
     def expect(self, arguments: dict[str, Value]) -> Expected:
-        ON_TENSIX.set(bool(self.settings.tensix))
+        ON_TENSIX.set(self.settings.release)
         try:
             results, changed = Oracle(self.definitions).enter(self.definitions[ENTRY], arguments)
         except RunError as error:

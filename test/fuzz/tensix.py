@@ -15,10 +15,21 @@ sys.path.append(str(Path(__file__).parents[1] / "cases"))
 import tensors
 
 LIMIT = "limit"  # the kind of a fault that is none
-STATED_LIMITS = re.compile(
-    r"\.tl:\d+:\d+: error: tensix cannot "
-    r"(call '\w+': its cores|size a result at run time|pass '\w+' as an f64|let data decide)"
-)
+# Each error that the manual warns of, with what a program must hold to deserve it.
+STATED_LIMITS = {
+    r"tensix cannot call '\w+': its cores": "extern fn",
+    r"tensix cannot pass '\w+' as an f64": ": f64",
+    r"tensix cannot (size a result at run time|let data decide)": "",
+    r"this needs \d+ bytes of L1": " by ",
+    "was never written": "bitcast(",  # which can make the bits that mark unwritten memory
+}
+
+
+def is_past_a_limit(case: Case, error: str) -> bool:
+    return any(
+        cause in case.text and re.search(rf"error: .*{message}", error)
+        for message, cause in STATED_LIMITS.items()
+    )
 
 
 def machine_options(case: Case) -> list[str]:
@@ -69,7 +80,7 @@ def run_on_tensix(tools: Tools, case: Case) -> Fault | None:
             if found := misfit(case, outcome, case.expected[0]):
                 return Fault("ref", *found)
         outcome = simulate(tools, case, source, options)
-        if STATED_LIMITS.search(outcome.error or ""):
+        if is_past_a_limit(case, outcome.error or ""):
             return Fault("tensix", LIMIT, outcome.error or "")
         if found := misfit(case, outcome, case.expected[0]):
             return Fault("tensix", *found)
