@@ -40,7 +40,19 @@ static Node *take_side(Rewriter *r, Node *branch) {
     return ir_block(r->cx, statements);
 }
 
+/* An update that is yielded in place stays one, even if it is whole: a map cannot stand there. */
+static Node *keep_updates(Rewriter *r, Node *yield) {
+    Nodes values = {0};
+    for (size_t i = 0; i < yield->count; i++) {
+        Node *value = yield->args[i];
+        nodes_push(r->cx, &values,
+                   value->op == OP_UPDATE ? rewrite_operands(r, value) : rewrite(r, value));
+    }
+    return ir_remake(r->cx, yield, values.items, values.count);
+}
+
 static Node *propagate(Rewriter *r, Node *node) {
+    if (node->op == OP_YIELD) return keep_updates(r, node);
     if (node->op == OP_IF) return take_side(r, node);
     if (node->op != OP_LET) return NULL;
     Node *value = rewrite(r, node->args[1]);
