@@ -131,7 +131,7 @@ class Testing(Faults):
 
     def test_a_crash_and_a_hang(self):
         call = ("scale.tl", "-tc", "--sizes", "SIZE=3")
-        crash = self.spoiled(r"return (tl_call\w*\()", r"__builtin_trap(); return \1")
+        crash = self.spoiled(r"return (tl_call\w*\()", r"__builtin_abort(); return \1")
         self.assertIn("a crash in the call at SIZE=3", self.failure(*call, **crash))
         hang = self.spoiled(
             r"return (tl_call\w*\()", rf"int raise(int); raise({signal.SIGALRM:d}); return \1"

@@ -84,8 +84,8 @@ class Safety(TlcTest):
             self.refuses(1, f"{name}: error: tlc did not write", *words, ".")
 
     def test_a_crash_and_a_closed_pipe_leave_nothing(self):
-        self.write("c.c", "void trap(void) { __builtin_trap(); }\n")
-        self.write("k.tl", "extern fn trap()\nfn main() { trap() }\n")
+        self.write("c.c", "void crash(void) { __builtin_abort(); }\n")
+        self.write("k.tl", "extern fn crash()\nfn main() { crash() }\n")
         self.assertIn("crashed", self.attempt(TLC, "run", "k.tl", "-tref", "--link=c.c").stderr)
         self.assertEqual(list(self.temporaries.iterdir()), [])
         reader, writer = os.pipe()

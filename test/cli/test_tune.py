@@ -34,7 +34,7 @@ turn = len(count.read_text())
 if turn == 3:
     source.write_text(source.read_text().replace("0.0f", "1.0f"))
 if turn == 4:
-    source.write_text(source.read_text().replace("return tl_call", "__builtin_trap(); tl_call"))
+    source.write_text(source.read_text().replace("return tl_call", "__builtin_abort(); tl_call"))
 if turn > 4:
     sys.exit("the compiler is tired")
 os.execvp("cc", ["cc", *sys.argv[1:], "-O0"])

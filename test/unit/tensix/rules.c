@@ -345,7 +345,7 @@ static void runaway_kernels(void **state) {
         {"noc_async_read_one_packet(0, 0, 8193);",
          "reader.cpp:1: error: the transfer is longer than one packet"},
         {"for (int i = 0; i < me; i++) {}", "sign-compare"}, /* as the vendor's flags have it */
-        {"get_write_ptr(out); __builtin_trap();",
+        {"get_write_ptr(out); __builtin_abort();",
          "reader.cpp:1: error: after this call, the kernel crashed"},
         {"auto *word = as<int>(get_write_ptr(out)); while (*word) {}",
          "reader.cpp:1: error: after this call, the kernel ran for 2 seconds without another"},
