@@ -100,8 +100,8 @@ def cast(x: Value, kind: str) -> Value:
     if not is_float(x.kind):
         return exact(kind, rounded(x.low, kind) if is_float(kind) else x.low, x.unknown)
     if is_float(kind):
-        ties_either_way = ON_TENSIX.get() and kind == "bf16"
-        nudge = np.nan_to_num(x.size() * 2.0**-30, posinf=0) * ties_either_way
+        ties_either_way = bool(ON_TENSIX.get()) and kind == "bf16"
+        nudge = np.nan_to_num(x.size() * 2.0**-30, posinf=0) if ties_either_way else 0.0
         return between(kind, x.low - nudge, x.high + nudge, x.unknown)
     low = saturated(x.low, kind)
     return exact(kind, low, x.unknown | (low != saturated(x.high, kind)))
