@@ -39,6 +39,12 @@ void job_open(Job *job, const char *stem) {
     job->first_call = ftell(job->in);
 }
 
+void job_close(Job *job) {
+    fclose(job->in);
+    fclose(job->out);
+    context_free(job->cx);
+}
+
 void job_record(Job *job, const char *kind, const char *text) {
     fprintf(job->out, "%s ", kind);
     for (; *text; text++) fputc(*text == '\n' ? '\r' : *text, job->out);
@@ -71,8 +77,7 @@ static size_t bytes_of(const tl_tensor *tensor) {
     return (size_t)tl_element_count(tensor) * (tensor->dtype.bits / 8);
 }
 
-/* Memory between two pages that fault, and against one of them. It lasts as long as the process,
- * which is one job's. */
+/* Memory between two pages that fault, and against one of them. It lasts as long as the process. */
 static void *guarded(const Job *job, size_t bytes) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), usable = (bytes + page - 1) / page * page;
     char *start = mmap(NULL, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -156,4 +161,5 @@ void job_run_native(Job *job, const char *target, Node *function, PackedEntry *e
     job_record(job, "stage", arena_format(&job->cx->arena, "%s on threads", target));
     tl_set_threads(SEVERAL_THREADS);
     job_run(job, function, entry);
+    tl_set_allocator(NULL);
 }

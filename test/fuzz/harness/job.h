@@ -38,6 +38,7 @@ typedef struct {
 } Job;
 
 void job_open(Job *job, const char *stem);
+void job_close(Job *job);
 void job_record(Job *job, const char *kind, const char *text);
 /* Records the diagnostics as one line, and forgets them. */
 void job_record_errors(Job *job, const char *kind);

@@ -11,8 +11,10 @@
 
 #include <dlfcn.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { CPU_SECONDS = 30, WALL_SECONDS = 300 };
@@ -82,30 +84,47 @@ static void call(Job *job, void *library, int position) {
     job_run_native(job, "c", read_lowered(job->cx, job->stem), entry);
 }
 
-/* A job has a process to itself, so that a crash or a hang loses no other. */
-static void isolate(const char *stem, void *library, int position) {
+static void limit_time(void) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_CPU, &limit);
+    limit.rlim_cur = (rlim_t)(clock() / CLOCKS_PER_SEC + CPU_SECONDS);
+    setrlimit(RLIMIT_CPU, &limit);
+    alarm(WALL_SECONDS);
+}
+
+static void run_job(const char *stem, void *library, int position) {
     Job job;
     job_open(&job, stem);
-    pid_t child = fork();
-    if (child == 0) {
-        setrlimit(RLIMIT_CPU, &(struct rlimit){CPU_SECONDS, CPU_SECONDS + 1});
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-        alarm(WALL_SECONDS);
-        if (!freopen(arena_format(&job.cx->arena, "%s.log", stem), "a", stderr)) _exit(1);
-        setvbuf(stderr, NULL, _IONBF, 0);
-        if (library)
-            call(&job, library, position);
-        else
-            job_trace(&job);
-        _exit(0);
-    }
-    int status = 0;
-    if (child < 0 || waitpid(child, &status, 0) < 0) internal_error("cannot start a process");
-    if (status)
+    limit_time();
+    if (!freopen(arena_format(&job.cx->arena, "%s.log", stem), "a", stderr)) _exit(1);
+    setvbuf(stderr, NULL, _IONBF, 0);
+    if (library)
+        call(&job, library, position);
+    else
+        job_trace(&job);
+    job_close(&job);
+}
+
+/* A child runs the jobs. If one crashes or hangs, another child takes up the rest. */
+static void run_jobs(char **stems, void *library) {
+    volatile int *next =
+        mmap(NULL, sizeof *next, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (next == MAP_FAILED) internal_error("out of memory");
+    while (stems[*next]) {
+        pid_t child = fork();
+        if (child == 0) {
+            setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+            for (; stems[*next]; ++*next) run_job(stems[*next], library, *next);
+            _exit(0);
+        }
+        int status = 0;
+        if (child < 0 || waitpid(child, &status, 0) < 0) internal_error("cannot start a process");
+        if (!stems[*next]) break;
+        Job job;
+        job_open(&job, stems[(*next)++]);
         job_record(&job, "died", WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "Exited");
-    fclose(job.in);
-    fclose(job.out);
-    context_free(job.cx);
+        job_close(&job);
+    }
 }
 
 int main(int count, char **words) {
@@ -113,13 +132,13 @@ int main(int count, char **words) {
     if (!strcmp(command, "describe")) {
         describe();
     } else if (!strcmp(command, "trace")) {
-        for (int i = 2; i < count; i++) isolate(words[i], NULL, 0);
+        run_jobs(words + 2, NULL);
     } else if (!strcmp(command, "emit")) {
         emit(words + 2);
     } else if (!strcmp(command, "call") && count > 2) {
         void *library = dlopen(words[2], RTLD_NOW | RTLD_LOCAL);
         if (!library) internal_error("%s", dlerror());
-        for (int i = 3; i < count; i++) isolate(words[i], library, i - 3);
+        run_jobs(words + 3, library);
     } else {
         fputs("usage: harness describe|trace|emit|call ...; test/fuzz/fuzz.py runs it\n", stderr);
         return 2;

@@ -139,4 +139,5 @@ void job_trace(Job *job) {
         job_run_native(job, "cpu", function, llvm_jit_entry(jit));
     else
         job_record_errors(job, "refused");
+    llvm_jit_free(jit);
 }
