@@ -23,15 +23,17 @@ Step = Callable[[Builder], None]
 
 # Seeds come in runs with one set of options for the C compiler, so that a run is one batch.
 BATCH = 16
-# Most of a run is spent compiling, and this is by far the quickest way.
-QUICK_C = "clang,-O0,-march=native,-Dalways_inline=unused"
+# The same C has vectors for GNU compilers and plain loops for others. tcc compiles it some
+# 25 times as fast as clang does without its optimiser, so it takes most runs.
+PLAIN_C = "tcc,-DTL_SCALAR_FALLBACK"
+VECTOR_C = "clang,-O0,-march=native,-Dalways_inline=unused"
 OTHER_C = (
     "cc,-O0,-DTL_SCALAR_FALLBACK",
     "cc,-O2,-march=native",
     "clang,-O1",
-    f"{QUICK_C},-fsanitize=undefined,-fsanitize-undefined-trap-on-error",
+    f"{VECTOR_C},-fsanitize=undefined,-fsanitize-undefined-trap-on-error",
 )
-OTHER_C_PERIOD = 16
+VECTOR_C_PERIOD, OTHER_C_PERIOD = 5, 64
 # A program that fails is interpreted after every pass, and so is one in this many of the rest.
 STEPWISE_PERIOD = 8
 USUAL_WORK, AMPLE_WORK = 80_000, 600_000
@@ -84,7 +86,9 @@ class Recipe:
 
 def c_compiler(batch: int) -> str:
     turn, place = divmod(batch, OTHER_C_PERIOD)
-    return OTHER_C[turn % len(OTHER_C)] if place == 1 else QUICK_C
+    if place == 1:
+        return OTHER_C[turn % len(OTHER_C)]
+    return PLAIN_C if batch % VECTOR_C_PERIOD else VECTOR_C
 
 
 def choose_skipped(chance: random.Random, recipe: Recipe) -> str:
