@@ -50,7 +50,8 @@ const char *with_half_instruction(Emitter *e, Operation o, int lanes, const char
                                  : "    __fp16 half = a;\n    uint16_t r;\n"
                                    "    memcpy(&r, &half, sizeof r);\n    return r;\n";
         return FORMAT(e,
-                      "#if defined(__GNUC__) && %s\n%s#elif defined(__aarch64__)\n%s#else\n%s"
+                      "#if defined(__GNUC__) && %s\n%s"
+                      "#elif defined(__GNUC__) && defined(__aarch64__)\n%s#else\n%s"
                       "#endif\n",
                       when_cpu_has(e, TL_CPU_F16C), on_x86, on_arm, otherwise);
     }
