@@ -10,6 +10,8 @@ from pathlib import Path
 from support import BUILD, ROOT, TlcTest
 
 TRY = ROOT / "test/packaging/try.sh"
+# A path into the checkout, but for where a build that counts its lines writes them.
+CHECKOUT = re.compile(re.escape(f"{ROOT}/".encode()) + rb"(?![^\0]*\.gcda\0)")
 # The outer make's variables, without its options. `-o all` takes the build as it stands.
 VARIABLES = {"MAKEFLAGS": "".join(os.environ.get("MAKEFLAGS", "").partition(" -- ")[1:])}
 MAKE = "make", "-s", "-C", ROOT, "-o", "all", f"BUILD={os.path.relpath(BUILD, ROOT)}"
@@ -32,7 +34,7 @@ class Install(TlcTest):
         for path in moved.rglob("*"):
             self.assertFalse(path.is_symlink(), path)
             self.assertEqual(path.stat().st_mode & 0o066, 0o044, path)
-            self.assertFalse(path.is_file() and f"{ROOT}/".encode() in path.read_bytes(), path)
+            self.assertFalse(path.is_file() and CHECKOUT.search(path.read_bytes()), path)
         self.assertIn(".TH", (moved / "share/man/man1/tlc.1").read_text())
         self.command(TRY, moved, "cpu", "c", "tensix")
 

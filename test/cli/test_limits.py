@@ -21,7 +21,8 @@ def doubling(first: str, rest: str) -> str:
 class Limits(TlcTest):
     def is_refused(self, name: str, message: str, text: str) -> None:
         self.write(name, text)
-        can_be_capped = self.attempt(*CAPPED, "--version").returncode == 0  # unlike a sanitizer
+        # A sanitizer cannot start under the cap, and must not file that among its reports.
+        can_be_capped = self.attempt(*CAPPED, "--version", ASAN_OPTIONS="").returncode == 0
         outcome = self.attempt(*(CAPPED if can_be_capped else (TLC,)), name, "--emit=sx")
         self.assertEqual(outcome.returncode, 1)
         self.assertRegex(outcome.stderr, rf"^{name}:\d+:\d+: error: .*{message}")

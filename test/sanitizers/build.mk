@@ -16,6 +16,7 @@ test-sanitized:
 	@rm -rf $(CHECKED)/reports && mkdir -p $(CHECKED)/reports $(CHECKED)/linkers
 	@for name in $(LINKERS); do ! command -v $$name >/dev/null || \
 		ln -sf $(abspath test/sanitizers/linker) $(CHECKED)/linkers/$$name; done
+	@$(CC) -fPIC -c test/sanitizers/counted_exit.c -o $(CHECKED)/linkers/counted_exit.o
 	+@PATH="$(CHECKED)/linkers:$$PATH" ASAN_OPTIONS='$(CHECKED_OPTIONS)' \
 		$(MAKE) BUILD=$(BUILD)/checked CFLAGS='$(CHECKED_FLAGS)' WARNINGS= $(CHECKED_TESTS); \
 		status=$$?; ! grep -r -A 20 'ERROR: ' $(CHECKED)/reports && exit $$status
