@@ -207,8 +207,9 @@ Node *lower_compute(KernelLowering *lowering, Node *thread) {
     Compute rehearsal = {.kernel = &scratch, .cx = cx, .is_rehearsal = true};
     thread = rehearsal.thread =
         fetch_integers(&rehearsal, tidy_thread(cx, unpack_positions(cx, thread)));
-    lower_once(&rehearsal);
+    Nodes rehearsed = lower_once(&rehearsal);
     if (has_failed(cx)) return NULL;
+    find_overtaken_inputs(&rehearsal, rehearsed);
     lowering->queues = scratch.queues;
 
     Compute c = {.kernel = lowering,

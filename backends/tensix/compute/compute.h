@@ -26,6 +26,7 @@ typedef enum { EXACTLY, BY_MATRIX_UNIT, READINGS } Reading;
 
 typedef struct {
     bool is_read[READINGS];
+    bool could_be_overtaken; /* an input's wait, by a push; see order.c */
 } Demand;
 
 /* The kinds of float block that a value is computed from. */
@@ -158,6 +159,9 @@ Node *name_held(Compute *c, Held *held, Element element, Nodes indices);
 /* A tile that is made once. Its element may use only constants and lane numbers. */
 Node *constant_tile(Compute *c, const char *name, Node *element, Reading reading);
 Node *lane_number(Compute *c, Direction side); /* an f32 from 0 to 31 */
+
+/* order.c: marks the demands of a rehearsal that gave these statements. */
+void find_overtaken_inputs(Compute *c, Nodes statements);
 
 /* buffers.c: pops each of the compiler's blocks after its last use, and lets tensors whose
  * lives do not overlap share a buffer. */

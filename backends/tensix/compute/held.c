@@ -166,6 +166,11 @@ Held *await_input(Compute *c, const Held *held) {
         if (held->is_rounded ? held->demand->is_read[reading]
                              : reading == BY_MATRIX_UNIT && needs_twin(c, held))
             input->blocks[reading] = copy_input(c, input, reading);
+    if (held->demand->could_be_overtaken) {
+        Held first_tile = *input;
+        first_tile.rank = 0;
+        copy_input(c, &first_tile, EXACTLY);
+    }
     return input;
 }
 
