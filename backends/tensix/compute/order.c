@@ -75,7 +75,7 @@ static Lag after(Order *order, Node *statement, Lag lag) {
             order->overtaken |= lag.unread | lag.unpacked;
     } else if (statement->op != OP_POP) {
         if (unpacks(c, statement)) lag = (Lag){.unpacked = lag.unread | lag.unpacked};
-        if (statement->op == OP_SET) lag.unpacked = 0;
+        if (statement->op == OP_SET || statement->op == OP_DRAIN) lag.unpacked = 0;
     }
     return lag;
 }
