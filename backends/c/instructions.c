@@ -84,6 +84,7 @@ const char *with_resizing_instruction(Emitter *e, Operation o, int lanes, const 
                       otherwise);
 }
 
+/* Without `volatile`, GCC lifts a load out of a loop that stores there, whatever it clobbers. */
 const char *with_masked_instruction(Emitter *e, Element element, int lanes, bool stores,
                                     const char *otherwise) {
     int bytes = lanes * element_bytes(element);
@@ -93,7 +94,7 @@ const char *with_masked_instruction(Emitter *e, Element element, int lanes, bool
     Text body = {.arena = &e->cx->arena};
     text_format(&body,
                 "#if %s\n%s    uint64_t mask = UINT64_MAX >> (64 - count);\n"
-                "    __asm__(\"vmovdqu%d %s \"Yk\"(mask) : \"memory\");\n%s",
+                "    __asm__ volatile(\"vmovdqu%d %s \"Yk\"(mask) : \"memory\");\n%s",
                 when_cpu_has(e, TL_CPU_AVX512BW | TL_CPU_AVX512VL), result,
                 8 * element_bytes(element),
                 stores ? "%1, (%0)%{%2%}\" : : \"r\"(p), \"v\"(a),"
@@ -104,7 +105,7 @@ const char *with_masked_instruction(Emitter *e, Element element, int lanes, bool
         text_format(&body, "#elif %s\n%s    %s mask = (%s){0, 1, 2, 3%s} < (int32_t)count * %d;\n",
                     when_cpu_has(e, TL_CPU_AVX), result, words, words,
                     bytes == 32 ? ", 4, 5, 6, 7" : "", element_bytes(element) / 4);
-        text_format(&body, "    __asm__(\"vmaskmovps %s \"x\"(mask) : \"memory\");\n%s",
+        text_format(&body, "    __asm__ volatile(\"vmaskmovps %s \"x\"(mask) : \"memory\");\n%s",
                     stores ? "%1, %2, (%0)\" : : \"r\"(p), \"x\"(a),"
                            : "(%1), %2, %0\" : \"=x\"(r) : \"r\"(p),",
                     finish);
