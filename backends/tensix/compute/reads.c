@@ -17,6 +17,8 @@ Held *held_by(const Compute *c, const Node *read) {
     return map_get(&c->held, read->op == OP_AT ? read->args[0] : read);
 }
 
+enum { BOTH_SIDES = 1U << DOWN | 1U << ACROSS };
+
 /* A bit for each side whose index the subscript uses. */
 static unsigned sides_used(Context *cx, const Space *space, Node *subscript) {
     unsigned used = 0;
@@ -28,7 +30,7 @@ static unsigned sides_used(Context *cx, const Space *space, Node *subscript) {
 
 static bool follows_tiles(Compute *c, const Space *space, Node *subscript, unsigned used) {
     Context *cx = c->cx;
-    if (used == (1U << DOWN | 1U << ACROSS) || is_data(c, subscript)) return false;
+    if (is_data(c, subscript)) return false;
     if (used) {
         const Node *stride = index_stride(cx, subscript, space->lanes[used >> 1]);
         if (!stride || !is_integer_constant(stride, 1)) return false;
@@ -57,7 +59,8 @@ static Access analyse(Compute *c, const Space *space, Node *read) {
                          : sides[ACROSS] == (int)axis ? ACROSS
                                                       : OUTER;
         unsigned own = sides_used(cx, space, subscript);
-        bool is_tangled = side == OUTER ? own || is_data(c, subscript) : own & used[!side];
+        bool is_tangled =
+            side == OUTER ? own || is_data(c, subscript) : own == BOTH_SIDES || own & used[!side];
         if (is_tangled) return (Access){held, .stray_axis = (int)axis, .is_tangled = true};
         if (side != OUTER) used[side] = own;
         if (side != OUTER && !follows_tiles(c, space, subscript, own))
@@ -152,8 +155,7 @@ static Node *one_by_one(Plan *plan, Node *read, int axis) {
     Context *cx = plan->c->cx;
     const Held *held = held_by(plan->c, read);
     Node *varying = read->args[axis + 1];
-    bool by_row = plan->space.lanes[DOWN] &&
-                  sides_used(cx, &plan->space, varying) == (1U << DOWN | 1U << ACROSS) &&
+    bool by_row = plan->space.lanes[DOWN] && sides_used(cx, &plan->space, varying) == BOTH_SIDES &&
                   steps_along(held, (size_t)axis) < held->sizes[axis];
     if (by_row) varying = plan->space.lanes[DOWN];
     Node *k =
@@ -202,12 +204,8 @@ Node *read_tile_for(Plan *plan, Node *read) {
     Context *cx = c->cx;
     Access access = analyse(c, &plan->space, read);
     int axis = access.stray_axis;
-    if (axis != NO_AXIS) {
-        bool uses_both =
-            sides_used(cx, &plan->space, read->args[axis + 1]) == (1U << DOWN | 1U << ACROSS);
-        return tile_for(plan, access.is_tangled || uses_both ? one_by_one(plan, read, axis)
-                                                             : by_selection(plan, read, axis));
-    }
+    if (axis != NO_AXIS)
+        return tile_for(plan, (access.is_tangled ? one_by_one : by_selection)(plan, read, axis));
     bool spreads = access.spreads[DOWN] || access.spreads[ACROSS];
     if (spreads && access.is_transposed) {
         Node *const lanes[SIDES] = {plan->space.lanes[ACROSS], plan->space.lanes[DOWN]};
