@@ -144,9 +144,11 @@ static Value call_iota(Checker *c, const Call *call) {
     return data_value(ir_map(c->cx, &index, 1, element));
 }
 
-/* The element type, which the library needs to declare a variable like its argument. */
+/* The element type, which the library needs to declare a variable like its argument. Block
+ * floats give f32, since elements that move would come to share other exponents. */
 static Value call_element(Checker *c, const Call *call) {
     Element element = element_of(to_data(c, call->arguments[0]));
+    if (element_is_block_float(element)) element = TYPE_F32;
     return (Value){.kind = VALUE_TYPE, .node = type_scalar(c->cx, element)};
 }
 
