@@ -36,6 +36,7 @@ UNDERFLOW = {"f32": 2.0**-126, "f64": 2.0**-1022}
 ON_TENSIX = ContextVar("on_tensix", default="")
 # Release 0.59 makes these from several calls.
 COMPOSED_ERROR = dict.fromkeys(("expm1", "tanh", "log1p", "asinh", "atanh"), 48) | {"exp2": 80}
+NARROW_TERM_ERROR = 2.0**-10  # of an f16 that a loop adds, which makes a sum on the matrix unit
 
 
 @dataclass(frozen=True)
@@ -227,6 +228,13 @@ def on_floats(operator: str, a: Value, b: Value) -> Value:
         low, high = corners(np.mod, a, b)
         turns = corners(np.floor_divide, a, b)
         unknown, roundings = unknown | (turns[0] != turns[1]), OPERATION_ERROR
+        if ON_TENSIX.get() == "0.59":  # which rounds each step of a - floor(a / b) * b
+            quotient = on_floats("/", a, b)
+            unknown = (
+                unknown | quotient.unknown | (np.floor(quotient.low) != np.floor(quotient.high))
+            )
+            error = (a.size() + b.size()) * DIVISION_ERROR * roundoff(a.kind)
+            return between(a.kind, low, high, unknown, error)
     elif operator == "**":
         low, high = corners(np.power, a, b)
         crosses = (a.low < 0) & (a.high > 0)
@@ -247,6 +255,8 @@ def binary(operator: str, a: Value, b: Value) -> Value:
         return exact("bool", ON_INTEGERS[operator[0]](a.low, b.low), a.unknown | b.unknown)
     if a.kind == b.kind == "whole" and operator in ("+", "-", "*"):
         return exact("whole", ON_INTEGERS[operator](a.low, b.low))
+    if operator in ("+", "-") and (a.kind, b.kind) == ("f32", "f16") and ON_TENSIX.get():
+        b = between("f32", b.low, b.high, b.unknown, b.size() * NARROW_TERM_ERROR)
     a, b = agree(a, b)
     if is_float(a.kind) or operator == "atan2":
         return on_floats(operator, as_float(a), as_float(b))

@@ -141,6 +141,7 @@ def main() -> None:
     )
     parser.add_argument("--interpret-only", action="store_true", help="the passes alone: quicker")
     parser.add_argument("--large", action="store_true", help="tensors of many blocks: slower")
+    parser.add_argument("--cc", default="", help="one C compiler for all, such as gcc,-O3")
     parser.add_argument("--reach-all", action="store_true", help="fail if anything is not reached")
     parser.add_argument("--tensix", action="store_true", help="run on the Tensix simulator")
     parser.add_argument("--show", action="store_true", help="print the programs, and run none")
@@ -156,6 +157,7 @@ def main() -> None:
         options.tensix,
         options.interpret_only,
         options.large,
+        options.cc,
     )
     if options.show:
         for seed in range(options.first, options.first + options.count):

@@ -82,6 +82,7 @@ class Recipe:
     tensix: bool
     interpret_only: bool
     large: bool
+    cc: str  # as in Settings; empty for a mixture
 
 
 def c_compiler(batch: int) -> str:
@@ -106,7 +107,7 @@ def choose_settings(seed: int, chance: random.Random, recipe: Recipe) -> Setting
         skip=choose_skipped(chance, recipe),
         tuning=str(seed + 1) * (chance.random() < 0.25),
         guard=chance.choice(("end", "end", "start")),
-        cc=c_compiler(seed // BATCH),
+        cc=recipe.cc or c_compiler(seed // BATCH),
         ends_only="yes" * (not is_stepwise),
         interpret_only="yes" * recipe.interpret_only,
         reprint="yes" * (chance.random() < 0.06),
