@@ -176,7 +176,9 @@ def compact(b: Builder) -> None:
         f"if {decision(b, x)} {{ {x}[0:{count}] * 2 }} else {{ {x} * 1 }}",
         f"concat({x}[{count}:], {x})",
     )
-    b.emit(f"const {part} = {b.pick(forms)}")
+    form = b.pick(forms)
+    # The oracle would not broadcast a side of one row to the other's.
+    b.emit(f"const {part} = {forms[0] if form == forms[2] and x.shape[0] == '1' else form}")
     total = b.pick((f"sum({part}, axis=0)", f"sum(softmax({part}) * {part}, axis=0)"))
     b.define(x.shape[1:], f"{total} + {b.pick((f'len({part})', f'dim({part}, 0)'))}")
 
