@@ -17,6 +17,7 @@ typedef struct {
     Region *region;
     BlockLimits limits;
     int64_t deepest;
+    Obstacle *obstacle;
 } Cutter;
 
 /* A reduction that is to become a loop. */
@@ -218,6 +219,8 @@ static Nodes add_reducing_loop(Cutter *c, Cuts cuts, Nodes *out) {
     Nodes totals = {0};
     for (size_t i = 0; i < cuts.count; i++) {
         const Cut *cut = &cuts.items[i];
+        if (ir_mentions_any(cx, range_end(cut->index), cut->around))
+            obstruct(cx, c->obstacle, "give each element of a tile a range with no known bound");
         Op combine = (Op)cut->reduction->value.i;
         const char *name = combine == OP_ADD ? "sum" : combine == OP_MUL ? "product" : "best";
         Node *first = add_map(c, out, name, cut->around, identity_of(cx, cut->reduction));
@@ -330,8 +333,9 @@ static Nodes cut_statements(Cutter *c, Nodes given) {
     return out;
 }
 
-Nodes in_blocks(Context *cx, Region *region, BlockLimits limits, int64_t *deepest) {
-    Cutter c = {cx, region, limits, 0};
+Nodes in_blocks(Context *cx, Region *region, BlockLimits limits, int64_t *deepest,
+                Obstacle *obstacle) {
+    Cutter c = {cx, region, limits, 0, obstacle};
     Nodes statements = cut_statements(&c, region->statements);
     *deepest = c.deepest;
     return statements;

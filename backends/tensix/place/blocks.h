@@ -10,8 +10,9 @@ typedef struct {
 } BlockLimits;
 
 /* The region's statements within the limits. New tensors join its locals. `deepest` gets the most
- * tiles that some reduction still takes at once. */
-Nodes in_blocks(Context *cx, Region *region, BlockLimits limits, int64_t *deepest);
+ * tiles that some reduction still takes at once. After an obstacle they are of no use. */
+Nodes in_blocks(Context *cx, Region *region, BlockLimits limits, int64_t *deepest,
+                Obstacle *obstacle);
 
 /* reductions.c: gives each one range for all of the map's elements, and moves fixed factors out. */
 Node *with_plain_reductions(Context *cx, Node *statement);

@@ -43,8 +43,9 @@ static bool try_depths(Search *s, Region *region, int64_t written) {
             : CHOICE_OPEN;
     for (int64_t depth = tuned > 0 ? tuned : UNBOUNDED; depth > 0;) {
         Plan plan = {.region = region, .limits = {depth, written}};
-        Nodes statements = in_blocks(cx, region, plan.limits, &plan.limits.depth);
-        plan.schedule = schedule_of(cx, region, statements);
+        Nodes statements =
+            in_blocks(cx, region, plan.limits, &plan.limits.depth, &plan.schedule.obstacle);
+        if (!plan.schedule.obstacle.text) plan.schedule = schedule_of(cx, region, statements);
         if (plan.schedule.obstacle.text) {
             note(s, plan.schedule.obstacle);
             return false;
