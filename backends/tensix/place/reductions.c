@@ -22,7 +22,8 @@ static Node *varying_factors(Context *cx, Node *term, Nodes indices, Node **fixe
     return varying;
 }
 
-/* A factor outside the sum leaves the matmul's operands as they come from DRAM. */
+/* A factor outside the sum leaves the matmul's operands as they come from DRAM. If no term
+ * differs from the next there is no matmul, which would round them. */
 static Node *factored(Context *cx, Node *sum) {
     enum { LARGEST_TERM = 4096 };
     Nodes indices = ir_indices(cx, sum);
@@ -32,7 +33,10 @@ static Node *factored(Context *cx, Node *sum) {
         if (!index_proves_lt(cx, ir_index(cx, 0), range_end(indices.items[i]))) return sum;
     Node *fixed = NULL;
     Node *term = varying_factors(cx, ir_last(sum), indices, &fixed);
-    return term && fixed ? IR(cx, OP_MUL, ir_with_body(cx, sum, term), fixed) : sum;
+    if (term) return fixed ? IR(cx, OP_MUL, ir_with_body(cx, sum, term), fixed) : sum;
+    for (size_t i = 0; i < indices.count; i++)
+        fixed = IR(cx, OP_MUL, fixed, ir_cast(cx, TYPE_F32, range_end(indices.items[i])));
+    return fixed;
 }
 
 /* A range that differs from element to element becomes the longest, under a mask. */
