@@ -49,6 +49,15 @@ static Node *memory_to_read(RegionMaker *m, Node *variable, const Version *versi
     return map_count(&m->is_scratch, memory) ? memory : map_get(&m->first, memory);
 }
 
+/* The check of a subscript from data may run on another thread, so cannot stop the read. */
+static Node **kept_inside(Context *cx, const Node *tensor, Nodes subscripts) {
+    for (size_t axis = 0; axis < subscripts.count; axis++)
+        if (reads_data(cx, subscripts.items[axis]))
+            subscripts.items[axis] = clamped_index(cx, subscripts.items[axis],
+                                                   index_offset(cx, size_of(tensor, axis), -1));
+    return subscripts.items;
+}
+
 static Node *read_element(Rewriter *r, Node *at) {
     RegionMaker *m = r->state;
     Context *cx = m->cx;
@@ -56,18 +65,14 @@ static Node *read_element(Rewriter *r, Node *at) {
     Nodes subscripts = {0};
     for (size_t i = 1; i < at->count; i++) nodes_push(cx, &subscripts, rewrite(r, at->args[i]));
     Node *value = map_get(&m->values, tensor);
-    if (value && value->op == OP_MAP) return ir_map_element(cx, value, subscripts.items);
+    if (value && value->op == OP_MAP)
+        return ir_map_element(cx, value, kept_inside(cx, value, subscripts));
     if (value) tensor = value;
     const Version *version = map_get(&m->versions, tensor);
     Node *near = version ? read_box(cx, version, subscripts) : NULL;
     if (near) return near;
     if (version) tensor = memory_to_read(m, tensor, version);
-    /* The check of such a subscript may run on another thread, so cannot stop the read. */
-    for (size_t axis = 0; axis < subscripts.count; axis++)
-        if (reads_data(cx, subscripts.items[axis]))
-            subscripts.items[axis] = clamped_index(cx, subscripts.items[axis],
-                                                   index_offset(cx, size_of(tensor, axis), -1));
-    return ir_at(cx, tensor, subscripts.items);
+    return ir_at(cx, tensor, kept_inside(cx, tensor, subscripts));
 }
 
 static Node *look_up(Rewriter *r, Node *node) {
