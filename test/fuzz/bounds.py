@@ -36,7 +36,6 @@ UNDERFLOW = {"f32": 2.0**-126, "f64": 2.0**-1022}
 ON_TENSIX = ContextVar("on_tensix", default="")
 # Release 0.59 makes these from several calls.
 COMPOSED_ERROR = dict.fromkeys(("expm1", "tanh", "log1p", "asinh", "atanh"), 48) | {"exp2": 80}
-NARROW_TERM_ERROR = 2.0**-10  # of an f16 that a loop adds, which makes a sum on the matrix unit
 
 
 @dataclass(frozen=True)
@@ -255,8 +254,6 @@ def binary(operator: str, a: Value, b: Value) -> Value:
         return exact("bool", ON_INTEGERS[operator[0]](a.low, b.low), a.unknown | b.unknown)
     if a.kind == b.kind == "whole" and operator in ("+", "-", "*"):
         return exact("whole", ON_INTEGERS[operator](a.low, b.low))
-    if operator in ("+", "-") and (a.kind, b.kind) == ("f32", "f16") and ON_TENSIX.get():
-        b = between("f32", b.low, b.high, b.unknown, b.size() * NARROW_TERM_ERROR)
     a, b = agree(a, b)
     if is_float(a.kind) or operator == "atan2":
         return on_floats(operator, as_float(a), as_float(b))

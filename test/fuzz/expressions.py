@@ -26,6 +26,7 @@ from functions import (
 )
 from syntax import NOTHING, Tree
 
+MOST_AT_ONCE = 16_000_000  # combinations of indices, which take some 100 bytes each
 CONSTANTS: dict[str, Any] = {
     "true": exact("bool", True),
     "false": exact("bool", False),
@@ -179,6 +180,8 @@ class Expressions:
         else:
             first, end = np.asarray(0), np.asarray(self.implied_end(index.text, users))
         values = np.arange(first.min(), end.max()) if first.size and end.size else np.arange(0)
+        if self.active.size * len(values) > MOST_AT_ONCE:
+            raise UndecidedError
         values = values.reshape((len(values),) + (1,) * self.depth)
         self.scope[index.text] = exact("i64", values)
         self.active = self.active & (first <= values) & (values < end)

@@ -85,7 +85,10 @@ def fold(operator: str, x: Value) -> Value:
         return exact(x.kind, getattr(x.low, operator)(0, dtype=x.low.dtype), unknown)
     if operator == "sum":
         error = sum_error(x.kind, x.shape[0], x.size().sum(0), x.is_whole().all(0))
-        return between(x.kind, x.low.sum(0), x.high.sum(0), unknown, error)
+        low, high = x.low.sum(0), x.high.sum(0)
+        if bounds.ON_TENSIX.get():  # whose matrix unit makes no NaN of opposite infinities
+            unknown = unknown | (np.isnan(low) & np.isinf(x.low).any(0))
+        return between(x.kind, low, high, unknown, error)
     middle, size = ((x.low + x.high) / 2).prod(0), x.size().prod(0)
     # In some order of the factors, a partial product could leave the range of normal numbers.
     extremes = abs(np.log2(np.where(x.size() > 0, x.size(), 1))).sum(0)

@@ -5,10 +5,10 @@ A program that fails is shrunk and saved. Given such files, this runs them again
 """
 
 import argparse
-import multiprocessing
 import os
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -94,8 +94,8 @@ def explore(tools: Tools, recipe: Recipe, options: argparse.Namespace) -> bool:
     batches = [range(max(start, options.first), min(start + size, end)) for start in starts]
     total, started = Tally(), time.monotonic()
     reported = started
-    with multiprocessing.Pool(options.jobs) as pool:
-        for tally in pool.imap(partial(run_seeds, tools, recipe), batches):
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for tally in pool.map(partial(run_seeds, tools, recipe), batches):
             for count, failure in enumerate(tally.failures, len(total.failures)):
                 save(tools, *failure, is_shrunk=count < options.shrink)
             total.add(tally)
