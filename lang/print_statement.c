@@ -75,11 +75,23 @@ static Region region_of(Printer *p, Node *tensor, const Node *origin, Node *valu
     return region;
 }
 
+static bool is_in_mover(const Printer *p) {
+    return p->thread && thread_kind(p->thread) != THREAD_COMPUTE;
+}
+
+/* An axis of size 1 stays one, but for a mover's single element: only as a scalar may a part of
+ * its value be named, since a name for a slice would be a view. */
+static bool is_sliced(const Printer *p, const Region *region, size_t axis) {
+    if (region->indices[axis]) return true;
+    bool is_scalar = is_in_mover(p);
+    for (size_t i = 0; i < rank_of(region->tensor); i++) is_scalar &= !region->indices[i];
+    return !is_scalar && is_integer_constant(size_of(region->tensor, axis), 1);
+}
+
 static Axes region_axes(Printer *p, const Region *region) {
     Axes axes = {0};
     for (size_t axis = 0; axis < rank_of(region->tensor); axis++)
-        if (region->indices[axis] || is_integer_constant(size_of(region->tensor, axis), 1))
-            add_axis(p, &axes, region->indices[axis]);
+        if (is_sliced(p, region, axis)) add_axis(p, &axes, region->indices[axis]);
     return axes;
 }
 
@@ -99,8 +111,7 @@ static bool reads_corner(const Printer *p, const Axes *axes, const Node *read) {
 /* Null where a mover cannot say it with whole tensors, since its copies never broadcast. */
 static Phrase *copied_phrase(Printer *p, Axes *axes, Node *element) {
     Phrase *value = stored_phrase(p, axes, element);
-    if (!value || !value->rank || !p->thread || thread_kind(p->thread) == THREAD_COMPUTE)
-        return value;
+    if (!value || !value->rank || !is_in_mover(p)) return value;
     for (size_t axis = 0; axis < axes->rank; axis++)
         if (axes->indices[axis] && !(value->axes >> (axes->rank - 1 - axis) & 1)) return NULL;
     return value;
@@ -125,7 +136,7 @@ static bool store_slices(Printer *p, Slot *slot, const Region *region) {
         Node *size = size_of(region->tensor, axis);
         Node *start = region->origin[axis];
         Node *index = region->indices[axis];
-        Node *length = index ? range_end(index) : is_integer_constant(size, 1) ? size : NULL;
+        Node *length = index ? range_end(index) : is_sliced(p, region, axis) ? size : NULL;
         if (axes.may_be_empty &&
             (ir_contains(p->cx, start, OP_AT) || !is_within(p, start, length, size)))
             return false;
@@ -133,8 +144,7 @@ static bool store_slices(Printer *p, Slot *slot, const Region *region) {
                   length ? slice_phrase(p, start, length, size) : index_phrase(p, start));
         nodes_push(p->cx, &position, index ? index_add(p->cx, start, index) : start);
     }
-    bool is_copy_out = axes.rank && p->thread && thread_kind(p->thread) != THREAD_COMPUTE &&
-                       !map_get(&p->blocks, region->tensor);
+    bool is_copy_out = axes.rank && is_in_mover(p) && !map_get(&p->blocks, region->tensor);
     Phrase *value = is_copy_out && reads_corner(p, &axes, region->element)
                         ? value_phrase(p, NULL, region->element->args[0])
                         : copied_phrase(p, &axes, region->element);
