@@ -53,14 +53,21 @@ static Node *inner_block(RegionMaker *m, const Node *statement, const Node *bloc
     return ir_block(cx, body);
 }
 
+/* Whether a loop needs what it starts from after changing it. Only the region's own first values
+ * are kept elsewhere. */
+static bool reads_old_value(RegionMaker *m, const Node *statement, Node *first) {
+    return statement->op != OP_IF && is_tensor(first) && memory_of(m, first) != first &&
+           ir_mentions(m->cx, ir_last(statement), first);
+}
+
 static Nodes start_carries(RegionMaker *m, const Node *statement, Nodes *operands) {
     Context *cx = m->cx;
     Nodes memories = {0};
     for (size_t i = 0; statement->args[i]->op == OP_CARRY; i++) {
         Node *variable = statement->args[i]->args[0];
         Node *first = statement->args[i]->args[1];
-        Node *memory =
-            is_tensor(first) ? memory_to_change(m, first, map_count(&m->yielded, variable)) : NULL;
+        bool stays = map_count(&m->yielded, variable) && !reads_old_value(m, statement, first);
+        Node *memory = is_tensor(first) ? memory_to_change(m, first, stays) : NULL;
         nodes_push(cx, &memories, memory);
         if (memory) continue;
         first = carried_value(m, variable, first);
