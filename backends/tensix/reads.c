@@ -108,7 +108,11 @@ static Node *keep_guarded(Rewriter *r, Node *node) {
 
 static Node *guard_read(Rewriter *r, Node *node) {
     Node *test = node->op == OP_AT ? range_test(r->cx, node) : NULL;
-    return test ? IR(r->cx, OP_BRANCH, test, node, ir_number(r->cx, element_of(node), 0)) : node;
+    if (!test) return node;
+    Nodes subscripts = {0};
+    nodes_append(r->cx, &subscripts, node->args + 1, node->count - 1);
+    Node *read = ir_at(r->cx, node->args[0], kept_inside(r->cx, node->args[0], subscripts));
+    return IR(r->cx, OP_BRANCH, test, read, ir_number(r->cx, element_of(node), 0));
 }
 
 Node *guard_reads(Context *cx, Node *expression) {
@@ -118,6 +122,14 @@ Node *guard_reads(Context *cx, Node *expression) {
 Node *clamped_index(Context *cx, Node *index, Node *most) {
     Node *low = index_min(cx, index, most);
     return index_max(cx, low, ir_index(cx, 0));
+}
+
+Node **kept_inside(Context *cx, const Node *tensor, Nodes subscripts) {
+    for (size_t axis = 0; axis < subscripts.count; axis++)
+        if (reads_data(cx, subscripts.items[axis]))
+            subscripts.items[axis] = clamped_index(cx, subscripts.items[axis],
+                                                   index_offset(cx, size_of(tensor, axis), -1));
+    return subscripts.items;
 }
 
 Node *identity_of(Context *cx, const Node *reduction) {

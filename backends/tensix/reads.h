@@ -33,6 +33,9 @@ bool is_safe_anywhere(Context *cx, Node *expression);
 Node *guard_reads(Context *cx, Node *expression);
 /* Keeps an index from 0 to `most`. */
 Node *clamped_index(Context *cx, Node *index, Node *most);
+/* Clamps the subscripts that come from data, in place. A test of one may run on another thread, so
+ * cannot stop the read. */
+Node **kept_inside(Context *cx, const Node *tensor, Nodes subscripts);
 Node *identity_of(Context *cx, const Node *reduction);
 
 /* sizes.c: gives each size that a call chooses a limit, where some tensor implies one. */

@@ -193,7 +193,8 @@ static Node *index_in_block(Context *cx, const Node *index, Node *start) {
 
 static Node *part_of(Context *cx, const Cut *cut, Node *start) {
     Node *within = index_in_block(cx, cut->index, start);
-    Node *position = is_unit(within) ? start : index_add(cx, start, within);
+    bool is_single = cut->step == 1 || is_unit(within);
+    Node *position = is_single ? start : index_add(cx, start, within);
     Nodes indices = {0};
     Rewriter r = {.cx = cx};
     map_put(cx, &r.done, cut->index, position);
@@ -201,10 +202,14 @@ static Node *part_of(Context *cx, const Cut *cut, Node *start) {
         Node *over = cut->reduction->args[i];
         if (over->args[0] != cut->index)
             nodes_push(cx, &indices, rewrite(&r, over)->args[0]);
-        else if (!is_unit(within))
+        else if (!is_single)
             nodes_push(cx, &indices, within);
     }
     Node *term = rewrite(&r, ir_last(cut->reduction));
+    /* The loop may count past an end that is data. */
+    if (is_single && !is_unit(within))
+        term = IR(cx, OP_SELECT, IR(cx, OP_LT, start, range_end(cut->index)), guard_reads(cx, term),
+                  identity_of(cx, cut->reduction));
     if (!indices.count) return term;
     return ir_reduce(cx, (Op)cut->reduction->value.i, indices.items, indices.count, term);
 }

@@ -49,15 +49,6 @@ static Node *memory_to_read(RegionMaker *m, Node *variable, const Version *versi
     return map_count(&m->is_scratch, memory) ? memory : map_get(&m->first, memory);
 }
 
-/* The check of a subscript from data may run on another thread, so cannot stop the read. */
-static Node **kept_inside(Context *cx, const Node *tensor, Nodes subscripts) {
-    for (size_t axis = 0; axis < subscripts.count; axis++)
-        if (reads_data(cx, subscripts.items[axis]))
-            subscripts.items[axis] = clamped_index(cx, subscripts.items[axis],
-                                                   index_offset(cx, size_of(tensor, axis), -1));
-    return subscripts.items;
-}
-
 static Node *read_element(Rewriter *r, Node *at) {
     RegionMaker *m = r->state;
     Context *cx = m->cx;
