@@ -105,7 +105,7 @@ Node *let_of(const Node *statement, Op op) {
 }
 
 bool calls_function(const Node *statement, const char *prefix) {
-    return statement->op == OP_DO && !strncmp(statement->text, prefix, strlen(prefix));
+    return statement->op == OP_DO && starts_with(statement->text, prefix);
 }
 
 bool is_thread(const Node *statement, const char *kind) {

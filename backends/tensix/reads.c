@@ -131,8 +131,3 @@ Node **kept_inside(Context *cx, const Node *tensor, Nodes subscripts) {
                                                    index_offset(cx, size_of(tensor, axis), -1));
     return subscripts.items;
 }
-
-Node *identity_of(Context *cx, const Node *reduction) {
-    Element element = element_of(reduction);
-    return ir_constant(cx, element, scalar_identity((Op)reduction->value.i, element));
-}

@@ -36,7 +36,6 @@ Node *clamped_index(Context *cx, Node *index, Node *most);
 /* Clamps the subscripts that come from data, in place. A test of one may run on another thread, so
  * cannot stop the read. */
 Node **kept_inside(Context *cx, const Node *tensor, Nodes subscripts);
-Node *identity_of(Context *cx, const Node *reduction);
 
 /* sizes.c: gives each size that a call chooses a limit, where some tensor implies one. */
 Node *with_limited_sizes(Context *cx, Node *function);

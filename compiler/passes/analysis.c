@@ -73,6 +73,11 @@ bool is_made_of_sizes(Context *cx, Node *node) {
     return true;
 }
 
+Node *identity_of(Context *cx, const Node *reduction) {
+    Element element = element_of(reduction);
+    return ir_constant(cx, element, scalar_identity((Op)reduction->value.i, element));
+}
+
 bool has_spans(Context *cx, const Node *loop) {
     Nodes indices = ir_indices(cx, loop);
     for (size_t i = 0; i < indices.count; i++)

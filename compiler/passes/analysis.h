@@ -16,6 +16,8 @@ bool overwrites_input(Context *cx, const Node *statement, Node *reader);
 /* Of sizes and loop indices alone. The algebra trusts scalar parameters not to overflow, which a
  * check on them must not. */
 bool is_made_of_sizes(Context *cx, Node *node);
+/* What a reduction gives for no terms. */
+Node *identity_of(Context *cx, const Node *reduction);
 /* Whether a loop steps by more than 1. */
 bool has_spans(Context *cx, const Node *loop);
 

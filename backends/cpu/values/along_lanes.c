@@ -105,7 +105,7 @@ static Nodes identities(const Reducer *r, Nodes group, size_t each) {
     Nodes vectors = nodes_sized(r->cx, group.count * each);
     for (size_t i = 0; i < vectors.count; i++)
         vectors.items[i] =
-            as_vector(r->cx, neutral_of(r->cx, group.items[i / each]), width_for(r, group));
+            as_vector(r->cx, identity_of(r->cx, group.items[i / each]), width_for(r, group));
     return vectors;
 }
 
@@ -225,7 +225,7 @@ static Nodes totals_of_nest(const Reducer *r, Nodes group, Node *end, Nodes *out
     Nodes next = inner_totals(r, inner, &body);
     Nodes initial = nodes_sized(cx, group.count);
     for (size_t i = 0; i < group.count; i++)
-        initial.items[i] = as_vector(cx, neutral_of(cx, group.items[i]), lanes_of(next.items[i]));
+        initial.items[i] = as_vector(cx, identity_of(cx, group.items[i]), lanes_of(next.items[i]));
     Accumulation loop = begin_accumulation(cx, initial, index);
     loop.body = body;
     for (size_t i = 0; i < group.count; i++) {

@@ -7,11 +7,6 @@
 #include "backends/cpu/values/reducer.h"
 #include "compiler/passes/analysis.h"
 
-Node *neutral_of(Context *cx, const Node *reduction) {
-    return ir_constant(cx, element_of(reduction),
-                       scalar_identity((Op)reduction->value.i, element_of(reduction)));
-}
-
 Node *combined(Context *cx, const Node *reduction, Node *total, Node *term) {
     return apply_contracted(cx, (Op)reduction->value.i, IR_ARGS(total, term));
 }
@@ -159,7 +154,7 @@ void lower_reductions(Context *cx, const CpuMachine *machine, Lanes lanes, Nodes
             if (map_get(totals, reduction) || !share_a_loop(reductions.items[first], reduction))
                 continue;
             map_put(cx, totals, reduction, reduction);
-            Node *identity = neutral_of(cx, reduction);
+            Node *identity = identity_of(cx, reduction);
             bool is_wide = lanes.index && ir_mentions(cx, reduction, lanes.index);
             nodes_push(cx, &group, reduction);
             nodes_push(cx, &initial, is_wide ? as_vector(cx, identity, lanes.width) : identity);

@@ -13,7 +13,6 @@ typedef struct {
 } Reducer;
 
 static inline Node *first_index(const Node *reduction) { return reduction->args[0]->args[0]; }
-Node *neutral_of(Context *cx, const Node *reduction);
 Node *combined(Context *cx, const Node *reduction, Node *total, Node *term);
 
 /* A loop under construction that carries `totals`. */

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define LARGEST_EXACT_INTEGER 0x1p24
+#define LARGEST_EXACT_INTEGER ((double)(1 << EXACT_BITS))
 enum { LARGEST_LOFI_INTEGER = 32 };
 
 static const Range *range_of_held(const void *compute, const Node *read) {

@@ -1,6 +1,7 @@
 /* reductions.c: which way a reduction goes. Along tiles, a sum is a matmul and a maximum is
  * pooled. Along an outer axis, and for whatever else those cannot do, it is a loop. */
 #include "backends/tensix/compute/compute.h"
+#include "compiler/passes/analysis.h"
 
 #include <math.h>
 
