@@ -5,6 +5,7 @@ import queue
 import re
 import subprocess
 import threading
+from collections import Counter
 
 from pylsp_jsonrpc.endpoint import Endpoint
 from pylsp_jsonrpc.exceptions import JsonRpcException
@@ -47,7 +48,7 @@ class Server(TlcTest):
     def setUp(self):
         super().setUp()
         self.write("lay ers.tl", LAYERS)
-        self.texts, self.version, self.published = {}, 0, queue.Queue()
+        self.texts, self.versions, self.published = {}, Counter(), queue.Queue()
         self.server = subprocess.Popen([TLC, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         handlers = {"textDocument/publishDiagnostics": self.published.put}
         self.client = Endpoint(handlers, JsonRpcStreamWriter(self.server.stdin).write)
@@ -74,8 +75,8 @@ class Server(TlcTest):
 
     def edit(self, text, name="main.tl", watched=None):
         """Gives the diagnostics that follow."""
-        self.version += 1
-        document = {"uri": self.uri(name), "version": self.version}
+        self.versions[name] += 1
+        document = {"uri": self.uri(name), "version": self.versions[name]}
         if name in self.texts:
             change = {"textDocument": document, "contentChanges": [{"text": text}]}
             self.client.notify("textDocument/didChange", change)
@@ -83,9 +84,13 @@ class Server(TlcTest):
             document |= {"languageId": "tl", "text": text}
             self.client.notify("textDocument/didOpen", {"textDocument": document})
         self.texts[name] = text
+        return self.next_diagnostics(watched or name)
+
+    def next_diagnostics(self, name):
+        """Whether an older version gets a notice depends on when the server was idle."""
         while True:
             notice = self.published.get(timeout=PATIENCE_SECONDS)
-            if notice["uri"] == self.uri(watched or name):
+            if (notice["uri"], notice["version"]) == (self.uri(name), self.versions[name]):
                 return notice["diagnostics"]
 
     def ask(self, method, marked="|", name="main.tl", **params):
@@ -138,7 +143,7 @@ class Server(TlcTest):
         self.client.notify(
             "textDocument/didClose", {"textDocument": {"uri": self.uri("lay ers.tl")}}
         )
-        self.assertEqual(self.edit(MAIN), [])
+        self.assertEqual(self.next_diagnostics("main.tl"), [])
         (problem,) = self.edit(MAIN.replace("lay ers", "absent"))
         self.assertIn("cannot find 'absent.tl'", problem["message"])
 
