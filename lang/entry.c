@@ -101,7 +101,10 @@ static Node *axis_size(Checker *c, Signature *s, size_t parameter, size_t axis, 
             locate(c, syntax->loc);
             reject(c, "the size %s is negative", ir_describe(c->cx, size));
         }
-        if (!needed.count && is_known_on_entry(c, s->interface, size)) return size;
+        if (!needed.count && is_known_on_entry(c, s->interface, size)) {
+            require_countable(c, size);
+            return size;
+        }
     }
     Node *size = new_size(c, s, FORMAT(c, "%s_%zu", name, axis));
     const char *what = FORMAT(c, "axis %zu of '%s' is not as its type says", axis, name);
@@ -189,7 +192,9 @@ static Values declare_parameters(Checker *c, Signature *s) {
     for (size_t i = 0; i < s->late.count; i++) {
         LateSize late = s->late.items[i];
         locate(c, late.syntax->loc);
-        require_same_size(c, late.size, index_value_of(c, late.syntax, "a size"), late.what);
+        Node *written = index_value_of(c, late.syntax, "a size");
+        require_countable(c, written);
+        require_same_size(c, late.size, written, late.what);
     }
     return values;
 }

@@ -1,7 +1,10 @@
 /* facts.c: what the condition of an `if` or a `while` tells about the indices under it.
  *
  * Each comparison becomes a margin that is not negative. A goal is proved by taking from it a
- * multiple of a margin that cancels one of its atoms: t - k >= 0 proves x[t - k] outright. */
+ * multiple of a margin that cancels one of its atoms: t - k >= 0 proves x[t - k] outright.
+ *
+ * n + 1 <= N also holds for the largest n. So arithmetic on a variable that may be any i64 is
+ * either an unknown, or is trusted for as long as that variable fits an i32. */
 #include "compiler/ir/polynomial.h"
 #include "lang/flow.h"
 
@@ -13,7 +16,16 @@ typedef struct {
     Nodes margins;
     bool is_absurd;
     int steps_left;
+    Nodes *trusted; /* null to trust no variable */
 } Facts;
+
+/* One side of a comparison, as the proof may see it. */
+static Node *comparand(Facts *f, Node *index) {
+    if (index->op == OP_VAR && index->count != 1) return index;
+    if (!f->trusted) return is_unbounded(f->c, index) ? index_as_unknown(f->c->cx, index) : index;
+    add_unbounded(f->c, index, f->trusted);
+    return index;
+}
 
 static bool is_moderate(Context *cx, Node *index) {
     return polynomial_is_within(polynomial_of(cx, index), LARGEST_COEFFICIENT);
@@ -82,6 +94,8 @@ static void gather_comparison(Facts *f, const Node *comparison, bool holds) {
     Node *a = as_index(cx, comparison->args[is_flipped]);
     Node *b = as_index(cx, comparison->args[!is_flipped]);
     if (!a || !b || !is_moderate(cx, a) || !is_moderate(cx, b)) return;
+    a = comparand(f, a);
+    b = comparand(f, b);
     bool is_strict = op == OP_LT || op == OP_GT;
     if (op != OP_EQ && op != OP_NE) {
         add_margin(f, holds ? b : a, holds ? a : b, is_strict == holds);
@@ -119,18 +133,27 @@ static void gather(Facts *f, Node *condition, bool holds) {
     }
 }
 
-bool proves_le(Checker *c, Node *known, Node *a, Node *b) {
-    if (index_proves_le(c->cx, a, b)) return true;
-    if (!known) return false;
-    Facts facts = {.c = c, .steps_left = MOST_STEPS};
+static bool facts_prove_le(Checker *c, Node *known, Node *a, Node *b, Nodes *trusted) {
+    Facts facts = {.c = c, .steps_left = MOST_STEPS, .trusted = trusted};
     gather(&facts, known, true);
     if (facts.is_absurd) return true;
     if (!facts.margins.count || !is_moderate(c->cx, a) || !is_moderate(c->cx, b)) return false;
+    a = comparand(&facts, index_simplify(c->cx, a));
+    b = comparand(&facts, index_simplify(c->cx, b));
     for (int depth = 1; depth <= MOST_FACTS_COMBINED; depth++) {
         facts.steps_left = MOST_STEPS / 4;
         if (follows(&facts, index_sub(c->cx, b, a), depth)) return true;
     }
     return false;
+}
+
+bool proves_le(Checker *c, Node *known, Node *a, Node *b) {
+    return index_proves_le(c->cx, a, b) || (known && facts_prove_le(c, known, a, b, NULL));
+}
+
+Node *proves_le_unless(Checker *c, Node *known, Node *a, Node *b) {
+    Nodes trusted = {0};
+    return known && facts_prove_le(c, known, a, b, &trusted) ? any_is_vast(c->cx, trusted) : NULL;
 }
 
 Node *negation(Checker *c, Node *condition) {

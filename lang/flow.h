@@ -69,9 +69,20 @@ Value struct_value(Checker *c, Node *structure, Values fields);
 Value build_struct(Checker *c, Declaration *structure, Node *call);
 Value zero_of_type(Checker *c, Node *type);
 
+/* vast.c */
+/* Adds the variables of an index that may be any i64. */
+void add_unbounded(Checker *c, Node *index, Nodes *found);
+bool is_unbounded(Checker *c, Node *index);
+Node *any_is_vast(Context *cx, Nodes variables); /* outside an i32; null if there are none */
+/* The condition that no product takes an index past an i64; null if none can. */
+Node *stays_within_i64(Checker *c, Node *index);
+void require_countable(Checker *c, Node *size);
+
 /* facts.c */
 /* Whether a <= b wherever `known`, which may be null, holds. */
 bool proves_le(Checker *c, Node *known, Node *a, Node *b);
+/* A condition on some variables, of which one must be vast for a <= b to fail there; or null. */
+Node *proves_le_unless(Checker *c, Node *known, Node *a, Node *b);
 Node *negation(Checker *c, Node *condition);
 /* A scalar select, or with `is_lazy` a branch, in its simplest form. */
 Node *choose(Checker *c, Node *condition, Node *a, Node *b, bool is_lazy);

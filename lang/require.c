@@ -16,7 +16,8 @@ struct Requirement {
     const char *message;
     Loc loc;
     OpenIndex *open;
-    bool may_wrap; /* the left side, taken at its largest, could overflow and so look small */
+    bool may_wrap;    /* the left side, taken at its largest, could overflow and so look small */
+    Node *is_reached; /* the condition that no product wraps on the way there, if one can */
 };
 
 static bool terms_mention(Checker *c, const Requirement *r, const Node *variable) {
@@ -113,10 +114,19 @@ static Node *make_check(Checker *c, const Requirement *r, Node *excuse) {
     return excuse && may_read ? only_if(c, negation(c, excuse), check) : check;
 }
 
+/* What is proved for all but vast values is checked only for those. */
+static void add_check(Checker *c, const Requirement *r, Node *statement) {
+    Node *doubt = NULL;
+    if (r->relation == OP_LE)
+        doubt = proves_le_unless(c, r->terms[KNOWN], index_sealed(c->cx, r->terms[LEFT]),
+                                 index_sealed(c->cx, r->terms[RIGHT]));
+    nodes_push(c->cx, c->statements, doubt ? only_if(c, doubt, statement) : statement);
+}
+
 static void check_once(Checker *c, const Requirement *r, Node *excuse) {
     if (is_proved(c, r)) return;
     if (!excuse && is_refuted(c, r)) reject(c, "%s", spell_message(c, r, false));
-    nodes_push(c->cx, c->statements, make_check(c, r, excuse));
+    add_check(c, r, make_check(c, r, excuse));
 }
 
 /* Rewrites the requirement over loop variables, which are returned outermost first. */
@@ -151,6 +161,7 @@ static bool is_huge(const Node *stride) {
 static bool take_worst_case(Checker *c, Requirement *r, Nodes loops) {
     Context *cx = c->cx;
     Node *zero = ir_index(cx, 0);
+    const Node *subscript = r->terms[FIRST_VALUE];
     for (size_t i = loops.count; i--;) {
         Node *loop = loops.items[i];
         if (bounds_inner_loop(c, loops, i)) return false;
@@ -166,6 +177,8 @@ static bool take_worst_case(Checker *c, Requirement *r, Nodes loops) {
         else
             return false;
     }
+    if (r->terms[FIRST_VALUE] != subscript)
+        r->is_reached = stays_within_i64(c, r->terms[FIRST_VALUE]);
     r->may_wrap =
         r->relation == OP_LE && !index_proves_le(cx, zero, index_sealed(cx, r->terms[LEFT]));
     return true;
@@ -188,6 +201,7 @@ static Node *unless_always_met(Checker *c, Requirement r, Nodes loops, Node *sta
     r.terms[GUARD] = r.terms[KNOWN] = NULL;
     if (!take_worst_case(c, &r, loops)) return statement;
     Node *is_met = holding_condition(c, &r);
+    if (r.is_reached) is_met = IR(c->cx, OP_AND, r.is_reached, is_met);
     return ir_contains(c->cx, is_met, OP_AT) ? statement
                                              : only_if(c, negation(c, is_met), statement);
 }
@@ -205,8 +219,7 @@ static void check_in_loops(Checker *c, const Requirement *r, Nodes loops) {
         }
         statement = ir_for(cx, loop, (Nodes){.items = &statement, .count = 1});
     }
-    nodes_push(cx, c->statements,
-               r->terms[GUARD] ? unless_always_met(c, *r, loops, statement) : statement);
+    add_check(c, r, r->terms[GUARD] ? unless_always_met(c, *r, loops, statement) : statement);
 }
 
 static bool never_runs(Checker *c, Nodes loops) {
@@ -214,6 +227,15 @@ static bool never_runs(Checker *c, Nodes loops) {
         if (index_proves_le(c->cx, range_end(loops.items[i]), range_first(loops.items[i])))
             return true;
     return false;
+}
+
+/* The worst case speaks for the others only if nothing wraps on the way to it. */
+static void check_worst_case(Checker *c, const Requirement *r, Node *excuse) {
+    Requirement reach = {OP_CHECK,
+                         {[LEFT] = r->is_reached, [GUARD] = r->terms[GUARD]},
+                         .message = "a subscript overflows an i64"};
+    if (r->is_reached) check_once(c, &reach, excuse);
+    check_once(c, r, excuse);
 }
 
 static void settle(Checker *c, Requirement *r) {
@@ -224,7 +246,7 @@ static void settle(Checker *c, Requirement *r) {
     Requirement worst = *r;
     if (!never_runs(c, loops) && !is_proved(c, r)) {
         if (take_worst_case(c, &worst, loops))
-            check_once(c, &worst, any_empty(c, loops));
+            check_worst_case(c, &worst, any_empty(c, loops));
         else
             check_in_loops(c, r, loops);
     }

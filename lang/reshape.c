@@ -3,6 +3,7 @@
  * Runs of axes that hold equally many elements on both sides are translated apart, so an axis that
  * is kept keeps its index, a split one reads h * D + d, and only a merged one needs a division. */
 #include "lang/builtin.h"
+#include "lang/flow.h"
 
 /* The axes from `first` up to `end` of a shape. */
 typedef struct {
@@ -123,6 +124,7 @@ Value call_reshape(Checker *c, const Call *call) {
     if (have != want && t.cannot_fit)
         reject(c, "%s: it has %s elements, not %s", what, ir_describe(cx, have),
                ir_describe(cx, want));
+    require_countable(c, want);
     require_same_size(c, have, want, what);
     Node *element = element_at(c, tensor, t.position, "to_reshape");
     return data_value(ir_map(cx, t.indices.items, t.indices.count, element));

@@ -39,6 +39,7 @@ Node *to_size(Checker *c, Value value) {
     if (value.kind == VALUE_SPAN) return ir_span_length(c->cx, value.node);
     if (value.kind == VALUE_ANY) reject(c, "the size '_' needs a value to take it from");
     Node *size = read_once(c, to_index(c, value, "a size"));
+    require_countable(c, size);
     require_le(c, ir_index(c->cx, 0), size,
                (Complaint){"the size {} is negative", .values = {size}});
     return size;

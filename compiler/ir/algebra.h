@@ -28,7 +28,9 @@ Node *index_stride(Context *cx, Node *index, Node *variable);
 
 /* Whether it may wrap round: arithmetic on data, or a large power or multiple of a loop index. */
 bool index_may_wrap(Context *cx, Node *index);
-/* The same value, as an unknown if it may wrap. A proof about a user's value must be of this. */
+/* The same value, as an atom that no proof looks into. */
+Node *index_as_unknown(Context *cx, Node *index);
+/* That if it may wrap, and else itself. A proof about a user's value must be of this. */
 Node *index_sealed(Context *cx, Node *index);
 /* Whether it depends on more than sizes, scalar parameters and loops over those. */
 bool index_follows_data(Context *cx, Node *index);

@@ -113,6 +113,10 @@ static Reach reach_of(Context *cx, Node *index) {
 bool index_may_wrap(Context *cx, Node *index) { return reach_of(cx, index).wraps; }
 bool index_follows_data(Context *cx, Node *index) { return reach_of(cx, index).follows_data; }
 
+Node *index_as_unknown(Context *cx, Node *index) {
+    return ir_cast(cx, TYPE_I64, ir_cast(cx, TYPE_U64, index));
+}
+
 Node *index_sealed(Context *cx, Node *index) {
-    return index_may_wrap(cx, index) ? ir_cast(cx, TYPE_I64, ir_cast(cx, TYPE_U64, index)) : index;
+    return index_may_wrap(cx, index) ? index_as_unknown(cx, index) : index;
 }
