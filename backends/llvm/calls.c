@@ -20,9 +20,23 @@ static Value gen_argument(Generator *g, const Node *call, Node *operand) {
         value = LLVMBuildZExtOrBitCast(g->builder, value, gen_stored_type(g, element), "");
         return build_record(g, &value, 1);
     }
-    /* C's callers widen what is narrower than an int. */
-    if (!element_is_narrow(element)) return value;
-    return LLVMBuildIntCast2(g->builder, value, g->i32, element_is_signed(element), "");
+    return value;
+}
+
+static void mark_call(Generator *g, Value call, LLVMAttributeIndex place, const char *name) {
+    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    LLVMAddCallSiteAttribute(call, place, LLVMCreateEnumAttribute(g->llvm, kind, 0));
+}
+
+/* How far a narrow argument is widened depends on the platform, and on whether it is stacked. */
+static void mark_narrow_arguments(Generator *g, Value made, const Node *call, size_t first) {
+    for (size_t i = first; i < call->count; i++) {
+        const Node *operand = call->args[i];
+        if (is_tensor(operand) || call_carries(call, operand)) continue;
+        if (element_is_narrow(element_of(operand)))
+            mark_call(g, made, (LLVMAttributeIndex)(i - first + 1),
+                      element_is_signed(element_of(operand)) ? "signext" : "zeroext");
+    }
 }
 
 void gen_call(Generator *g, Node *call) {
@@ -35,9 +49,8 @@ void gen_call(Generator *g, Node *call) {
     Value result = call_external(g, call->text, type, arguments, count);
 
     /* What LLVM knows of a name in libc need not hold for the user's function of that name. */
-    unsigned kind = LLVMGetEnumAttributeKindForName("nobuiltin", strlen("nobuiltin"));
-    LLVMAddCallSiteAttribute(result, LLVMAttributeFunctionIndex,
-                             LLVMCreateEnumAttribute(g->llvm, kind, 0));
+    mark_call(g, result, LLVMAttributeFunctionIndex, "nobuiltin");
+    mark_narrow_arguments(g, result, call, first);
 
     return_on_failure(g, call_external(g, "tl_frame_resume", g->i32,
                                        VALUES(g->routine.frame, gen_location(g, call))));

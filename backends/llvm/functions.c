@@ -6,7 +6,7 @@
 #include <string.h>
 
 static const char *part_name(Generator *g, const tl_signature *signature, const char *part) {
-    return arena_format(&g->cx->arena, "%s.%s", signature->name, part);
+    return arena_format(&g->cx->arena, "tl.%s.%s", signature->name, part);
 }
 
 static Value gen_signature(Generator *g, const tl_signature *signature, int max_threads) {

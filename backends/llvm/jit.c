@@ -15,8 +15,10 @@ static LLVMErrorRef define_symbol(LLVMOrcLLJITRef orc, const char *name, uintptr
     LLVMJITSymbolFlags flags = {.GenericFlags = LLVMJITSymbolGenericFlagsExported |
                                                 LLVMJITSymbolGenericFlagsCallable};
     LLVMOrcCSymbolMapPair symbol = {LLVMOrcLLJITMangleAndIntern(orc, name), {address, flags}};
-    return LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(orc),
-                                 LLVMOrcAbsoluteSymbols(&symbol, 1));
+    LLVMOrcMaterializationUnitRef unit = LLVMOrcAbsoluteSymbols(&symbol, 1);
+    LLVMErrorRef error = LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(orc), unit);
+    if (error) LLVMOrcDisposeMaterializationUnit(unit);
+    return error;
 }
 
 /* The process need not export its libtl, so ORC is told where that is. */

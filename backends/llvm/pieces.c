@@ -81,8 +81,9 @@ static const Piece *add_piece(Pieces *pieces, Piece *piece, const char *function
     add_node(&form, piece->kind == PIECE_TASK ? ir_last(piece->code) : piece->code);
     const Piece *equal = names_get(&pieces->by_form, text_string(&form.text));
     if (equal && piece->kind != PIECE_BODY) return equal;
+    /* The user's name cannot come first, since LLVM reserves "llvm.". */
     piece->name =
-        arena_format(&cx->arena, "%s.%s.%zu", function, kinds[piece->kind], pieces->all.count);
+        arena_format(&cx->arena, "tl.%s.%s.%zu", function, kinds[piece->kind], pieces->all.count);
     names_put(&cx->arena, &pieces->by_form, text_string(&form.text), piece);
     LIST_PUSH(&cx->arena, &pieces->all, piece);
     return piece;

@@ -99,6 +99,9 @@ static LLVMTargetRef architecture_of(const char *triple) {
     LLVMTargetRef architecture = NULL;
     if (LLVMGetTargetFromTriple(triple, &architecture, NULL)) return NULL;
     if (strstr(triple, "x32") || strstr(triple, "ilp32")) return NULL;
+    static const char *const other_formats[] = {"coff", "goff", "macho", "wasm", "spirv"};
+    for (size_t i = 0; i < COUNT_OF(other_formats); i++)
+        if (strstr(triple, "-linux") && strstr(triple, other_formats[i])) return NULL;
     const char *name = LLVMGetTargetName(architecture);
     return !strcmp(name, "x86-64") || !strcmp(name, "aarch64") ? architecture : NULL;
 }

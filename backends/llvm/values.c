@@ -65,7 +65,7 @@ static const char *const intrinsics[OP_COUNT][NUMBER_KINDS] = {
     [OP_FMA] = {"llvm.fmuladd"},
     [OP_FLOOR] = {"llvm.floor"},
     [OP_CEIL] = {"llvm.ceil"},
-    [OP_ROUND] = {"llvm.roundeven"},
+    [OP_ROUND] = {"llvm.rint"}, /* only glibc has a roundeven to fall back on */
     [OP_TRUNC] = {"llvm.trunc"},
     [OP_SQRT] = {"llvm.sqrt"},
 };
@@ -153,7 +153,10 @@ static Value gen_elementwise(Generator *g, Node *node) {
         if (kind == UNSIGNED) return x[0];
         return call_intrinsic(g, "llvm.abs", &type, 1, VALUES(x[0], lowest_is_poison));
     }
-    case OP_SELECT: return LLVMBuildSelect(b, x[0], x[1], x[2], "");
+    case OP_SELECT:
+        /* On Arm, LLVM would make fminnm or fmaxnm, which differ for -0 and a signalling NaN. */
+        if (kind == FLOATING && !g->target->is_x86) x[0] = LLVMBuildFreeze(b, x[0], "");
+        return LLVMBuildSelect(b, x[0], x[1], x[2], "");
     case OP_DOT_I16:
     case OP_DOT_I8:
     case OP_DOT_BF16:

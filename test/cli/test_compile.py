@@ -106,6 +106,17 @@ class Outputs(Compile):
         self.assertIn("%ymm", self.read("avx2.s"))
         self.assertNotIn("%zmm", self.read("avx2.s"))
 
+    def test_narrow_arguments_are_stacked_as_the_platform_does(self):
+        wide = "".join(f"a{i}: i64, " for i in range(8))
+        self.write(
+            "k.tl",
+            f"extern fn many({wide}p: i8, q: i8)\n"
+            "fn f(p: i8, q: i8) { many(0, 0, 0, 0, 0, 0, 0, 0, p, q) }\n",
+        )
+        for triple, offset in ("arm64-apple-macos", 1), ("aarch64-linux-gnu", 8):
+            self.tlc("k.tl", "--triple", triple, "-o", "k.s")
+            self.assertRegex(self.read("k.s"), rf"strb\s+w\d+, \[sp, #{offset}\]")
+
     def test_threads_are_compiled_in(self):
         self.tlc("scale.tl", "-t", "c", "--threads", "777", "-o", "scale.c")
         self.assertIn("777", self.read("scale.c"))

@@ -35,6 +35,8 @@ WRONG_COMMAND_LINES = {
     "linear.tl -o a.o --prefix 1-": "cannot start a name",
     "linear.tl -o a.o --cpu z80": "z80",
     "linear.tl -o a.o --triple z80-none": "z80-none",
+    "linear.tl -o a.o --triple x86_64-unknown-linux-macho": "cannot compile for the triple",
+    "linear.tl -o a.o --triple aarch64-linux-coff": "cannot compile for the triple",
     "linear.tl -o a.o --chip blackhole": "it is for -t tensix",
     "linear.tl -o a.o --seed 1": "does not apply",
     "linear.tl -o a.o --after fuse": "needs --emit",

@@ -1,5 +1,6 @@
 # Other CPUs, under qemu-user. `make test-machines MACHINE_CASES=...` tries other cases.
-MACHINE_CASES ?= $(patsubst %,test/cases/cpu/%.tl,half_conversions products_of_words rounds_once)
+MACHINE_CASES ?= $(patsubst %,test/cases/cpu/%.tl,\
+                   half_conversions products_of_words rounds_once selects_keep_bits)
 MACHINE_OBJECTS := $(foreach family,aarch64 x86_64,\
                      $(BUILD)/machines/$(family)-call.o $(BUILD)/machines/$(family)-runtime.o)
 EMULATE = OPENBLAS_NUM_THREADS=1 $(PYTHON) -B test/machines/emulate.py
