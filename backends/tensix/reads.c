@@ -92,13 +92,6 @@ static Node *range_test(Context *cx, const Node *at) {
     return test;
 }
 
-bool is_safe_anywhere(Context *cx, Node *expression) {
-    Nodes reads = accesses_of(cx, expression, NULL);
-    for (size_t i = 0; i < reads.count; i++)
-        if (range_test(cx, reads.items[i])) return false;
-    return true;
-}
-
 static Node *keep_guarded(Rewriter *r, Node *node) {
     bool is_guarded = node->op == OP_BRANCH && node->args[1]->op == OP_AT &&
                       node->args[2]->op == OP_CONSTANT &&

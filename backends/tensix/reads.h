@@ -27,8 +27,6 @@ bool is_copy(Context *cx, Node *element);
 /* Whether it is free of reductions and of arithmetic on floats, so is a mover's work. */
 bool is_integer_work(Context *cx, Node *element);
 
-/* Whether every subscript is proved to be in range. */
-bool is_safe_anywhere(Context *cx, Node *expression);
 /* Makes each read that may be out of range give 0 there, so that it is safe anywhere. */
 Node *guard_reads(Context *cx, Node *expression);
 /* Keeps an index from 0 to `most`. */

@@ -204,9 +204,7 @@ static void add_loop(Chain *chain, const FusionCosts *costs, Nodes *out) {
     Nodes carried = {0};
     for (size_t i = 0; i < chain->totals.count; i++) {
         const Total *total = chain->totals.items[i];
-        Element element = element_of(total->tensor);
-        Node *identity =
-            ir_constant(cx, element, scalar_identity((Op)total->reduction->value.i, element));
+        Node *identity = identity_of(cx, total->reduction);
         Node *first = ir_let(cx, out, total->tensor->text, map_over(cx, total->indices, identity));
         nodes_push(cx, &carried, total->tensor);
         nodes_push(cx, &operands, IR(cx, OP_CARRY, total->tensor, first));

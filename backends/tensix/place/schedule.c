@@ -28,7 +28,7 @@ static bool can_leave(const Scheduler *s, const Scope *scope, const Transfer *lo
         Node *map = load->maps.items[i];
         if (!load->is_constant || ir_mentions_any(cx, map, s->carried) ||
             (scope->statement && ir_mentions_any(cx, map, indices)) ||
-            (!always_runs && !is_safe_anywhere(cx, map)))
+            (!always_runs && !reads_in_range(cx, map)))
             return false;
     }
     return statement->op != OP_IF;
