@@ -41,6 +41,7 @@ void sim_fpu_init(Thread *thread, const tl_fpu *operation) {
     sim_queue(thread, operation->buffers[1]);
     engines->fpu = *operation;
     engines->fpu_init = thread->site;
+    engines->long_function = (Site){0};
     if (thread->role != ROLE_PACK || is_reduction(operation->op)) RECORD(thread, EVENT_SETUP);
 }
 
@@ -73,6 +74,14 @@ static void check_init(const Thread *thread, const tl_fpu *call) {
         sim_fault(thread, "%s needs its init first: the latest, %s on %s, is for %s",
                   thread->site.call, engines->fpu_init.call,
                   sim_earlier_line(thread, engines->fpu_init), difference);
+    bool replays = call->op == TL_FPU_MATMUL ||
+                   (call->op == TL_FPU_TRANSPOSE && sim_route(thread, call->buffers[0]).to_dest);
+    if (replays && engines->long_function.call)
+        sim_fault(thread,
+                  "%s needs its init again: the %s of %s may have overwritten the instructions "
+                  "that it replays",
+                  thread->site.call, engines->long_function.call,
+                  sim_earlier_line(thread, engines->long_function));
 }
 
 static void check_operand(const Thread *thread, tl_fpu_op op, tl_port port, uint32_t buffer) {

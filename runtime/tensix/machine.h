@@ -97,6 +97,7 @@ typedef struct {
     Route routes[PORTS];
     tl_fpu fpu;
     Site fpu_init;
+    Site long_function; /* the latest since then that may have filled the replay buffer */
     Site sfpu_init;
     uint32_t sfpu_variant;
     tl_dst_step next_step;

@@ -6,6 +6,10 @@
 /* An approximate form keeps 5 bits of the fraction, so that choosing one by accident shows. */
 #define APPROXIMATE_BITS 0xFFFC0000U
 
+/* The vendor's compiler records a function's body for replay, from slot 0 on, and the matrix unit
+ * keeps its own instructions from slot 16 on. A body runs 32 times for a tile. */
+enum { MOST_CYCLES_OF_A_SHORT_FUNCTION = 16 * 32 };
+
 static float round_to_decimals(float a, float decimals) {
     double scale = pow(10, decimals);
     return (float)(nearbyint(a * scale) / scale);
@@ -110,9 +114,11 @@ static void check_call(Thread *thread, const tl_sfpu *call) {
 
 void sim_sfpu(Thread *thread, const tl_sfpu *call) {
     check_call(thread, call);
+    const Function *function = &functions[call->op];
+    if (function->cycles > MOST_CYCLES_OF_A_SHORT_FUNCTION)
+        thread->engines.long_function = thread->site;
     if (thread->role != ROLE_MATH) return;
 
-    const Function *function = &functions[call->op];
     RECORD(thread, EVENT_SFPU, .cycles = function->cycles,
            .approximate = call->variant == TL_APPROXIMATE);
     if (!does_arithmetic(thread)) return;

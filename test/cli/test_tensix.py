@@ -37,6 +37,24 @@ class Tensix(TlcTest):
         np.save(self.folder / "b.npy", np.ones(9))
         self.refuses(1, "linear.tl:2:", "run", "a/b é/program.json", "b=b.npy")
 
+    def compute_for(self, formula, *words):
+        self.write(
+            "k.tl",
+            "fn f(a: Tensor<bf16, [64, 32]>, b: Tensor<bf16, [32, 128]>) {\n"
+            f"  return {formula}\n}}\n",
+        )
+        self.emit("k.tl", "--cores=1x1", *words)
+        return self.read("out/compute.cpp")
+
+    def test_a_vector_init_follows_each_matmul(self):
+        """The simulator does not throttle, so it cannot tell."""
+        code = self.compute_for("max(a @ b, 0.5)", "--chip=blackhole")
+        self.assertLess(code.index("matmul_block("), code.index("unary_max_tile_init("))
+
+    def test_erf_asks_for_its_precise_table(self):
+        code = self.compute_for("erf(a @ b)")
+        self.assertLess(code.index("#define INP_FLOAT32"), code.index('#include "'))
+
     def test_long_kernels(self):
         def warnings(steps):
             head = "fn deep(x: Tensor<f32, [8]>) -> Tensor<f32, [8]> {\n  var y = x\n"

@@ -34,8 +34,11 @@ FUNCTION_ERROR = 10  # 4 ULP from libm, which is itself within 1
 UNDERFLOW = {"f32": 2.0**-126, "f64": 2.0**-1022}
 # Metalium's release, if the precision in tl-tensix(7) is to be allowed for as well.
 ON_TENSIX = ContextVar("on_tensix", default="")
-# Release 0.59 makes these from several calls.
-COMPOSED_ERROR = dict.fromkeys(("expm1", "tanh", "log1p", "asinh", "atanh"), 48) | {"exp2": 80}
+# Each release makes these from several calls.
+COMPOSED_ERROR = {
+    "0.59": dict.fromkeys(("expm1", "tanh", "log1p", "asinh", "atanh"), 48) | {"exp2": 80},
+    "0.81": {"erfc": 80},
+}
 
 
 @dataclass(frozen=True)
@@ -288,7 +291,7 @@ def curve(name: str, x: Value) -> Value:
     first, last = CURVES[name](x.low), CURVES[name](x.high)
     low, high = np.minimum(first, last), np.maximum(first, last)
     unknown = x.unknown | (np.isnan(first) != np.isnan(last))
-    stated = COMPOSED_ERROR if ON_TENSIX.get() == "0.59" else {}
+    stated = COMPOSED_ERROR.get(ON_TENSIX.get(), {})
     error = np.maximum(abs(low), abs(high)) * stated.get(name, FUNCTION_ERROR) * roundoff(x.kind)
     if name in ("sin", "cos"):
         error = error + (x.high - x.low) ** 2  # for a crest between the ends

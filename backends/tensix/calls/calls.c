@@ -45,6 +45,13 @@ enum { OLD = RELEASE_0_59, NEW = RELEASE_0_81, BOTH = OLD | NEW };
 #define EXPM1_2A "(expm1 (mul (min a 10) 2))"
 #define SMALL "(min (abs a) 1e9)"
 #define ANGLE "(select (eq (abs a) (abs b)) (mul (ne a 0) 0.785398163) (atan (div (abs a) (abs b))))"
+/* As in vector_math.tl, but for the rounding of the square. */
+#define ERFC_STEP(p, c) "(add (mul " p " (sub 1 (div 4 (add (abs a) 2)))) " c ")"
+#define ERFC_STEPS(p, c, d, e) ERFC_STEP(ERFC_STEP(ERFC_STEP(p, c), d), e)
+#define ERFC_HIGH ERFC_STEPS("-0.0004022928", "-0.0012365604", "0.001308935", "0.008636909")
+#define ERFC_MIDDLE ERFC_STEPS(ERFC_HIGH, "-0.00805456", "-0.054205384", "0.16405372")
+#define ERFC_FACTOR ERFC_STEPS(ERFC_MIDDLE, "-0.16603142", "-0.09276384", "1.2769784")
+#define ERFC_OF_SIZE "(div (mul " ERFC_FACTOR " (exp (neg (mul a a)))) (add (mul (abs a) 2) 1))"
 /* Veltkamp's splitting keeps 11 bits; the scaling overflows just where f16 does. */
 #define BOUNDED "(max (min a 65536) -65536)"
 #define SPLIT "(sub (mul " BOUNDED " 8193) (sub (mul " BOUNDED " 8193) " BOUNDED "))"
@@ -155,7 +162,7 @@ const Choice call_choices[] = {
     {NEW, "(trunc a)", .name = "trunc_tile", .arguments = "a", ROUNDING},
     {BOTH, "(round a)", .name = "round_tile", .arguments = "a0", ROUNDING},
 
-    /* Functions. Those of 0.59 that are left out are off by 0.1% or far more. */
+    /* Functions. Those that are left out, 0.81's erfc among them, are off by 0.1% or far more. */
     {BOTH, "(sqrt a)", .name = "sqrt_tile", UNARY("sqrt")},
     SUPPLIED("(exp a)", "exp_tile", "a", "eltwise_unary/exp.h"),
     {NEW, "(exp2 a)", .name = "exp2_tile", .arguments = "a"},
@@ -176,7 +183,7 @@ const Choice call_choices[] = {
     {OLD, "(acos a)", .formula = "(mul (atan (div (sqrt (sub 1 a)) (sqrt (add a 1)))) 2)"},
     {OLD, "(atan a)", .name = "atan_tile", .arguments = "a"},
     {OLD, "(erfc a)", .name = "erfc_tile<false>", UNARY("erf_erfc"), .init = "erfc_tile_init<false>"},
-    {NEW, "(erfc a)", .name = "erfc_tile", UNARY("erf_erfc")},
+    {NEW, "(erfc a)", .formula = "(select (lt a 0) (sub 2 " ERFC_OF_SIZE ") " ERFC_OF_SIZE ")"},
     {BOTH, "(erf a)", .name = "erf_tile<false>", UNARY("erf_erfc"), .init = "erf_tile_init<false>"},
     {NEW, "(atan2 a b)", .name = "atan2_binary_tile", .arguments = "abd", .header = "atan2.h"},
     {NEW, "(tanh a)", .name = "tanh_tile", .arguments = "a"},

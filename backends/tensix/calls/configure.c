@@ -3,7 +3,11 @@
  *   after:  (do "reconfig_data_format_srca" x_in) (do "copy_init" x_in) (do "copy_tile" x_in 0 0)
  *           (do "exp_tile_init") (do "exp_tile" 0)
  * A forward analysis knows the state before each call. What all of a loop's calls agree on is set
- * once, before the loop; any other part that the loop changes is unknown at its head. */
+ * once, before the loop; any other part that the loop changes is unknown at its head.
+ *
+ * Some inits of the matrix unit record instructions to replay, where the vendor's compiler also
+ * records vector functions. And a matmul that Blackhole's firmware throttles repeats its init, over
+ * the vector unit's address modes. So such a call and a vector call undo each other's init. */
 #include "backends/tensix/calls/calls.h"
 #include "backends/tensix/emit/launch.h"
 
@@ -16,6 +20,7 @@ typedef enum { SRC_A, SRC_B, PACKER, FPU, SFPU, PARTS } Part;
 typedef struct {
     Node *parts[PARTS];
     Node *uninit; /* that the latest call still needs */
+    bool replays; /* of parts[FPU] */
 } State;
 
 typedef struct {
@@ -78,6 +83,7 @@ static State needs_of(const Configurer *configurer, const Node *statement) {
     needs.parts[call->unit == UNIT_SFPU ? SFPU : FPU] =
         companion(cx, init, call->init_arguments, statement);
     if (call->unit == UNIT_SFPU) return needs;
+    needs.replays = call->unit == UNIT_MATMUL || (call->unit == UNIT_TRANSPOSE && bypasses);
     /* A broadcast passes through SrcB, but the format of SrcA says how it is written to DST. */
     bool is_binary = call->unit == UNIT_MATMUL || call->unit == UNIT_BINARY;
     size_t sources = is_binary || (call->unit == UNIT_BROADCAST && !bypasses) ? 2 : 1;
@@ -91,6 +97,9 @@ static State needs_of(const Configurer *configurer, const Node *statement) {
 }
 
 static void establish(const Configurer *configurer, State *state, State needs, Nodes *out) {
+    if (needs.parts[SFPU] && state->replays) state->parts[FPU] = NULL;
+    if (needs.parts[FPU]) state->replays = needs.replays;
+    if (needs.parts[FPU] && needs.replays) state->parts[SFPU] = NULL;
     for (Part part = 0; part < PARTS; part++) {
         Node *need = needs.parts[part];
         if (!need || is_equivalent(configurer, part, state->parts[part], need)) continue;
@@ -119,12 +128,15 @@ static Summary summarise(const Configurer *configurer, Node *root) {
             summary.varies[part] |=
                 !is_equivalent(configurer, part, summary.first.parts[part], need);
         }
+        summary.first.replays |= needs.replays;
         const Choice *call = call_of(configurer, calls.items[i]);
         releases |= calls_function(calls.items[i], "tile_regs_release");
         if (call && call->uninit)
             *(call->needs & NEEDS_PACKER ? &masks : &summary.varies[FPU]) = true;
     }
     summary.varies[FPU] |= masks && releases;
+    if (summary.first.replays && summary.first.parts[SFPU])
+        summary.varies[FPU] = summary.varies[SFPU] = true;
     return summary;
 }
 
@@ -146,7 +158,7 @@ static void configure_block(const Configurer *configurer, const Node *block, Sta
 
 static void configure_loop(const Configurer *configurer, Node *loop, State *state, Nodes *out) {
     Summary summary = summarise(configurer, loop);
-    State agreed = {.uninit = NULL};
+    State agreed = {.replays = summary.first.replays};
     for (Part part = 0; part < PARTS; part++)
         if (!summary.varies[part]) agreed.parts[part] = summary.first.parts[part];
     establish(configurer, state, agreed, out);

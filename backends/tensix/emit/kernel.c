@@ -139,11 +139,15 @@ static int compare_strings(const void *a, const void *b) {
 
 static void emit_compute_includes(const Needs *needs, Text *out) {
     const Release *release = needs->e->release;
-    for (size_t i = 0; i < needs->headers.count; i++)
+    for (size_t i = 0; i < needs->headers.count; i++) {
+        if (release->id == RELEASE_0_81 && strstr(needs->headers.items[i], "/erf_erfc.h"))
+            text_add(out, "// Without this, erf is only as precise as a bf16.\n"
+                          "#define INP_FLOAT32 1\n\n");
         if (release->id == RELEASE_0_59 && strstr(needs->headers.items[i], "/reduce.h"))
             text_add(out, "// Only defaults, which reduce.h must have.\n"
                           "#define REDUCE_OP PoolType::MAX\n"
                           "#define REDUCE_DIM ReduceDim::REDUCE_ROW\n\n");
+    }
     /* The other headers rely on this one. */
     text_format(out, "#include \"%scommon.h\"\n", release->compute_folder);
     if (needs->headers.count)
