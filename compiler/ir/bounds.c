@@ -9,6 +9,8 @@
 
 /* Both sides of each min and max are tried, so the work is capped. */
 enum { STEP_BUDGET = 300 };
+/* A coefficient that wrapped would prove something false. */
+#define LARGEST_MAGNITUDE 0x1.8p62
 
 typedef struct {
     Context *cx;
@@ -54,7 +56,11 @@ static Node *atom_bound(Prover *prover, Node *atom, bool upper) {
 }
 
 static Polynomial *with_atom_as(Context *cx, Split split, Node *value) {
-    Polynomial *product = value ? polynomial_mul(cx, split.factor, polynomial_of(cx, value)) : NULL;
+    if (!value) return NULL;
+    const Polynomial *p = polynomial_of(cx, value);
+    double scaled = polynomial_magnitude(split.factor) * polynomial_magnitude(p);
+    if (scaled + polynomial_magnitude(split.rest) > LARGEST_MAGNITUDE) return NULL;
+    Polynomial *product = polynomial_mul(cx, split.factor, p);
     return product ? polynomial_add(cx, split.rest, 1, product) : NULL;
 }
 
@@ -91,8 +97,8 @@ static bool is_nonnegative(Prover *prover, const Polynomial *p) {
     int64_t value = 0;
     if (!p) return false;
     if (polynomial_is_constant(p, &value)) return value >= 0;
-    /* Larger coefficients could wrap when scaled, and prove something false. */
-    if (prover->steps_left-- <= 0 || !polynomial_is_within(p, (int64_t)1 << 38)) return false;
+    /* That leaves room to scale it by a divisor. */
+    if (prover->steps_left-- <= 0 || polynomial_magnitude(p) > 0x1p38) return false;
     Node *atom = newest_atom(cx, p, NULL);
     Split split = polynomial_split(cx, p, (Term){1, 1, &atom});
     if (atom->op == OP_VAR && atom->count == 1)
@@ -124,6 +130,10 @@ static bool proves_gap(Context *cx, Node *a, Node *b, int64_t gap) {
     if (!cx->proofs) cx->proofs = arena_array(&cx->arena, REMEMBERED, sizeof(Proof));
     Proof *known = &cx->proofs[(a->id * 613U + b->id * 2U + (uint32_t)gap) % REMEMBERED];
     if (known->a == a && known->b == b && known->gap == gap) return known->holds;
+    if (a != b &&
+        polynomial_magnitude(polynomial_of(cx, a)) + polynomial_magnitude(polynomial_of(cx, b)) >
+            LARGEST_MAGNITUDE)
+        return false;
     Arena before = cx->workings;
     const Polynomial *low =
         polynomial_add(cx, polynomial_of(cx, a), 1, polynomial_constant(cx, gap));

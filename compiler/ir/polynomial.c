@@ -1,5 +1,6 @@
 #include "compiler/ir/polynomial.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { MAX_PRODUCT_TERMS = 64 };
@@ -97,10 +98,10 @@ Polynomial *polynomial_mul(Context *cx, const Polynomial *a, const Polynomial *b
     return polynomial_from_terms(cx, terms, a->count * b->count);
 }
 
-bool polynomial_is_within(const Polynomial *p, int64_t limit) {
-    for (size_t i = 0; i < p->count; i++)
-        if (p->terms[i].coefficient > limit || p->terms[i].coefficient < -limit) return false;
-    return true;
+double polynomial_magnitude(const Polynomial *p) {
+    double sum = 0;
+    for (size_t i = 0; i < p->count; i++) sum += fabs((double)p->terms[i].coefficient);
+    return sum;
 }
 
 bool polynomial_is_constant(const Polynomial *p, int64_t *value) {

@@ -38,8 +38,8 @@ Polynomial *polynomial_add(Context *cx, const Polynomial *a, int64_t factor, con
 /* Null if the product would be too large to be useful. */
 Polynomial *polynomial_mul(Context *cx, const Polynomial *a, const Polynomial *b);
 bool polynomial_is_constant(const Polynomial *p, int64_t *value);
-/* Whether no coefficient is further than `limit` from zero. */
-bool polynomial_is_within(const Polynomial *p, int64_t limit);
+/* The sum of the coefficients' magnitudes, which bounds what arithmetic can make of them. */
+double polynomial_magnitude(const Polynomial *p);
 
 /* p = factor * divisor + rest, where factor takes the terms that the one term divides exactly. */
 typedef struct {

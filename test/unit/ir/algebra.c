@@ -136,11 +136,22 @@ static void flattened_indices_come_apart_again(void **state) {
     assert_string_equal(ir_describe(cx, index_offset(cx, flat, -1)), "D * h + d - 1");
 }
 
+static void huge_constants_prove_nothing_false(void **state) {
+    Context *cx = ((Space *)*state)->cx;
+    Node *size = ir_size_variable(cx, "N");
+    Node *limited = index_min(cx, size, ir_index(cx, INT64_C(1) << 60));
+    assert_false(index_proves_le(cx, index_div(cx, limited, ir_index(cx, 16)), ir_index(cx, 5)));
+    assert_false(index_proves_le(cx, index_scale(cx, limited, 16), ir_index(cx, 5)));
+    assert_false(index_proves_le(cx, ir_index(cx, INT64_MAX), index_offset(cx, size, -INT64_MAX)));
+    assert_true(index_proves_le(cx, limited, size));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(canonical_form_keeps_the_value),
         cmocka_unit_test(what_is_proved_is_true),
         cmocka_unit_test(bounds_hold),
+        cmocka_unit_test(huge_constants_prove_nothing_false),
         cmocka_unit_test(spans_stay_in_range),
         cmocka_unit_test(flattened_indices_come_apart_again),
     };
