@@ -40,6 +40,15 @@ static Value evaluate_field(Checker *c, Node *syntax) {
     reject(c, "a span has .start, .end and .len, but no '%s'", field);
 }
 
+static void note_meaning(Checker *c, Node *variable, Op op, Node *left, const Side *right) {
+    map_put(c->cx, &c->ledger->meanings, variable, IR(c->cx, op, left, right->value.node));
+    for (size_t i = 0; i < right->statements.count; i++) {
+        Nodes defined = defined_by(c->cx, right->statements.items[i]);
+        for (size_t k = 0; k < defined.count; k++)
+            map_add(c->cx, &c->ledger->departed, defined.items[k], 1);
+    }
+}
+
 static Value evaluate_logical(Checker *c, Node *syntax) {
     bool is_and = syntax->op == OP_LOGICAL_AND;
     const char *what = is_and ? "an operand of '&&'" : "an operand of '||'";
@@ -58,8 +67,7 @@ static Value evaluate_logical(Checker *c, Node *syntax) {
     }
     Node *result = join_sides(c, &fork).node;
     if (result->op == OP_VAR && !is_tensor(result) && !map_get(&c->ledger->meanings, result))
-        map_put(c->cx, &c->ledger->meanings, result,
-                IR(c->cx, is_and ? OP_AND : OP_OR, left, fork.sides[is_and].value.node));
+        note_meaning(c, result, is_and ? OP_AND : OP_OR, left, &fork.sides[is_and]);
     return data_value(result);
 }
 

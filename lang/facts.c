@@ -22,13 +22,17 @@ typedef struct {
 /* One side of a comparison, as the proof may see it. */
 static Node *comparand(Facts *f, Node *index) {
     if (index->op == OP_VAR && index->count != 1) return index;
-    if (!f->trusted) return is_unbounded(f->c, index) ? index_as_unknown(f->c->cx, index) : index;
-    add_unbounded(f->c, index, f->trusted);
+    Nodes unbounded = {0};
+    add_unbounded(f->c, index, &unbounded);
+    for (size_t i = 0; i < unbounded.count; i++)
+        if (!f->trusted || map_count(&f->c->ledger->departed, unbounded.items[i]))
+            return index_as_unknown(f->c->cx, index);
+    if (f->trusted) add_unbounded(f->c, index, f->trusted);
     return index;
 }
 
 static bool is_moderate(Context *cx, Node *index) {
-    return polynomial_is_within(polynomial_of(cx, index), LARGEST_COEFFICIENT);
+    return polynomial_magnitude(polynomial_of(cx, index)) <= LARGEST_COEFFICIENT;
 }
 
 /* What is left to prove of `goal` once `margin` has cancelled its term's atom, or null. */

@@ -18,6 +18,7 @@ typedef struct Ledger {
     Changes journal; /* the value that each assignment replaced */
     size_t binding_count;
     NodeMap meanings; /* from a bool variable to the condition that it holds */
+    NodeMap departed; /* variables that a meaning may mention, though they are out of scope */
     NodeMap sums;     /* variables that only add to a tensor from outside their parallel loop */
 } Ledger;
 
@@ -72,7 +73,6 @@ Value zero_of_type(Checker *c, Node *type);
 /* vast.c */
 /* Adds the variables of an index that may be any i64. */
 void add_unbounded(Checker *c, Node *index, Nodes *found);
-bool is_unbounded(Checker *c, Node *index);
 Node *any_is_vast(Context *cx, Nodes variables); /* outside an i32; null if there are none */
 /* The condition that no product takes an index past an i64; null if none can. */
 Node *stays_within_i64(Checker *c, Node *index);

@@ -29,7 +29,7 @@ void add_unbounded(Checker *c, Node *index, Nodes *found) {
     map_release(c->cx, &seen);
 }
 
-bool is_unbounded(Checker *c, Node *index) {
+static bool is_unbounded(Checker *c, Node *index) {
     Nodes found = {0};
     add_unbounded(c, index, &found);
     return found.count;

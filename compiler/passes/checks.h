@@ -11,8 +11,8 @@ Node *hoist_checks(Context *cx, Node *loop, Nodes *before);
 /* Moves all of a loop's checks to a loop of their own, if none depends on what it computes. */
 Node *split_off_checks(Context *cx, Node *loop, Nodes *before);
 
-/* For a loop that only checks, under conditions that vary: runs it only if one of the checks, which
- * do not vary, would fail. */
+/* For a loop that only checks, under conditions that vary: runs it only if what does not vary
+ * lets a check fail. */
 Node *skip_sound_checks(Context *cx, Node *loop);
 
 #endif

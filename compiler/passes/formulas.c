@@ -9,6 +9,16 @@
 #include "compiler/passes/predicate.h"
 #include "compiler/passes/rules.h"
 
+static bool updates_in_range(Context *cx, const Node *update) {
+    for (size_t axis = 0; axis < rank_of(update); axis++) {
+        Node *start = index_sealed(cx, update->args[1]->args[axis]);
+        Node *room = index_sub(cx, size_of(update, axis), size_of(update->args[2], axis));
+        if (!index_proves_le(cx, ir_index(cx, 0), start) || !index_proves_le(cx, start, room))
+            return false;
+    }
+    return true;
+}
+
 /* The last value of one of a loop's carried variables as a formula, or null. A reduction rewrites
  * its box even when the range is empty, for which hoisted checks do not hold the box in range. */
 static Node *formula_for(Context *cx, Node *loop, size_t carry, bool was_checked) {
@@ -17,10 +27,8 @@ static Node *formula_for(Context *cx, Node *loop, size_t carry, bool was_checked
     Node *reduced = loop_as_reduction(cx, loop);
     Node *formula = reduced ? reduced : loop_as_update(cx, loop);
     if (!formula || formula->op != OP_UPDATE) return formula;
-    bool is_whole = formula->args[2]->type == formula->type;
-    bool is_in_range = is_whole && formula->args[1] == ir_origin(cx, NULL, rank_of(formula));
-    if (reduced && was_checked && !is_in_range) return NULL;
-    return is_whole ? formula->args[2] : formula;
+    if (reduced && was_checked && !updates_in_range(cx, formula)) return NULL;
+    return formula->args[2]->type == formula->type ? formula->args[2] : formula;
 }
 
 /* Appends a formula for each carried variable, if they all have one. */
@@ -95,7 +103,7 @@ static void add_loop(Context *cx, Node *loop, Nodes *statements) {
     if (!has_order && (!carries || loop->op == OP_PARALLEL))
         loop = hoist_checks(cx, loop, statements);
     if (!has_order && !carries) {
-        nodes_push(cx, statements, has_kernel_effects(loop) ? loop : skip_sound_checks(cx, loop));
+        nodes_push(cx, statements, skip_sound_checks(cx, loop));
         return;
     }
     /* `tile` may choose the steps of a loop that is one formula. */

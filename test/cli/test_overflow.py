@@ -29,6 +29,17 @@ PROGRAMS = {
         (f"p={MOST} n=2", OUTSIDE),
         ("p=1 n=2", 5),
     ),
+    f"fn f({X}, n: i64) {{\n  var y: Tensor<f32, [N]>\n"
+    "  for i in 0..N { if i >= n && i - n < N { y[i] = x[i - n] } }\n  return sum(y) }": (
+        (f"n={LEAST}", OUTSIDE),
+        ("n=1", 6),
+    ),
+    "fn count(x) { var c = 0; for i in 0..len(x) { if x[i] > 0 { c += 1 } }; return c }\n"
+    f"fn f({X}, n: i64) {{\n"
+    "  return if n >= 0 && n + 1 <= N && count(x) - 1 > 0 { x[n] } else { 0.0 } }": (
+        (f"n={MOST}", OUTSIDE),
+        ("n=1", 2),
+    ),
     f"fn f({X}, s: i64) {{ return sum(i in 0..N + 1) x[i * max(s, 0)] }}": (
         (f"s={QUARTER}", OVERFLOWS),
         ("s=0", 5),
