@@ -28,7 +28,9 @@ class Safety(TlcTest):
 
     def start(self, *words, **env):
         env = os.environ | {"TMPDIR": str(self.temporaries)} | env
-        return subprocess.Popen([TLC, *words], cwd=self.folder, env=env, stderr=subprocess.DEVNULL)
+        # tlc leaves a signal ignored, as under nohup.
+        command = ["env", "--default-signal", TLC, *words]
+        return subprocess.Popen(command, cwd=self.folder, env=env, stderr=subprocess.DEVNULL)
 
     def test_only_its_own_files_are_replaced(self):
         for name, options in PRODUCTS.items():
