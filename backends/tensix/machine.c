@@ -6,9 +6,10 @@
 /* In each table the first is the default. */
 static const Chip chips[] = {
     {"wormhole", 8, 8, .buffer_indices = 32, .l1_bytes = 1393000, .dram_bytes = INT64_C(12) << 30,
-     .read_alignment = 32},
+     .tensors = 40, .read_alignment = 32},
     {"blackhole", 11, 10, .buffer_indices = 64, .l1_bytes = 1461000,
-     .dram_bytes = INT64_C(32) << 30, .read_alignment = 64, .flags_overtake = true},
+     .dram_bytes = INT64_C(32) << 30, .tensors = 120, .caches_l1 = true, .read_alignment = 64,
+     .flags_overtake = true},
 };
 
 static const Release releases[] = {

@@ -41,6 +41,8 @@ typedef struct {
     int width, height;
     int buffer_indices;
     int64_t l1_bytes, dram_bytes;
+    int tensors;         /* that a mover's stack has room for */
+    bool caches_l1;      /* a mover may, so it must ask to see what another has written */
     int read_alignment;  /* modulo which the two addresses of a read from DRAM must agree */
     bool flags_overtake; /* the data before them, unless it has been flushed */
 } Chip;

@@ -1,5 +1,6 @@
 """Tensix folders: written, written again, and simulated."""
 
+import functools
 import json
 
 import numpy as np
@@ -54,6 +55,23 @@ class Tensix(TlcTest):
     def test_erf_asks_for_its_precise_table(self):
         code = self.compute_for("erf(a @ b)")
         self.assertLess(code.index("#define INP_FLOAT32"), code.index('#include "'))
+
+    def test_a_reader_has_room_for_only_so_many_tensors(self):
+        names = [f"x{i}" for i in range(45)]
+        head = f"fn f({', '.join(f'{x}: Tensor<f32, [3]>' for x in names)})"
+        joined = functools.reduce("concat({}, {}, 0)".format, names)
+        for formula in f"sum({' + '.join(names)})", joined:
+            self.write("k.tl", f"{head} {{ return {formula} }}\n")
+            self.assertGreater(len(self.emit("k.tl")["launches"]), 1)
+            self.assertIn("1 passed", self.tlc("test", "k.tl", "-ttensix"))
+        uncut = ("k.tl", "-ttensix", "--skip=split", "-o", "uncut")
+        self.refuses(1, "uses 45 tensors, but on wormhole its stack has room for 40", *uncut)
+
+    def test_a_sender_ends_with_its_writes_acknowledged(self):
+        self.emit("linear.tl", "-DM=256", "-DK=256", "-DN=256", "--chip=blackhole")
+        code = self.read("out/reader.cpp")
+        self.assertGreater(code.rindex("noc_async_write_barrier"), code.rindex("_multicast("))
+        self.assertRegex(self.read("out/writer.cpp"), r"cb_wait_front.*\s+invalidate_l1_cache")
 
     def test_long_kernels(self):
         def warnings(steps):

@@ -116,7 +116,8 @@ static Nodes allocate_launch(Context *cx, Node *launch, const TensixMachine *mac
         if (is_thread(statement, "compute"))
             statement = allocate_compute(cx, statement, release, &buffers);
         nodes_push(cx, let_of(statement, OP_BUFFER) ? &buffers : &threads, statement);
-        if (statement->op == OP_THREAD) arguments_fit(cx, launch, statement, release);
+        if (statement->op == OP_THREAD && arguments_fit(cx, launch, statement, release))
+            tensors_fit(cx, launch, statement, machine->chip);
     }
     int indices = buffer_indices(machine);
     if (has_failed(cx) || !buffers_fit(cx, launch->loc, buffers, indices, machine->chip))

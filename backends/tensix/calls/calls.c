@@ -43,6 +43,7 @@ enum { OLD = RELEASE_0_59, NEW = RELEASE_0_81, BOTH = OLD | NEW };
 #define LOG1P_SERIES "(mul (add (mul (add (mul (add (mul a -0.25) 0.333333333) a) -0.5) a) 1) a)"
 #define EXPM1_SERIES "(mul (add (mul (add (mul (add (mul a 0.0416666667) 0.166666667) a) 0.5) a) 1) a)"
 #define EXPM1_2A "(expm1 (mul (min a 10) 2))"
+#define REST "(mod (abs a) (abs b))"
 #define SMALL "(min (abs a) 1e9)"
 #define ANGLE "(select (eq (abs a) (abs b)) (mul (ne a 0) 0.785398163) (atan (div (abs a) (abs b))))"
 /* As in vector_math.tl, but for the rounding of the square. */
@@ -117,7 +118,9 @@ const Choice call_choices[] = {
     BINARY("(min a b)", "binary_min_tile", "binary_max_min.h", NEEDS_ANY_ORDER),
     {NEW, "(pow a b)", .name = "power_binary_tile", .arguments = "abd", .header = "eltwise_binary_sfpu.h"},
     {OLD, "(pow a b)", .formula = "(mul (select (and (ne b 0) (ne (abs a) 1)) (exp (mul (log (abs a)) b)) 1) (select (lt a 0) " SIGN_OF_POWER " 1))"},
-    {NEW, "(mod a b)", .name = "remainder_binary_tile", .arguments = "abd", .header = "binary_remainder.h"},
+    /* The call can miss a negative multiple, so it is given only magnitudes. */
+    {NEW, "(mod A B)", .name = "remainder_binary_tile", .arguments = "abd", .header = "binary_remainder.h"},
+    {NEW, "(mod a b)", .formula = "(mul (select (and (ne (lt a 0) (lt b 0)) (ne " REST " 0)) (sub (abs b) " REST ") " REST ") (sub 1 (mul (lt b 0) 2)))"},
     {OLD, "(mod a b)", .formula = "(sub a (mul (floor (div a b)) b))"},
     {BOTH, "(neg a)", .name = "negative_tile", UNARY("negative")},
     {BOTH, "(abs a)", .name = "abs_tile", .arguments = "a"},

@@ -47,6 +47,7 @@ static bool is_number(const Node *value, double number) {
 
 static bool bind_letter(char letter, Node *tile, const NodeMap *blocks, Bindings *bindings) {
     if (letter == 's' && tile->op != OP_FULL) return false;
+    if (strchr("AB", letter) && tile->op != OP_ABS) return false;
     if (strchr("pqPQ", letter) && !map_get(blocks, block_of(tile))) return false;
     if (strchr("pq", letter) && tile_bytes(element_of(tile)) == tile_bytes(TYPE_F32)) return false;
     Node **binding = &bindings->of[tolower(letter) - 'a'];

@@ -53,6 +53,17 @@ bool arguments_fit(Context *cx, const Node *launch, Node *thread, const Release 
     return false;
 }
 
+bool tensors_fit(Context *cx, const Node *launch, Node *thread, const Chip *chip) {
+    Nodes arguments = runtime_arguments(cx, thread);
+    int tensors = 0;
+    for (size_t i = 0; i < arguments.count; i++) tensors += is_tensor(arguments.items[i]->args[0]);
+    if (tensors <= chip->tensors) return true;
+    diag_error(&cx->diagnostics, launch->loc,
+               "the %s kernel uses %d tensors, but on %s its stack has room for %d", thread->text,
+               tensors, chip->name, chip->tensors);
+    return false;
+}
+
 size_t message_number(Context *cx, HostProgram *program, Loc loc, const char *text) {
     for (size_t i = 0; i < program->messages.count; i++) {
         Message known = program->messages.items[i];

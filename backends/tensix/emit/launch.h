@@ -69,6 +69,7 @@ bool is_runtime_argument(const Node *statement);
 size_t argument_words(const Node *let);
 /* False after reporting that the thread has more than the release allows. */
 bool arguments_fit(Context *cx, const Node *launch, Node *thread, const Release *release);
+bool tensors_fit(Context *cx, const Node *launch, Node *thread, const Chip *chip);
 /* The variable outside the thread that an argument's let stands for, or null for a number that
  * differs between cores. The status tensor has only its `status`. */
 static inline Node *argument_source(const Node *let) {

@@ -28,4 +28,7 @@ typedef struct {
 /* Those of the first matrix product in a map; false if it has none. */
 bool find_tile_axes(Context *cx, Node *map, Axes *axes);
 
+/* The `let` of a map or an update, reading few enough tensors after what is appended to `out`. */
+Node *cut_into_pieces(Context *cx, const TensixMachine *machine, Node *let, Nodes *out);
+
 #endif

@@ -77,7 +77,7 @@ Node *tensix_split(Context *cx, Node *function, const void *machine) {
         Node *statement = body->args[i];
         cx->here = statement->loc;
         if (let_of(statement, OP_MAP) || let_of(statement, OP_UPDATE))
-            add_split(cx, machine, statement, &out);
+            add_split(cx, machine, cut_into_pieces(cx, machine, statement, &out), &out);
         else
             nodes_push(cx, &out, statement);
     }

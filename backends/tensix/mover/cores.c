@@ -92,6 +92,7 @@ static void steady_send(Mover *m, const Channel *channel, const Node *send, Node
         multicast(m, send, count, &steps);
     }
     add_call(cx, &steps, "noc_async_writes_flushed", NULL, 0);
+    m->has_sent = true;
     Node *has_columns = is_less(cx, to[0], to[1]);
     Node *has_cores = IR(cx, OP_AND, has_columns, is_less(cx, to[2], to[3]));
     add_if(cx, out, channel->may_be_empty[turn] ? has_cores : ir_number(cx, TYPE_BOOL, true), steps,

@@ -68,6 +68,8 @@ void take_block(Mover *m, Node *let, Nodes *out) {
     map_put(cx, &m->taken, block, let->args[1]);
     ADD_CALL(cx, out, let_of(let, OP_WAIT) ? "cb_wait_front" : "cb_reserve_back",
              buffer_of_block(m, block), ir_index(cx, tiles_of_shape(block)));
+    if (let_of(let, OP_WAIT) && m->machine->chip->caches_l1)
+        add_call(cx, out, "invalidate_l1_cache", NULL, 0);
     add_view(m, block, block_address(m, block), out);
 }
 

@@ -84,6 +84,8 @@ Node *lower_mover(KernelLowering *lowering, Node *thread) {
     m.may_fail = ir_contains(cx, body, OP_CHECK);
 
     statements = operands_of(cx, map_statements(cx, place_barriers(&m, body), lower_statement, &m));
+    /* The next kernel would count a late acknowledgement among its own. */
+    if (m.has_sent) add_call(cx, &statements, "noc_async_write_barrier", NULL, 0);
     if (m.has_atomics) add_call(cx, &statements, "noc_async_atomic_barrier", NULL, 0);
     body = name_shared_values(cx, ir_block(cx, statements));
     body = rewrite(&(Rewriter){.cx = cx, .after = lower_load, .state = &m}, body);

@@ -20,7 +20,7 @@ typedef struct {
     int64_t scratch_bytes;
     Node *relay, *cache, *fetched, *report, *grid, *notes;
     bool has_stops; /* the relay may hold pieces of a block */
-    bool has_atomics;
+    bool has_sent, has_atomics;
 } Mover;
 
 /* An element of a tensor or a block, taken as one tall matrix of whole tiles. */

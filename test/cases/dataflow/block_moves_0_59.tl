@@ -1,7 +1,7 @@
 # Broadcasts and slices of blocks lose no bit, and no infinity or NaN.
 # tolerance: 0
 # targets: ref tensix
-# flags tensix: --metalium 0.59
+# flags tensix: --metalium 0.59 --chip wormhole
 # input: a = rng.normal(size=(40, 70)); a[3, :3] = np.inf, -np.inf, np.nan
 # expect: y = np.zeros((6, 40, 70))
 # expect: y[0] = b

@@ -217,8 +217,8 @@ static void inits(void **state) {
         {START "matmul_init(a, b); matmul_block(a, b, 0, 0, 0, 0, 2, 1, 1);",
          "is for another block shape"},
         {START "matmul_init(a, b);\n" FILL
-               "sin_tile_init(); sin_tile(0); matmul_tiles(a, b, 0, 0, 1);",
-         "compute.cpp:4: error: matmul_tiles needs its init again: the sin_tile of line 4"},
+               "exp_tile_init(); exp_tile(0); matmul_tiles(a, b, 0, 0, 1);",
+         "compute.cpp:4: error: matmul_tiles needs its init again: the exp_tile of line 4"},
         {START FILL "exp_tile(0);", "compute.cpp:3: error: exp_tile needs exp_tile_init first: the "
                                     "latest init is fill_tile_init, on line 2"},
         {START FILL "exp_tile_init<true>(); exp_tile(0);",
