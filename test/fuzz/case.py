@@ -64,7 +64,10 @@ def sample(seed: tuple[int, int], name: str, kind: str, shape: list[int], how: s
         return exact(kind, kept if kind == "bool" else np.where(kept, 0, -np.inf))
     if how in BLOCK_FLOATS:
         step = BLOCK_FLOATS[how]
-        return exact(kind, np.clip(np.rint(normal / step) * step, step - 4, 4 - step) + 0.0)
+        steps = np.clip(np.rint(normal / step) * step, step - 4, 4 - step) + 0.0
+        # Each 16 columns get an exponent of their own, which a regrouping would lose.
+        scales = 2.0 ** -rng.integers(6, size=shape)
+        return exact(kind, steps * scales[..., np.arange(shape[-1]) // 16])
     if kind == "bool":
         return exact(kind, normal > -0.5)
     is_special = rng.random(shape) < 0.4 * (how == "special")

@@ -135,7 +135,8 @@ static void add_turns(Sequencer *s, Node *loop, int64_t turns) {
     for (int64_t turn = 0; turn < turns && !has_failed(cx); turn++) {
         Node *value = index_add(cx, range_first(index), index_scale(cx, range_step(index), turn));
         map_put(cx, &s->values, index, value);
-        bind_carries(s, loop, add_block(s, ir_last(loop)));
+        /* One turn may be inlined into the next, so they cannot share their indices. */
+        bind_carries(s, loop, add_block(s, ir_fresh_copy(cx, ir_last(loop))));
     }
 }
 

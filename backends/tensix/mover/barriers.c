@@ -207,7 +207,9 @@ static Node *track_loop(Tracker *t, Node *loop, Nodes *out) {
     }
 }
 
+/* Such a value passes through a register, but a block float is copied with its exponent. */
 static bool is_one_element(const Node *map) {
+    if (element_is_block_float(element_of(map))) return false;
     for (size_t axis = 0; axis < rank_of(map); axis++)
         if (!is_integer_constant(size_of(map, axis), 1)) return false;
     return true;

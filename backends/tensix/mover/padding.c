@@ -1,5 +1,6 @@
 /* padding.c: which of the zeros past a short block compute needs. In a kernel that tlc has
- * planned, only a reduction can carry them into an element that is stored. */
+ * planned, only a reduction can carry them into an element that is stored, or the product that
+ * picks a row or a column out of a tile. */
 #include "backends/tensix/mover/mover.h"
 
 #include <string.h>
@@ -7,7 +8,7 @@
 typedef struct {
     const Node *block;
     size_t axis;
-    NodeMap mapped, reduced; /* indices */
+    NodeMap mapped, reduced; /* indices; those mapped run along tiles */
     bool is_needed;
 } Survey;
 
@@ -21,6 +22,11 @@ static bool find_need(void *state, Node *node) {
         survey->is_needed |=
             !map_count(&survey->mapped, index) || map_count(&survey->reduced, index);
     }
+    for (size_t back = 1; node->op == OP_AT && back <= 2 && back < node->count; back++) {
+        const Node *index = node->args[node->count - back];
+        survey->is_needed |= !map_count(&survey->mapped, index) &&
+                             !map_count(&survey->reduced, index) && !is_integer_constant(index, 0);
+    }
     bool names_block = node->op == OP_AT || node->op == OP_LET || node->op == OP_POP;
     for (size_t i = names_block; i < node->count; i++)
         survey->is_needed |= node->args[i] == survey->block;
@@ -32,7 +38,8 @@ static NodeMap indices_of_all(Context *cx, Node *thread, Op op) {
     Nodes owners = ir_collect(cx, thread, op);
     for (size_t i = 0; i < owners.count; i++) {
         Nodes indices = ir_indices(cx, owners.items[i]);
-        for (size_t k = 0; k < indices.count; k++) map_add(cx, &all, indices.items[k], 1);
+        size_t outer = op == OP_MAP && indices.count > 2 ? indices.count - 2 : 0;
+        for (size_t k = outer; k < indices.count; k++) map_add(cx, &all, indices.items[k], 1);
     }
     return all;
 }

@@ -178,6 +178,33 @@ static Node *load(Scheduler *s, Node *element) {
     return read_block(cx, transfer->block, axes);
 }
 
+/* Whether each 16 columns of its block would come from 16 that already share an exponent. */
+static bool keeps_runs(const Scheduler *s, Node *element) {
+    Context *cx = s->cx;
+    if (element->op != OP_AT) return false;
+    element = rewrite(&(Rewriter){.cx = cx, .after = within_quotient, .state = (void *)s}, element);
+    Nodes axes = axes_of(s, element);
+    Node *across = axes.items[axes.count - 1];
+    for (size_t i = 1; i + 1 < element->count; i++)
+        if (ir_mentions(cx, element->args[i], across)) return false;
+    Node *start = index_sub(cx, ir_last(element), across);
+    return !ir_mentions(cx, ir_last(element), across) ||
+           (!ir_mentions(cx, start, across) && index_is_multiple(cx, start, FACE_SIDE));
+}
+
+/* Any other block float would be rounded again, so it comes as a bf16, which holds it exactly. */
+static Node *load_block_float(Rewriter *r, Node *value) {
+    Scheduler *s = r->state;
+    Context *cx = s->cx;
+    if (is_load(s, value))
+        return ir_cast(cx, TYPE_F32,
+                       load(s, keeps_runs(s, value) ? value : ir_cast(cx, TYPE_BF16, value)));
+    if (value->op != OP_SELECT) return ir_cast(cx, TYPE_F32, rewrite(r, value));
+    Node *condition = rewrite(r, value->args[0]);
+    Node *taken = load_block_float(r, value->args[1]);
+    return IR(cx, OP_SELECT, condition, taken, load_block_float(r, value->args[2]));
+}
+
 /* A short block lies over zeros. */
 static bool is_zero_past(const Scheduler *s, Node *value, const Node *index) {
     value = without_widening(value);
@@ -223,6 +250,9 @@ static Node *extract_load(Rewriter *r, Node *node) {
         return node;
     }
     if (is_load(s, node)) return load(s, node);
+    if (node->op == OP_CAST && element_is_block_float(element_of(node->args[1])) &&
+        is_computed_on(element_of(node)))
+        return ir_cast(cx, element_of(node), load_block_float(r, node->args[1]));
     if (node->type && node->op != OP_CONSTANT && element_is_float(element_of(node)) &&
         !is_computed_on(element_of(node)))
         obstruct(cx, &s->schedule->obstacle, "compute tiles of %s: DST has no such format",
