@@ -30,5 +30,6 @@ bool find_tile_axes(Context *cx, Node *map, Axes *axes);
 
 /* The `let` of a map or an update, reading few enough tensors after what is appended to `out`. */
 Node *cut_into_pieces(Context *cx, const TensixMachine *machine, Node *let, Nodes *out);
+Node *without_block_float_views(Context *cx, Node *function);
 
 #endif

@@ -304,6 +304,7 @@ Node *tensix_sequence(Context *cx, Node *function, const void *machine) {
     if (!sizes_are_fixed(cx, function, function_parts(cx, function).sizes)) return NULL;
     ir_walk(cx, function, refuse_host_work, cx);
     if (has_failed(cx)) return NULL;
+    function = without_block_float_views(cx, function);
     Sequencer s = {.cx = cx, .machine = machine};
     Nodes results = add_block(&s, ir_last(with_limited_sizes(cx, function)));
     for (size_t i = 0; i < results.count; i++) results.items[i] = result_of(&s, results.items[i]);

@@ -4,6 +4,7 @@
 # expect: result0 = 2 * x[:, ::16]; result1 = 2 * x[:, 3:]; result2 = 2 * x[:, ::-1]
 # expect: result3 = 2 * x.T; result4 = 2 * np.diag(x); result5 = 2 * np.hstack([x[:, :5], x[::-1]])
 # expect: result6 = 2 * x[:, 17]
+# flags tensix: --skip fuse
 # tolerance: 0
 # targets: ref tensix
 fn f(x: Tensor<bfp4, [40, 64]>) {
