@@ -131,9 +131,9 @@ static bool is_invariant(Context *cx, Node *condition, Nodes outside) {
 /* Adds conditions on the variables `outside`, under which no check fails; false if it cannot. */
 static bool find_guarantees(Context *cx, Node *node, Nodes outside, Nodes *found) {
     if (!ir_contains(cx, node, OP_CHECK)) return true;
-    Node *guarantee = node->op == OP_CHECK ? node->args[0] : NULL;
+    Node *guarantee = node->args[0];
     size_t before = found->count;
-    if (!guarantee) {
+    if (node->op != OP_CHECK) {
         size_t sound = 0;
         while (sound < node->count && find_guarantees(cx, node->args[sound], outside, found))
             sound++;
