@@ -196,6 +196,7 @@ typedef struct {
     Space space;
     Node *tile;
     NodeMap tiles, operands[SIDES]; /* what has been made of each expression */
+    NodeMap pieces;                 /* of the tensors that have been cut, by variable */
     Node *sum, *start;              /* stands for start + products in `tile`; or null */
     LIST(Product) products;
     LIST(Guard) guards;

@@ -93,6 +93,8 @@ Node *rounded_to_bf16(Context *cx, Node *value) {
     return ir_cast(cx, TYPE_F32, ir_cast(cx, TYPE_BF16, value));
 }
 
+enum { PIECES = 3 };
+
 /* Three values that sum to a finite one, and that the matrix unit takes without loss. */
 static Nodes pieces_of(Context *cx, Node *value) {
     Nodes pieces = {0};
@@ -167,34 +169,50 @@ static Node *one_by_one(Plan *plan, Node *read, int axis) {
                            ir_reduce(cx, OP_ADD, &k, 1, term));
 }
 
-/* Where only copies bypass the matrix unit, an f32 is moved in pieces. */
-static Node *in_pieces(Plan *plan, Node *read) {
-    Compute *c = plan->c;
+/* Holds a tensor again, as three that sum to it and that the matrix unit takes without loss. */
+static Held **hold_pieces(Compute *c, Node *tensor) {
     Context *cx = c->cx;
-    Held whole = *held_by(c, read);
+    Held whole = *held_by(c, tensor);
+    bool is_spread = whole.is_spread;
     whole.is_spread = true; /* the pieces are copied as they lie, and are spread only if it is */
-    Nodes indices = ir_indices_for(cx, read->op == OP_AT ? read->args[0] : read);
-    Node *value = ir_cast(cx, TYPE_F32, name_held(c, &whole, element_of(read), indices));
+    Nodes indices = ir_indices_for(cx, tensor);
+    Node *value = ir_cast(cx, TYPE_F32, name_held(c, &whole, element_of(tensor), indices));
     Nodes pieces = pieces_of(cx, value);
     Node *finite = is_finite(cx, value);
     /* The matrix unit makes a NaN an infinity of its sign, so the opposite one goes with it. */
     Node *opposite =
         IR(cx, OP_SELECT, IR(cx, OP_NE, value, value), IR(cx, OP_NEG, value), number(cx, 0));
-    Node *sum = NULL;
-    for (size_t i = 0; i < pieces.count; i++) {
+    Held **awaited = arena_array(&cx->arena, PIECES, sizeof *awaited);
+    for (size_t i = 0; i < PIECES; i++) {
         Node *otherwise = i == 0 ? value : i == 1 ? opposite : number(cx, 0);
         Node *piece = IR(cx, OP_SELECT, finite, pieces.items[i], otherwise);
         Plan *copy = plan_map(c, indices, whole.layout, false, piece);
         Held held = describe_local(c, "piece", indices, whole.layout, TYPE_F32);
         held.is_coarse = true;
-        held.is_spread = held_by(c, read)->is_spread;
+        held.is_spread = is_spread;
         give_buffers(c, &held, 1);
         Held *target = reserve_held(c, &held);
         store_plan(copy, target, NULL);
         push_held(c, target);
-        Nodes subscripts = {read->args + 1, held.rank, 0};
-        Node *moved = read_tile_for(plan, name_held(c, await_held(c, &held), TYPE_F32, subscripts));
-        sum = sum ? IR(cx, OP_ADD, sum, moved) : moved;
+        awaited[i] = await_held(c, &held);
+    }
+    return awaited;
+}
+
+/* Where only copies bypass the matrix unit, an f32 is moved in pieces. */
+static Node *in_pieces(Plan *plan, Node *read) {
+    Compute *c = plan->c;
+    Node *tensor = read->op == OP_AT ? read->args[0] : read;
+    Held **pieces = map_get(&plan->pieces, tensor);
+    if (!pieces) {
+        pieces = hold_pieces(c, tensor);
+        map_put(c->cx, &plan->pieces, tensor, pieces);
+    }
+    Nodes subscripts = {read->args + 1, pieces[0]->rank, 0};
+    Node *sum = NULL;
+    for (size_t i = 0; i < PIECES; i++) {
+        Node *moved = read_tile_for(plan, name_held(c, pieces[i], TYPE_F32, subscripts));
+        sum = sum ? IR(c->cx, OP_ADD, sum, moved) : moved;
     }
     return sum;
 }

@@ -163,3 +163,13 @@ double launch_cycles(Context *cx, const TensixMachine *machine, Nodes statements
     }
     return total;
 }
+
+bool overfills_core(Context *cx, const TensixMachine *machine, Node *let) {
+    if (!rank_of(let->args[0]) || !needs_trial(cx, let)) return false;
+    Nodes lets = {&let, 1, 0};
+    Tiles tiles = best_tiles(cx, machine, lets);
+    Nodes tiled = {0};
+    add_tiled_loop(cx, lets, &tiles, &tiled);
+    return isfinite(tiles.cycles) &&
+           isinf(tried_cycles(cx, machine, tiled.items[tiled.count - 1], tiles.cycles));
+}

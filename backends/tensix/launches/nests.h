@@ -17,6 +17,8 @@ void add_tiled_loop(Context *cx, Nodes lets, const Tiles *tiles, Nodes *out);
 Node *trial_let(Context *cx, Node *value);
 /* Of launching the maps and the parallel loops among the statements; infinite if one cannot run. */
 double launch_cycles(Context *cx, const TensixMachine *machine, Nodes statements);
+/* Whether the `let` of a map has a plan, whose buffers or code then turn out not to fit. */
+bool overfills_core(Context *cx, const TensixMachine *machine, Node *let);
 
 /* fusion.c: the loop with its chains streamed in the quickest blocks, or whole. */
 Node *best_stream(Context *cx, const TensixMachine *machine, Node *loop, double *cycles);
@@ -28,8 +30,9 @@ typedef struct {
 /* Those of the first matrix product in a map; false if it has none. */
 bool find_tile_axes(Context *cx, Node *map, Axes *axes);
 
-/* The `let` of a map or an update, reading few enough tensors after what is appended to `out`. */
-Node *cut_into_pieces(Context *cx, const TensixMachine *machine, Node *let, Nodes *out);
+/* pieces.c: appends the `let` of a map or an update, after any pieces that a core has no room for.
+ */
+void add_pieces(Context *cx, const TensixMachine *machine, Node *let, Nodes *out);
 Node *without_block_float_views(Context *cx, Node *function);
 
 #endif

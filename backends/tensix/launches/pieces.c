@@ -1,4 +1,4 @@
-/* pieces.c: cut a formula that reads more tensors than a reader has room for.
+/* pieces.c: cut a formula that is more than a core holds: in tensors, buffers or code.
  *   before: (let y (map i (add (add ... (at x38 i)) (at x39 i))))
  *   after:  (let piece (map i (add ... (at x38 i))))  (let y (map i (add (at piece i) (at x39 i))))
  */
@@ -16,7 +16,9 @@ typedef struct Path {
 typedef struct {
     Context *cx;
     Nodes indices, *out;
-    size_t most;
+    size_t (*measure)(Context *cx, Node *expression);
+    size_t most;         /* in a piece, by that measure */
+    Node *stored, *read; /* the last piece, unless it is under a condition; and its replacement */
 } Cutter;
 
 static size_t tensors_read(Context *cx, Node *expression) {
@@ -26,8 +28,20 @@ static size_t tensors_read(Context *cx, Node *expression) {
     return count;
 }
 
+static bool count_operation(void *count, Node *node) {
+    *(size_t *)count += node->op == OP_REDUCE || (op_info(node->op)->kind == KIND_ELEMENTWISE &&
+                                                  element_is_float(element_of(node)));
+    return node->op != OP_AT;
+}
+
+static size_t float_operations(Context *cx, Node *expression) {
+    size_t count = 0;
+    ir_walk(cx, expression, count_operation, &count);
+    return count;
+}
+
 /* A side of a branch may read out of range where it is not taken. */
-static Node *store_piece(const Cutter *c, Node *whole, const Path *path) {
+static Node *store_piece(Cutter *c, Node *whole, const Path *path) {
     Context *cx = c->cx;
     Node *piece = whole;
     Node *zero = ir_number(cx, element_of(piece), 0);
@@ -40,45 +54,91 @@ static Node *store_piece(const Cutter *c, Node *whole, const Path *path) {
     for (size_t i = 0; i < indices.count; i++)
         is_box &= range_end(indices.items[i])->op == OP_CONSTANT;
     if (!is_box) return whole;
+    Nodes subscripts = indices;
+    if (!indices.count) {
+        indices = subscripts = (Nodes){0};
+        nodes_push(cx, &indices, ir_index_variable(cx, "one", ir_index(cx, 1)));
+        nodes_push(cx, &subscripts, ir_index(cx, 0));
+    }
     Node *map = ir_fresh_copy(cx, ir_map(cx, indices.items, indices.count, piece));
-    return ir_at(cx, ir_let(cx, c->out, "piece", map), indices.items);
+    c->stored = piece == whole ? whole : NULL;
+    c->read = ir_at(cx, ir_let(cx, c->out, "piece", map), subscripts.items);
+    return c->read;
 }
 
 /* The expression with its heaviest part that fits stored first; or itself. */
-static Node *cut_once(const Cutter *c, Node *node, const Path *path) {
+static Node *cut_once(Cutter *c, Node *node, const Path *path) {
     Context *cx = c->cx;
-    size_t count = tensors_read(cx, node);
+    size_t count = c->measure(cx, node);
     if (count <= c->most)
         return count > 1 && element_of(node) != TYPE_BOOL ? store_piece(c, node, path) : node;
     if (node->op == OP_REDUCE) {
-        Cutter within = *c;
         Nodes own = ir_indices(cx, node);
-        within.indices = (Nodes){0};
-        nodes_append(cx, &within.indices, c->indices.items, c->indices.count);
-        nodes_append(cx, &within.indices, own.items, own.count);
-        return ir_with_body(cx, node, cut_once(&within, ir_last(node), path));
+        nodes_append(cx, &c->indices, own.items, own.count);
+        return ir_with_body(cx, node, cut_once(c, ir_last(node), path));
     }
     if (op_info(node->op)->kind != KIND_ELEMENTWISE && node->op != OP_BRANCH) return node;
     Path inner = {node, node->count - 1, path};
     for (size_t i = 0; i + 1 < node->count; i++)
-        if (tensors_read(cx, node->args[i]) > tensors_read(cx, node->args[inner.operand]))
+        if (c->measure(cx, node->args[i]) > c->measure(cx, node->args[inner.operand]))
             inner.operand = i;
     Nodes operands = operands_of(cx, node);
     operands.items[inner.operand] = cut_once(c, node->args[inner.operand], &inner);
     return ir_remake(cx, node, operands.items, operands.count);
 }
 
-Node *cut_into_pieces(Context *cx, const TensixMachine *machine, Node *let, Nodes *out) {
+static Node *map_of(const Node *let) {
     Node *value = let->args[1];
-    Node *map = value->op == OP_UPDATE ? value->args[2] : value;
-    if (map->op != OP_MAP) return let;
-    Cutter cutter = {cx, ir_indices(cx, map), out, (size_t)machine->chip->tensors - SPARE_TENSORS};
+    return value->op == OP_UPDATE ? value->args[2] : value;
+}
+
+/* Cuts until no more than `goal` is left, or until a cut takes nothing away. */
+static Node *cut_down(Cutter cutter, Node *let, size_t goal) {
+    Context *cx = cutter.cx;
+    Node *map = map_of(let);
     Node *element = ir_last(map);
-    for (size_t count = tensors_read(cx, element); count > (size_t)machine->chip->tensors;) {
-        element = cut_once(&cutter, element, NULL);
-        size_t left = tensors_read(cx, element);
-        if (left >= count) break;
+    for (size_t count = cutter.measure(cx, element); count > goal;) {
+        size_t pieces = cutter.out->count;
+        cutter.indices = ir_indices(cx, map);
+        cutter.stored = NULL;
+        Node *rest = cut_once(&cutter, element, NULL);
+        if (cutter.stored) rest = ir_replace(cx, rest, cutter.stored, cutter.read);
+        size_t left = cutter.measure(cx, rest);
+        if (left >= count) {
+            cutter.out->count = pieces;
+            break;
+        }
+        element = rest;
         count = left;
     }
-    return ir_with_body(cx, let, ir_replace(cx, value, map, ir_with_body(cx, map, element)));
+    return ir_with_body(cx, let, ir_replace(cx, let->args[1], map, ir_with_body(cx, map, element)));
+}
+
+/* Only a trial tells what an operation takes, so a formula is cut until its parts fit. */
+static void add_fitted(Context *cx, const TensixMachine *machine, Node *let, Nodes *out) {
+    size_t count = float_operations(cx, ir_last(map_of(let)));
+    Nodes parts = {0};
+    if (count > 2 && overfills_core(cx, machine, trial_let(cx, let->args[1]))) {
+        Cutter cutter = {.cx = cx, .out = &parts, .measure = float_operations, .most = count / 2};
+        nodes_push(cx, &parts, cut_down(cutter, let, count - count / 4));
+    }
+    if (!parts.count) nodes_push(cx, &parts, let);
+    for (size_t i = 0; i < parts.count; i++)
+        if (float_operations(cx, ir_last(map_of(parts.items[i]))) < count)
+            add_fitted(cx, machine, parts.items[i], out);
+        else
+            nodes_push(cx, out, parts.items[i]);
+}
+
+void add_pieces(Context *cx, const TensixMachine *machine, Node *let, Nodes *out) {
+    if (map_of(let)->op != OP_MAP) {
+        nodes_push(cx, out, let);
+        return;
+    }
+    size_t room = (size_t)machine->chip->tensors;
+    Nodes parts = {0};
+    Cutter cutter = {
+        .cx = cx, .out = &parts, .measure = tensors_read, .most = room - SPARE_TENSORS};
+    nodes_push(cx, &parts, cut_down(cutter, let, room));
+    for (size_t i = 0; i < parts.count; i++) add_fitted(cx, machine, parts.items[i], out);
 }

@@ -76,10 +76,13 @@ Node *tensix_split(Context *cx, Node *function, const void *machine) {
     for (size_t i = 0; i < body->count; i++) {
         Node *statement = body->args[i];
         cx->here = statement->loc;
-        if (let_of(statement, OP_MAP) || let_of(statement, OP_UPDATE))
-            add_split(cx, machine, cut_into_pieces(cx, machine, statement, &out), &out);
-        else
+        if (!let_of(statement, OP_MAP) && !let_of(statement, OP_UPDATE)) {
             nodes_push(cx, &out, statement);
+            continue;
+        }
+        Nodes lets = {0};
+        add_split(cx, machine, statement, &lets);
+        for (size_t k = 0; k < lets.count; k++) add_pieces(cx, machine, lets.items[k], &out);
     }
     return ir_with_body(cx, function, ir_block(cx, out));
 }

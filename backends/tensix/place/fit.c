@@ -88,10 +88,13 @@ static bool stands_alone(Context *cx, Node *loop) {
     return true;
 }
 
+bool needs_trial(Context *cx, Node *work) {
+    enum { LIGHTEST_TRIED = 64 }; /* nodes */
+    return work->weight >= LIGHTEST_TRIED || ir_collect(cx, work, OP_REDUCE).count > 1;
+}
+
 double tried_cycles(Context *cx, const TensixMachine *machine, Node *loop, double estimate) {
-    enum { LIGHTEST_TRIED = 64 }; /* nodes; a smaller loop fits */
-    if (isinf(estimate) || loop->weight < LIGHTEST_TRIED || !stands_alone(cx, loop))
-        return estimate;
+    if (isinf(estimate) || !needs_trial(cx, loop) || !stands_alone(cx, loop)) return estimate;
     Loc here = cx->here;
     Fit fit = fit_launch(cx, machine, loop, "trial", (Nodes){0}, (Nodes){0});
     cx->here = here;

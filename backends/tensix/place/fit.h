@@ -16,6 +16,8 @@ typedef struct {
 Fit fit_launch(Context *cx, const TensixMachine *machine, Node *loop, const char *name, Nodes top,
                Nodes prelude);
 
+/* False for a loop or a map that is so small that it fits. */
+bool needs_trial(Context *cx, Node *work);
 /* The cycles of a fused loop, for which its plan gave `estimate`. They are infinite if a core could
  * not hold its buffers or its code, so that its parts stay apart. */
 double tried_cycles(Context *cx, const TensixMachine *machine, Node *loop, double estimate);
