@@ -114,7 +114,12 @@ def bitcast(x: Value, kind: str) -> Value:
     values = decode(encode(x.low, x.kind), kind, x.shape)
     # Neither a zero's sign nor a NaN's bits are followed.
     open_bits = is_float(x.kind) & ((x.low != x.high) | (x.low == 0))
-    return exact(kind, values, x.unknown | open_bits)
+    result = exact(kind, values, x.unknown | open_bits)
+    if ON_TENSIX.get() and kind in ("f32", "bf16"):  # where a denormal may be flushed
+        flushed = np.where(abs(result.low) < UNDERFLOW["f32"], 0, result.low)
+        ends = np.minimum(result.low, flushed), np.maximum(result.low, flushed)
+        return Value(kind, *ends, result.unknown)
+    return result
 
 
 def as_float(x: Value) -> Value:

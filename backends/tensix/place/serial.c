@@ -50,14 +50,17 @@ static void add_elements(Context *cx, Node *write, Nodes *out) {
     Node *map = write->args[2];
     Nodes indices = ir_indices(cx, map);
     Nodes position = written_position(cx, write->args[1], map);
+    Node *element = ir_last(map);
     Nodes ones = {0};
     for (size_t axis = 0; axis < indices.count; axis++) {
         nodes_push(cx, &ones, ir_index_variable(cx, "one", ir_index(cx, 1)));
-        if (is_unit(indices.items[axis])) position.items[axis] = write->args[1]->args[axis];
+        if (!is_unit(indices.items[axis])) continue;
+        position.items[axis] = write->args[1]->args[axis];
+        element = ir_replace(cx, element, indices.items[axis], ir_index(cx, 0));
     }
     Nodes body = {0};
     Node *origin = without_reductions(cx, ir_origin(cx, position.items, position.count), &body);
-    Node *element = without_reductions(cx, ir_last(map), &body);
+    element = without_reductions(cx, element, &body);
     nodes_push(
         cx, &body,
         IR(cx, OP_WRITE, write->args[0], origin, ir_map(cx, ones.items, ones.count, element)));
