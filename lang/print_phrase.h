@@ -29,6 +29,7 @@ typedef enum {
     PHRASE_COMPUTED, /* a value that may be given a name */
     PHRASE_GUARDED,  /* nothing may move out of it: it is conditional, or sees an index */
     PHRASE_SIDE,     /* the same, and stands in braces of its own */
+    PHRASE_CHAINED,  /* the same, after an `else`: it needs braces once it is no longer an `if` */
 } PhraseKind;
 
 typedef struct Phrase Phrase;

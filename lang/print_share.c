@@ -59,14 +59,17 @@ static Phrase *share_within(Printer *p, Phrase *phrase, PhraseKind kind) {
     Sharer inner = {.p = p, .is_inner = true};
     p->countings++;
     count_uses(&inner, phrase);
+    bool is_named = phrase->name;
     phrase = share(&inner, phrase);
     forget_names(&inner);
-    if (!inner.lines.count) return phrase;
+    if (!inner.lines.count)
+        return is_named && kind == PHRASE_CHAINED ? FORM(p, "{ $ }", phrase) : phrase;
     Phrases parts = {0};
     for (size_t i = 0; i < inner.lines.count; i++)
         LIST_PUSH(p->arena, &parts, FORM(p, "const $", inner.lines.items[i]->text));
     LIST_PUSH(p->arena, &parts, phrase);
     phrase = phrase_join(p->book, ";\n", parts);
+    if (kind == PHRASE_CHAINED) return FORM(p, "{\n$ }", phrase);
     return kind == PHRASE_SIDE ? phrase : FORM(p, "if true {\n$ }\nelse { 0 }", phrase);
 }
 
@@ -91,7 +94,8 @@ static Phrase *share(Sharer *s, Phrase *phrase) {
         Phrase *name = phrase->variable ? map_get(&s->p->renamed, phrase->variable) : NULL;
         return name ? name : phrase;
     }
-    bool is_guard = phrase->kind == PHRASE_GUARDED || phrase->kind == PHRASE_SIDE;
+    bool is_guard = phrase->kind == PHRASE_GUARDED || phrase->kind == PHRASE_SIDE ||
+                    phrase->kind == PHRASE_CHAINED;
     Phrase copy = *phrase;
     copy.parts = (Phrases){0};
     for (size_t i = 0; i < phrase->parts.count; i++) {

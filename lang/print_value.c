@@ -266,7 +266,7 @@ static Phrase *choice_phrase(Printer *p, Axes *axes, Node *node) {
     if (is_open) sides[0] = cast_phrase(p, sides[0], element);
     bool is_chain = !strncmp(sides[1]->form, "if $", 4) && sides[1]->parts.count;
     Phrases parts = PARTS(condition, guarded_phrase(p, PHRASE_SIDE, sides[0]),
-                          guarded_phrase(p, is_chain ? PHRASE_GUARDED : PHRASE_SIDE, sides[1]));
+                          guarded_phrase(p, is_chain ? PHRASE_CHAINED : PHRASE_SIDE, sides[1]));
     return computed_phrase(p, (Phrase){is_chain ? "if $ { $ }\nelse $" : "if $ { $ }\nelse { $ }",
                                        parts, BINDS_ATOM, .element = element, .hint = "chosen"});
 }
