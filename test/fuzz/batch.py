@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 from dataclasses import dataclass, replace
@@ -22,9 +23,13 @@ class Tools:
     build: Path
 
     def run(self, *command: str | Path) -> "subprocess.CompletedProcess[str]":
-        return subprocess.run(
-            command, capture_output=True, text=True, errors="replace", timeout=TOOL_SECONDS
-        )
+        try:
+            return subprocess.run(
+                command, capture_output=True, text=True, errors="replace", timeout=TOOL_SECONDS
+            )
+        except subprocess.TimeoutExpired:
+            complaint = f"still running after {TOOL_SECONDS} s"
+            return subprocess.CompletedProcess(command, -signal.SIGKILL, "", complaint)
 
     def harness(self, *words: str | Path) -> "subprocess.CompletedProcess[str]":
         return self.run(self.build / "test/fuzz/harness", *words)
