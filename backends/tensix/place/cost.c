@@ -20,7 +20,7 @@ int64_t block_bytes(const Node *tensor) {
 typedef struct {
     Context *cx;
     Nodes indices;
-    NodeMap uses; /* from a node to 1 + twice the bits of the indices that it uses */
+    NodeMap measured;
     double cycles;
     int64_t tiles; /* of what it keeps between passes */
 } Meter;
@@ -103,18 +103,24 @@ static uint64_t measure_reduction(Meter *m, Node *reduction) {
     return bits & ((UINT64_C(1) << outer) - 1);
 }
 
-static uint64_t measure(Meter *m, Node *node) {
-    int64_t known = map_count(&m->uses, node);
-    if (known) return (uint64_t)known >> 1;
+/* A bit for each index that it uses. Those of a node vary with the reductions round it. */
+static uint64_t index_bits(const Meter *m, Node *node) {
     uint64_t bits = 0;
-    for (size_t i = 0; node->op == OP_VAR && i < m->indices.count; i++)
-        if (m->indices.items[i] == node) return UINT64_C(1) << i;
-    if (node->op == OP_VAR) return 0;
+    for (size_t i = 0; i < m->indices.count; i++) {
+        Node *index = m->indices.items[i];
+        if (node->op == OP_VAR ? node == index : ir_mentions(m->cx, node, index))
+            bits |= UINT64_C(1) << i;
+    }
+    return bits;
+}
+
+static uint64_t measure(Meter *m, Node *node) {
+    if (node->op == OP_VAR || map_add(m->cx, &m->measured, node, 1) > 1) return index_bits(m, node);
+    uint64_t bits = 0;
     if (node->op == OP_REDUCE) bits = measure_reduction(m, node);
     for (size_t i = 0; node->op != OP_REDUCE && i < node->count; i++)
         bits |= measure(m, node->args[i]);
     if (node->type) m->cycles += tile_cycles(node) * tiles_with(m, bits, 2);
-    map_add(m->cx, &m->uses, node, (int64_t)(bits << 1 | 1));
     return bits;
 }
 
