@@ -39,7 +39,8 @@ enum { OLD = RELEASE_0_59, NEW = RELEASE_0_81, BOTH = OLD | NEW };
 #define SIGMOID "(div (select (lt a 0) " SMALL_EXP " 1) (add 1 " SMALL_EXP "))"
 #define IS_INFINITE(a) "(eq (abs " a ") inf)"
 #define SIGN(a) "(sub 1 (mul (lt (add " a " (div 1 " a ")) 0) 2))" /* of a zero too */
-#define SIGN_OF_POWER "(select (eq (round b) b) (sub 1 (mul (abs (sub b (mul (round (mul b 0.5)) 2))) 2)) nan)"
+#define EXPONENT "(min (abs b) 16777216)" /* any larger is even */
+#define SIGN_OF_POWER "(select (eq (round b) b) (sub 1 (mul (abs (sub " EXPONENT " (mul (round (mul " EXPONENT " 0.5)) 2))) 2)) (select (eq a -inf) 1 nan))"
 #define LOG1P_SERIES "(mul (add (mul (add (mul (add (mul a -0.25) 0.333333333) a) -0.5) a) 1) a)"
 #define EXPM1_SERIES "(mul (add (mul (add (mul (add (mul a 0.0416666667) 0.166666667) a) 0.5) a) 1) a)"
 #define EXPM1_2A "(expm1 (mul (min a 10) 2))"
