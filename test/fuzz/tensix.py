@@ -21,6 +21,7 @@ STATED_LIMITS = {
     r"tensix cannot pass '\w+' as an f64": ": f64",
     r"tensix cannot (size a result at run time|let data decide)": "",
     r"this needs \d+ bytes of L1": " by ",
+    "tensix cannot fit this loop's tiles in L1": "parallel for",
     "was never written": "bitcast(",  # which can make the bits that mark unwritten memory
 }
 
