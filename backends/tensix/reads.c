@@ -22,6 +22,11 @@ int64_t bound_of(Context *cx, Node *index) {
     return least > 0 ? least : 0;
 }
 
+Node *map_of_one(Context *cx, Node *scalar) {
+    Node *index = ir_index_variable(cx, "one", ir_index(cx, 1));
+    return ir_map(cx, &index, 1, scalar);
+}
+
 Nodes moving_indices(Context *cx, const Node *map) {
     Nodes moving = {0};
     for (size_t i = 0; i + 1 < map->count; i++)

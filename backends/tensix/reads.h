@@ -12,6 +12,8 @@ static inline int64_t extent_bound(Context *cx, const Node *index) {
     return bound_of(cx, range_end(index));
 }
 static inline bool is_unit(const Node *index) { return is_integer_constant(range_end(index), 1); }
+/* A map of one element. */
+Node *map_of_one(Context *cx, Node *scalar);
 /* A map's indices, without those of size 1. */
 Nodes moving_indices(Context *cx, const Node *map);
 /* Those of `indices` that the expression uses. */

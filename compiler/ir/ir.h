@@ -94,6 +94,10 @@ Node *ir_with_body(Context *cx, Node *node, Node *body);
 Node *ir_list(Context *cx, Op op, Nodes operands);
 
 static inline Node *ir_last(const Node *node) { return node->args[node->count - 1]; }
+/* What an update writes; any other value as it is. */
+static inline Node *ir_written(Node *value) {
+    return value->op == OP_UPDATE ? value->args[2] : value;
+}
 /* The parts of an `if`, which follow what it carries. */
 static inline Node *if_condition(const Node *node) { return node->args[node->count - 3]; }
 static inline Node *if_side(const Node *node, bool taken) {

@@ -122,7 +122,7 @@ static Node *squeezed(Context *cx, Node *value, Node *only) {
 static bool add_totals(Chain *chain, Node *let) {
     Context *cx = chain->cx;
     Node *value = let->args[1];
-    Node *map = value->op == OP_UPDATE ? value->args[2] : value;
+    Node *map = ir_written(value);
     Node *only = ir_index_variable(cx, "one", ir_index(cx, 1));
     if (is_tensor(map) && map->op != OP_MAP) return false;
     Nodes indices = is_tensor(map) ? ir_indices(cx, map) : (Nodes){0};

@@ -26,10 +26,7 @@ typedef struct {
     Round round;
 } Search;
 
-Node *stage_map(const Stage *stage) {
-    Node *value = stage->let->args[1];
-    return value->op == OP_UPDATE ? value->args[2] : value;
-}
+Node *stage_map(const Stage *stage) { return ir_written(stage->let->args[1]); }
 
 Node *stage_index(const Stage *stage, size_t axis) {
     return stage_map(stage)->args[stage->axis[axis]]->args[0];

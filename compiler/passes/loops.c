@@ -6,7 +6,7 @@
 #include "compiler/passes/predicate.h"
 
 static bool has_one_element(Context *cx, Node *value) {
-    Node *map = value->op == OP_UPDATE ? value->args[2] : value;
+    Node *map = ir_written(value);
     return !is_tensor(map) || is_integer_constant(index_element_count(cx, map), 1);
 }
 

@@ -66,7 +66,7 @@ static bool sums_each_once(Context *cx, Node *map, Node *at, Node *blocks) {
 static Node *with_sums_inside(Context *cx, const Node *let, Node *reader) {
     if (reader->op != OP_LET) return NULL;
     Node *value = reader->args[1];
-    Node *map = value->op == OP_UPDATE ? value->args[2] : value;
+    Node *map = ir_written(value);
     Nodes reads = accesses_of(cx, map, let->args[0]);
     if (map->op != OP_MAP || reads.count != 1 || ir_contains(cx, map, OP_BRANCH)) return NULL;
     Node *sums = ir_map_element(cx, let->args[1], reads.items[0]->args + 1);

@@ -109,7 +109,7 @@ static Node *in_parts(Context *cx, Node *map, Node *reduction, Node *step, Nodes
 
 static Node *with_parts(Context *cx, Node *let, Nodes *out) {
     Node *value = let->args[1];
-    Node *map = value->op == OP_UPDATE ? value->args[2] : value;
+    Node *map = ir_written(value);
     if (map->op != OP_MAP || rank_of(map) == TL_MAX_RANK) return let;
     Nodes reductions = ir_collect(cx, ir_last(map), OP_REDUCE);
     ProductAxes axes;

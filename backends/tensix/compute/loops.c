@@ -30,7 +30,7 @@ static void write_open(Compute *c, const Target *target, const Node *old, Node *
     Context *cx = c->cx;
     const Held *held = target->held;
     Nodes indices = {0};
-    Node *element = element_of_value(c, value->op == OP_UPDATE ? value->args[2] : value, &indices);
+    Node *element = element_of_value(c, ir_written(value), &indices);
     if (value->op == OP_UPDATE) {
         store_plan(plan_map(c, indices, held->layout, true, element), held, value->args[1]->args);
         return;

@@ -5,7 +5,6 @@
  * Maps of one shape that read one tensor share a launch, and so its blocks. A map that only maps
  * read is worked out again by each core that needs it. Both are done where they are quicker. */
 #include "backends/tensix/launches/nests.h"
-#include "backends/tensix/place/fit.h"
 #include "compiler/passes/analysis.h"
 #include "compiler/passes/describe.h"
 #include "compiler/passes/passes.h"
@@ -39,10 +38,8 @@ static double cycles_of(const Merger *m, Nest *nest) {
 
 /* For a nest that this pass has made, which may be more than a core holds. */
 static double fused_cycles(const Merger *m, Nest *nest) {
-    double estimate = cycles_of(m, nest);
-    Nodes tiled = {0};
-    add_tiled_loop(m->cx, nest->statements, &nest->tiles, &tiled);
-    return tried_cycles(m->cx, m->machine, tiled.items[tiled.count - 1], estimate);
+    nest->tiles = best_tiles(m->cx, m->machine, nest->statements);
+    return tried_nest_cycles(m->cx, m->machine, nest->statements, &nest->tiles);
 }
 
 static bool nest_mentions(Context *cx, const Nest *nest, const Node *variable) {

@@ -142,7 +142,7 @@ Tiles best_tiles(Context *cx, const TensixMachine *machine, Nodes lets) {
 
 Node *trial_let(Context *cx, Node *value) {
     Nodes let = {0};
-    ir_let(cx, &let, "trial", value->op == OP_UPDATE ? value->args[2] : value);
+    ir_let(cx, &let, "trial", ir_written(value));
     return let.items[0];
 }
 
@@ -164,12 +164,16 @@ double launch_cycles(Context *cx, const TensixMachine *machine, Nodes statements
     return total;
 }
 
+double tried_nest_cycles(Context *cx, const TensixMachine *machine, Nodes lets,
+                         const Tiles *tiles) {
+    Nodes tiled = {0};
+    add_tiled_loop(cx, lets, tiles, &tiled);
+    return tried_cycles(cx, machine, tiled.items[tiled.count - 1], tiles->cycles);
+}
+
 bool overfills_core(Context *cx, const TensixMachine *machine, Node *let) {
     if (!rank_of(let->args[0]) || !needs_trial(cx, let)) return false;
     Nodes lets = {&let, 1, 0};
     Tiles tiles = best_tiles(cx, machine, lets);
-    Nodes tiled = {0};
-    add_tiled_loop(cx, lets, &tiles, &tiled);
-    return isfinite(tiles.cycles) &&
-           isinf(tried_cycles(cx, machine, tiled.items[tiled.count - 1], tiles.cycles));
+    return isfinite(tiles.cycles) && isinf(tried_nest_cycles(cx, machine, lets, &tiles));
 }

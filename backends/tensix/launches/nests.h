@@ -9,9 +9,11 @@ typedef struct {
     double cycles;
 } Tiles;
 
-/* Both take `let`s of maps. */
+/* These take `let`s of maps. */
 Tiles best_tiles(Context *cx, const TensixMachine *machine, Nodes lets);
 void add_tiled_loop(Context *cx, Nodes lets, const Tiles *tiles, Nodes *out);
+/* Infinite if a core could not hold that loop's buffers or its code. */
+double tried_nest_cycles(Context *cx, const TensixMachine *machine, Nodes lets, const Tiles *tiles);
 
 /* The `let` of a map, or of an update's map, under a name of its own. */
 Node *trial_let(Context *cx, Node *value);
@@ -30,9 +32,9 @@ typedef struct {
 /* Those of the first matrix product in a map; false if it has none. */
 bool find_tile_axes(Context *cx, Node *map, Axes *axes);
 
-/* pieces.c: appends the `let` of a map or an update, after any pieces that a core has no room for.
- */
+/* pieces.c: appends the `let` of a map or an update, after any pieces cut from it. */
 void add_pieces(Context *cx, const TensixMachine *machine, Node *let, Nodes *out);
+/* views.c */
 Node *without_block_float_views(Context *cx, Node *function);
 
 #endif

@@ -54,15 +54,11 @@ static Node *store_piece(Cutter *c, Node *whole, const Path *path) {
     for (size_t i = 0; i < indices.count; i++)
         is_box &= range_end(indices.items[i])->op == OP_CONSTANT;
     if (!is_box) return whole;
-    Nodes subscripts = indices;
-    if (!indices.count) {
-        indices = subscripts = (Nodes){0};
-        nodes_push(cx, &indices, ir_index_variable(cx, "one", ir_index(cx, 1)));
-        nodes_push(cx, &subscripts, ir_index(cx, 0));
-    }
-    Node *map = ir_fresh_copy(cx, ir_map(cx, indices.items, indices.count, piece));
+    Node *map =
+        indices.count ? ir_map(cx, indices.items, indices.count, piece) : map_of_one(cx, piece);
+    if (!indices.count) nodes_push(cx, &indices, ir_index(cx, 0));
     c->stored = piece == whole ? whole : NULL;
-    c->read = ir_at(cx, ir_let(cx, c->out, "piece", map), subscripts.items);
+    c->read = ir_at(cx, ir_let(cx, c->out, "piece", ir_fresh_copy(cx, map)), indices.items);
     return c->read;
 }
 
@@ -87,15 +83,10 @@ static Node *cut_once(Cutter *c, Node *node, const Path *path) {
     return ir_remake(cx, node, operands.items, operands.count);
 }
 
-static Node *map_of(const Node *let) {
-    Node *value = let->args[1];
-    return value->op == OP_UPDATE ? value->args[2] : value;
-}
-
 /* Cuts until no more than `goal` is left, or until a cut takes nothing away. */
 static Node *cut_down(Cutter cutter, Node *let, size_t goal) {
     Context *cx = cutter.cx;
-    Node *map = map_of(let);
+    Node *map = ir_written(let->args[1]);
     Node *element = ir_last(map);
     for (size_t count = cutter.measure(cx, element); count > goal;) {
         size_t pieces = cutter.out->count;
@@ -114,24 +105,29 @@ static Node *cut_down(Cutter cutter, Node *let, size_t goal) {
     return ir_with_body(cx, let, ir_replace(cx, let->args[1], map, ir_with_body(cx, map, element)));
 }
 
+static size_t operations_of(Context *cx, const Node *let) {
+    return float_operations(cx, ir_last(ir_written(let->args[1])));
+}
+
 /* Only a trial tells what an operation takes, so a formula is cut until its parts fit. */
 static void add_fitted(Context *cx, const TensixMachine *machine, Node *let, Nodes *out) {
-    size_t count = float_operations(cx, ir_last(map_of(let)));
-    Nodes parts = {0};
-    if (count > 2 && overfills_core(cx, machine, trial_let(cx, let->args[1]))) {
-        Cutter cutter = {.cx = cx, .out = &parts, .measure = float_operations, .most = count / 2};
-        nodes_push(cx, &parts, cut_down(cutter, let, count - count / 4));
+    size_t count = operations_of(cx, let);
+    if (count <= 2 || !overfills_core(cx, machine, trial_let(cx, let->args[1]))) {
+        nodes_push(cx, out, let);
+        return;
     }
-    if (!parts.count) nodes_push(cx, &parts, let);
+    Nodes parts = {0};
+    Cutter cutter = {.cx = cx, .out = &parts, .measure = float_operations, .most = count / 2};
+    nodes_push(cx, &parts, cut_down(cutter, let, count - count / 4));
     for (size_t i = 0; i < parts.count; i++)
-        if (float_operations(cx, ir_last(map_of(parts.items[i]))) < count)
+        if (operations_of(cx, parts.items[i]) < count)
             add_fitted(cx, machine, parts.items[i], out);
         else
             nodes_push(cx, out, parts.items[i]);
 }
 
 void add_pieces(Context *cx, const TensixMachine *machine, Node *let, Nodes *out) {
-    if (map_of(let)->op != OP_MAP) {
+    if (ir_written(let->args[1])->op != OP_MAP) {
         nodes_push(cx, out, let);
         return;
     }

@@ -43,13 +43,8 @@ static Node *resolved(Sequencer *s, Node *node) {
     return rewrite(&(Rewriter){.cx = s->cx, .before = look_up, .state = s}, node);
 }
 
-static Node *single(Context *cx, Node *scalar) {
-    Node *index = ir_index_variable(cx, "one", ir_index(cx, 1));
-    return ir_map(cx, &index, 1, scalar);
-}
-
 static Node *stored(Sequencer *s, const char *name, Node *scalar) {
-    Node *tensor = ir_let(s->cx, &s->out, name, single(s->cx, scalar));
+    Node *tensor = ir_let(s->cx, &s->out, name, map_of_one(s->cx, scalar));
     return IR(s->cx, OP_AT, tensor, ir_index(s->cx, 0));
 }
 
@@ -80,7 +75,7 @@ static Node *add_value(Sequencer *s, const char *name, Node *value) {
     if (rank_of(value) || value->op == OP_EMPTY) return ir_let(cx, &s->out, name, value);
     Node *variable = ir_data_variable(cx, name, value->type);
     Nodes carries = {0};
-    Node *map = value->op == OP_UPDATE ? value->args[2] : value;
+    Node *map = ir_written(value);
     Node *yield = IR(cx, OP_YIELD, replacing(cx, variable, map, &s->out, &carries));
     nodes_push(cx, &s->out, once(cx, carries, (Nodes){&yield, 1, 0}));
     return variable;
@@ -112,7 +107,9 @@ static Nodes on_one_core(Context *cx, Node *loop, bool keeps_local, Nodes *value
         for (size_t k = 0; k < ir_last(loop)->count && keeps_local && rank_of(inner); k++)
             is_replaced |= let_of(ir_last(loop)->args[k], OP_MAP) &&
                            ir_last(loop)->args[k]->args[0] == ir_last(ir_last(loop))->args[i];
-        Node *map = !is_replaced ? NULL : is_tensor(inner) ? copy_of(cx, inner) : single(cx, inner);
+        Node *map = !is_replaced       ? NULL
+                    : is_tensor(inner) ? copy_of(cx, inner)
+                                       : map_of_one(cx, inner);
         Node *outer = ir_data_variable(cx, inner->text, map ? map->type : inner->type);
         nodes_push(cx, values, is_tensor(inner) ? outer : IR(cx, OP_AT, outer, ir_index(cx, 0)));
         nodes_push(cx, &next, map ? replacing(cx, outer, map, &out, &carries) : inner);

@@ -44,7 +44,7 @@ static Node *in_parts(Context *cx, Node *reduction, Nodes around, int64_t most, 
 
 static void add_split(Context *cx, const TensixMachine *machine, Node *let, Nodes *out) {
     Node *value = let->args[1];
-    Node *map = value->op == OP_UPDATE ? value->args[2] : value;
+    Node *map = ir_written(value);
     Nodes indices = ir_indices(cx, map);
     int64_t tiles = tiles_over(cx, indices);
     int64_t most = tiles ? (int64_t)machine->width * machine->height / tiles : 0;

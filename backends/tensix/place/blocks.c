@@ -32,9 +32,7 @@ static Nodes cut_statements(Cutter *c, Nodes given);
 
 static Node *map_of(const Node *statement) {
     if (statement->op == OP_WRITE) return statement->args[2];
-    if (statement->op != OP_LET) return NULL;
-    Node *value = statement->args[1];
-    return value->op == OP_UPDATE ? value->args[2] : value;
+    return statement->op == OP_LET ? ir_written(statement->args[1]) : NULL;
 }
 
 /* How well the index runs along the tiles of what it reads in DRAM; 0 if it reads nothing there. */

@@ -126,8 +126,7 @@ static uint64_t measure(Meter *m, Node *node) {
 
 static Node *computed_map(const Step *step) {
     if (step->transfer) return step->transfer->value;
-    Node *value = step->statement->op == OP_LET ? step->statement->args[1] : NULL;
-    return value && value->op == OP_UPDATE ? value->args[2] : value;
+    return step->statement->op == OP_LET ? ir_written(step->statement->args[1]) : NULL;
 }
 
 /* The tensor to which the map adds a sum, which the packer does in L1; else null. */

@@ -44,8 +44,7 @@ static Node *add_local(RegionMaker *m, const char *name, Node *value) {
 }
 
 Node *add_single(RegionMaker *m, const char *name, Node *scalar) {
-    Node *index = ir_index_variable(m->cx, "one", ir_index(m->cx, 1));
-    return add_local(m, name, ir_map(m->cx, &index, 1, scalar));
+    return add_local(m, name, map_of_one(m->cx, scalar));
 }
 
 /* A local tensor with the map's value, or the map itself if it is to be worked out where read. */
